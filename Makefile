@@ -1,0 +1,53 @@
+# SPDX-License-Identifier: GPL-2.0
+# Every command of the project. The work is done in scripts/ and tests/.
+
+define HELP
+make demo                 build, boot and profile a real workload
+make run SCRIPT=job.sh    run a script in a guest [DIR=folder ICOUNT=1 MEM=6G STOCK=1]
+make shell                the same, with a prompt
+make test                 run the tests in the guests [TESTS='name ...']
+make lint                 checkpatch, sparse, W=1, kernel-doc, Sphinx and shellcheck
+make perf                 build/perf and build/perf-stock, for this machine
+make kernel               build/<ARCH>/vmlinux
+make menuconfig           choose the series' options for the guest kernels
+make series               build/series/: a cover letter and patches for git am
+make apply LINUX=dir      patch your own 6.12.y tree, all or nothing
+make tree                 assemble build/linux, to edit [PATCH=NNNN stops at that patch]
+make refresh PATCH=NNNN   carry the edits in build/linux back [FILES='path ...']
+make clean                delete build/, but not the cache
+
+ARCH=x86_64|s390|arm64    the guest; x86_64 by default, and s390 too for make test
+LINUX=tree|tarball        the base, instead of Debian's linux-source-6.12
+O=dir                     the cache, instead of ~/.cache/perf-series
+endef
+
+# Paths are text: hand them to the scripts without expanding a $ in them.
+$(foreach name,SCRIPT DIR LINUX,$(eval override $(name) := $$(value $(name))))
+export SCRIPT DIR LINUX HELP
+MAKEFLAGS += --no-print-directory
+.SILENT:
+.NOTPARALLEL:
+.PHONY: help demo run shell test lint perf kernel menuconfig series apply tree refresh clean
+
+help:
+	echo "$$HELP"
+demo:
+	scripts/guest.sh demo
+run shell:
+	scripts/guest.sh $@
+test:
+	tests/run.sh
+lint:
+	scripts/lint.sh
+perf:
+	scripts/build.sh perf perf-stock
+kernel menuconfig:
+	scripts/build.sh $@
+series apply:
+	scripts/export.sh $@
+tree:
+	scripts/tree.sh assemble
+refresh:
+	scripts/tree.sh refresh
+clean:
+	rm -rf build

@@ -1,0 +1,107 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# build.sh kernel|modules|perf|perf-stock|tests|menuconfig...: builds for ARCH, if sources changed.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+lock_cache
+need git rsync xz-utils:xz make gcc libc6-dev:usr/include/stdio.h flex bison bc perl ccache \
+	pkg-config cpio busybox-static:busybox "qemu-system-$qemu_package:qemu-system-$cpu" \
+	libelf-dev:usr/include/libelf.h libdw-dev:usr/include/elfutils/libdw.h \
+	libssl-dev:usr/include/openssl/ssl.h libzstd-dev:usr/include/zstd.h \
+	libtraceevent-dev:usr/include/traceevent/event-parse.h ${cross:+"gcc-${cpu/_/-}-linux-gnu:${cross}gcc"} \
+	${cross:+"libc6-dev-$debarch-cross:usr/$cpu-linux-gnu/include/stdio.h"}
+PATCH='' "$top/scripts/tree.sh" assemble
+source=$cache/$flavour/linux
+
+# when_stale STAMP NAME COMMAND -- FIND-ARGS: an interrupted step leaves no stamp, so it is redone.
+when_stale() {
+	local stamp=$1 name=$2 command=$3
+	shift 4
+	[ ! -e "$stamp" ] || [ -n "$(find "$@" -newer "$stamp" -print -quit)" ] || return 0
+	mkdir -p "${stamp%/*}" && rm -f "$stamp" && touch "$stamp.new"
+	step "$name" "$command"
+	mv "$stamp.new" "$stamp"
+}
+
+# Keeps a copy in the cache whose age says when the content last changed.
+remember() { mkdir -p "${1%/*}" && cat >"$tmp/remember" && install -C -m 644 "$tmp/remember" "$1"; }
+
+make_kernel() {
+	if [ "$kernel/wanted.config" -nt "$kernel/.config" ]; then
+		kernel_make "$source" "$kernel" KCONFIG_ALLCONFIG="$kernel/wanted.config" allnoconfig
+	fi
+	# perf probe's tests need DWARF for one file; it would double the build time for all.
+	kernel_make "$source" "$kernel" CFLAGS_read_write.o=-g "${image##*/}"
+}
+
+make_modules() { kernel_make "$source" "$kernel" CFLAGS_read_write.o=-g modules; }
+
+# Another architecture's packages, unpacked in the cache: no root, no multiarch.
+make_sysroot() {
+	local apt=(-o "APT::Architecture=$debarch" -o "APT::Architectures=$debarch" -o "Dir::Cache=$tmp"
+		-o "Dir::State::Lists=$tmp/lists" -o "Dir::State::status=$tmp/status" -o Debug::NoLocking=1) file
+	mkdir -p "$tmp"/{lists,archives}/partial && touch "$tmp/status"
+	if grep -qx ID=ubuntu /etc/os-release && [ "$debarch" != amd64 ]; then
+		sed -n 's|^VERSION_CODENAME=\(.*\)|deb http://ports.ubuntu.com/ \1 main universe|p' \
+			/etc/os-release >"$tmp/ports.list"
+		apt+=(-o "Dir::Etc::SourceList=$tmp/ports.list" -o Dir::Etc::SourceParts=-)
+	fi
+	apt-get "${apt[@]}" update
+	apt-get "${apt[@]}" install -dy --no-install-recommends busybox-static bash util-linux \
+		libdw-dev libtraceevent-dev libzstd-dev
+	# The cross compiler brings its own C library to link with.
+	rm -f "$tmp"/archives/{libc6-dev,linux-libc-dev}_*.deb
+	for file in "$tmp"/archives/*.deb; do dpkg -x "$file" "$sysroot"; done
+	find "$sysroot" -lname '/*' -printf "$sysroot%l\0%p\0" | xargs -0rn2 ln -sfn
+}
+
+make_perf() {
+	local libs=$sysroot/usr/lib/$cpu-linux-gnu options=(NO_{LIBPYTHON,LIBPERL,JEVENTS,LIBBPF,LIBLLVM}=1
+		NO_{SLANG,LIBUNWIND,LIBCRYPTO,LIBNUMA,LIBAUDIT,LIBPFM4,CAPSTONE,LIBBABELTRACE}=1
+		NO_{JVMTI,LIBDEBUGINFOD,SHELLCHECK,PERF_READ_VDSO32,PERF_READ_VDSOX32}=1)
+	[ "$which" = series ] || options+=(WERROR=0)
+	[ -z "$cross" ] || options+=(PKG_CONFIG=pkg-config EXTRA_CFLAGS="-idirafter $sysroot/usr/include"
+		LDFLAGS="-L$libs -Wl,-rpath-link,$libs:$sysroot/lib/$cpu-linux-gnu")
+	[ -z "$cross" ] || export PKG_CONFIG_LIBDIR=$libs/pkgconfig PKG_CONFIG_SYSROOT_DIR=$sysroot
+	CCACHE_BASEDIR=$cache/$which sub_make -C "$cache/$which/linux/tools/perf" -f Makefile.perf \
+		O="$objects" ARCH="${arch/x86_64/x86}" CROSS_COMPILE="$cross" CC="ccache ${cross}gcc" \
+		"${options[@]}" "$objects/perf"
+}
+
+make_tests() {
+	kernel_make "$tree" "$kernel" headers
+	sub_make -C "$tree/tools/testing/selftests/perf_events" OUTPUT="$objects" ARCH="$arch" \
+		CC="ccache ${cross}gcc" KHDR_INCLUDES="-isystem $kernel/usr/include" KDIR="$kernel" \
+		CROSS_COMPILE="$cross"
+}
+
+[ -z "$cross" ] || [ -e "$sysroot/done" ] ||
+	{ step "Fetching $arch libraries" make_sysroot; touch "$sysroot/done"; }
+mkdir -p "$top/build/$variant"
+for what; do
+	case $what in
+	kernel | modules)
+		(cd "$top" && cat scripts/configs/{common,"$arch"}.config
+			[ "$debug" != 1 ] || cat scripts/configs/debug.config
+			[ "$flavour" = stock ] || cat build/options.config 2>/dev/null ||
+				sed -n 's/^config \(.*\)/CONFIG_\1=y/p' init/Kconfig.perf*) |
+			remember "$kernel/wanted.config"
+		when_stale "$kernel/$what.stamp" "Building the $flavour $variant $what" "make_$what" -- \
+			"$kernel/wanted.config" "$source" \( -name tools -o -name Documentation \) -prune -o
+		[ "$flavour" = stock ] || ln -sf "$kernel/vmlinux" "$top/build/$variant/" ;;
+	perf | perf-stock)
+		which=series && [ "$what" = perf ] || which=stock
+		objects=$cache/$which/perf-$arch
+		when_stale "$objects/stamp" "Building $what for $arch" make_perf -- \
+			"$cache/$which"/linux/tools/{perf,lib,include} -path '*/tests/shell' -prune -o
+		install -C "$objects/perf" "$top/build/${cross:+$arch/}$what" ;;
+	tests)
+		objects=$cache/series/tests-$variant
+		when_stale "$objects/stamp" "Building the $variant selftests" make_tests -- \
+			"$tree/tools/testing/selftests/perf_events" "$kernel/vmlinux" ;;
+	menuconfig)
+		need libncurses-dev:usr/include/ncurses.h
+		KCONFIG_CONFIG=$top/build/options.config kernel_make "$tree" "$cache/series/menuconfig" \
+			KBUILD_KCONFIG="$top/Kconfig" menuconfig ;;
+	esac
+done

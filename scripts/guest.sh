@@ -1,0 +1,108 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# guest.sh run|shell|demo: boots a guest that lives in RAM. 'make help' lists the settings.
+# The tests add CMDLINE, TIMEOUT, KVM=0, BUILT=1 (skip the build) and TESTKIT=1 (fill /opt).
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+mode=$1 script=${SCRIPT:-} dir=${DIR:-} root=$tmp/root perfs=(perf perf-stock)
+[ "$mode" != demo ] || script=$top/demo/demo.sh perfs=(perf)
+[ "$mode" = shell ] || [ -f "$script" ] || die "SCRIPT='$script' is not a file"
+[ -z "$dir" ] || [ -d "$dir" ] || die "DIR='$dir' is not a folder"
+[[ ${MEM:-1G} =~ ^[0-9]+[MG]$ ]] || die "MEM='$MEM' is not a size such as 512M or 6G"
+[ -n "${BUILT:-}" ] || "$top/scripts/build.sh" kernel "${perfs[@]}"
+
+# add FILE DESTINATION: with the loader and the libraries that it needs.
+add() {
+	local name file
+	install -D "$1" "$root/$2"
+	for name in $(readelf -ld "$1" | sed -En 's/.*(NEEDED.*\[|interpreter: )(.*)\]/\2/p'); do
+		[[ $name == /* ]] || name=/lib/$cpu-linux-gnu/$name
+		for file in "$sysroot"{,/usr}"$name"; do
+			[ -e "$root$name" ] || [ ! -e "$file" ] || add "$file" "$name"
+		done
+	done
+}
+
+mkdir -p "$root"/{bin,dev,proc,sys,tmp,root,work,etc,opt}
+for name in busybox bash setpriv; do
+	for file in "$sysroot"{/usr,}/bin/$name; do [ ! -e "$file" ] || break; done
+	add "$file" "bin/$name"
+done
+for name in "${perfs[@]}"; do
+	[ "$name" = perf ] && file=series || file=stock
+	add "$cache/$file/perf-$arch/perf" "usr/bin/$name"
+done
+install "$top/scripts/init" "$root/init"
+[ "$mode" = shell ] || install "$script" "$root/job"
+[ -z "$dir" ] || cp -a "$dir/." "$root/work"
+if [ -n "${TESTKIT:-}" ]; then
+	cp -r "$tree/tools/perf/tests/shell" "$root/opt/shell"
+	cp "$kernel/vmlinux" "$root/opt/"
+	find "$kernel" "$cache/series/tests-$variant" -name '*.ko' -exec install -Dt "$root/opt/modules" {} +
+	for file in "$cache/series/tests-$variant"/*; do
+		[ ! -f "$file" ] || [ ! -x "$file" ] || add "$file" "opt/selftests/${file##*/}"
+	done
+fi
+(cd "$root" && chmod 755 . && find . -print0 | cpio -0o -H newc -R 0:0 --quiet >"$tmp/initrd")
+
+case $arch in
+x86_64)	machine=('microvm,acpi=off' -cpu max) console='ttyS0 reboot=t' bus=device ;;
+s390)	machine=(s390-ccw-virtio -cpu max) console=ttysclp0 bus=ccw ;;
+arm64)	machine=('virt,gic-version=3' -cpu cortex-a72) bus=device
+	console='ttyAMA0 irqchip.gicv3_pseudo_nmi=1' ;;
+esac
+qemu=("qemu-system-$cpu" -nodefaults -display none -no-reboot -M "${machine[@]}" -kernel "$kernel/$image")
+cmdline="console=$console panic=-1 oops=panic"
+
+# /dev/kvm can open and still not run this guest, so the test is a boot, once per host boot.
+kvm_works() {
+	local verdict
+	verdict=$cache/kvm-$(cat /proc/sys/kernel/random/boot_id)
+	[ "$arch" = "$host" ] && [ -w /dev/kvm ] && [ "${KVM:-1}" != 0 ] || return 1
+	[ -e "$verdict" ] || { timeout 5 "${qemu[@]}" -accel kvm -smp 2,sockets=2 -append "$cmdline" \
+		-serial "file:$tmp/probe" &>/dev/null && cp "$tmp/probe" "$verdict"; } || touch "$verdict"
+	grep -q 'No working init\|Unable to mount root' "$verdict"
+}
+
+# Without ACPI, x86 has only the PIT to calibrate against, and on a busy host that fails. The
+# guest's TSC is the host's, so state its rate. ACPI and PCI would add minutes to a cold build.
+tsc_khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
+if [ "${ICOUNT:-0}" = 1 ]; then
+	qemu+=(-accel tcg -smp 1 -icount 'shift=0,sleep=off') tsc_khz=1000000
+elif kvm_works; then
+	qemu+=(-accel kvm -smp '2,sockets=2')
+else
+	qemu+=(-accel tcg -smp '2,sockets=2')
+fi
+[ "$arch" != x86_64 ] || cmdline+=" tsc_early_khz=${tsc_khz:-0} tsc=reliable no_timer_check"
+qemu+=(-m "${MEM:-1G}" -initrd "$tmp/initrd" -device "virtio-serial-$bus"
+	-append "$cmdline quiet loglevel=5 ${CMDLINE:-} now=$(($(date +%s) + 1))"
+	-chardev "file,id=out,path=$tmp/out,append=on" -device 'virtconsole,chardev=out,nr=1'
+	-chardev "file,id=files,path=$tmp/files" -device 'virtserialport,chardev=files,nr=2')
+
+[ -n "${BUILT:-}" ] || say "Booting the $flavour $variant guest"
+# For the same reason x86 may give up on its APIC timer; init then stops before the job.
+for _ in {1..10}; do
+	if [ "$mode" = shell ]; then
+		"${qemu[@]}" -chardev "stdio,id=tty,signal=off,logfile=$tmp/console" -serial chardev:tty
+	else
+		# Through a file: QEMU drops console output when a pipe is full.
+		: >"$tmp/out"
+		timeout --foreground "${TIMEOUT:-0}" "${qemu[@]}" -serial "file:$tmp/console" </dev/null &
+		tail -c +1 -f -s 0.1 --pid=$! "$tmp/out"
+		wait $! || echo "QEMU failed, or took longer than TIMEOUT=${TIMEOUT:-0} seconds" >>"$tmp/console"
+	fi
+	grep -aq 'APIC timer disabled' "$tmp/console" || break
+done
+
+status=$(sed -n 's/.*guest-exit: \([0-9]*\).*/\1/p' "$tmp/console")
+if [ -n "$status" ] && [ -n "$dir" ]; then
+	mkdir "$tmp/back" && tar -xf "$tmp/files" -C "$tmp/back" --no-same-owner --warning=none
+	rsync -rlptuc --omit-dir-times "$tmp/back/" "$(realpath "$dir")"
+fi
+trouble='WARNING: |BUG: |Oops|Kernel panic|UBSAN: |rcu.* stall|INFO: task|kmemleak: .* leak'
+if [ -z "$status" ] || { [ "$mode" != shell ] && grep -aEq "$trouble" "$tmp/console"; }; then
+	tail -n 100 "$tmp/console" >&2
+	die "the guest's kernel complained, or the guest did not finish"
+fi
+[ "$status" = 0 ] || [ "$mode" = shell ] || die "the script failed with status $status"

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash disable=SC2034
+# Paths, settings and progress output that every script shares.
+set -euo pipefail
+shopt -s nullglob inherit_errexit
+export LC_ALL=C
+
+die() { printf 'error: %s\n' "$*" >&2; exit 1; }
+say() { printf '==> %s\n' "$*" >&2; }
+
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+cache=$(realpath -m "${O:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-series}")
+[[ $cache =~ ^[[:alnum:]_./+-]+$ ]] ||
+	die "Kbuild cannot work in '$cache': choose a path without spaces or punctuation with O="
+base=$cache/stock/linux tree=$cache/series/linux stack=$cache/stack
+mkdir -p "$cache/log" "$top/build"
+tmp=$(mktemp -d "$cache/tmp.XXXXXX")
+trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$tmp"' EXIT
+
+host=$(uname -m | sed 's/aarch64/arm64/; s/s390x/s390/')
+arch=${ARCH:-x86_64} debug=${DEBUG:-0}
+case $arch in
+x86_64)	cpu=x86_64 debarch=amd64 image=arch/x86/boot/bzImage qemu_package=x86 ;;
+s390)	cpu=s390x debarch=s390x image=arch/s390/boot/bzImage qemu_package=s390x ;;
+arm64)	cpu=aarch64 debarch=arm64 image=arch/arm64/boot/Image qemu_package=arm ;;
+*)	die "unknown ARCH '$arch': use x86_64, s390 or arm64" ;;
+esac
+cross=$cpu-linux-gnu- sysroot=$cache/sysroot-$arch variant=$arch
+[ "$arch" != "$host" ] || cross='' sysroot=''
+[ "$debug" != 1 ] || variant=$arch-debug
+flavour=series
+[ "${STOCK:-0}" != 1 ] || flavour=stock
+kernel=$cache/$flavour/kernel-$variant
+
+# Kbuild and perf's makefiles give these names meanings of their own.
+sub_make() {
+	env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS -u O -u ARCH -u DEBUG -u PREFIX \
+		CCACHE_DIR="${CCACHE_DIR:-$cache/ccache}" CCACHE_NOHASHDIR=1 \
+		KBUILD_BUILD_USER=perf KBUILD_BUILD_HOST=series make -kj"$(nproc)" --no-print-directory "$@"
+}
+
+# kernel_make SOURCE OBJECTS ARGS: relative paths let two trees share ccache's objects.
+kernel_make() {
+	CCACHE_BASEDIR=${1%/*} sub_make -C "$1" O="$2" ARCH="$arch" \
+		CROSS_COMPILE="$cross" CC="ccache ${cross}gcc" "${@:3}"
+}
+
+# step NAME COMMAND: runs COMMAND into a log, and shows that it is alive.
+step() {
+	local log=$cache/log/${1//[^[:alnum:]]/-}.log start=$SECONDS pid ticks=0
+	say "$1"
+	"${@:2}" >"$log" 2>&1 </dev/null &
+	pid=$!
+	while kill -0 $pid 2>/dev/null; do
+		sleep 0.1
+		((++ticks % 200)) || printf '    %4d s, %d lines: %.60s\n' $((SECONDS - start)) \
+			"$(wc -l <"$log")" "$(tail -n 1 "$log")" >&2
+	done
+	wait $pid || { tail -n 30 "$log" >&2; die "'$1' failed; its log is $log"; }
+}
+
+# One writer at a time in the cache. Scripts that the holder starts inherit the lock.
+lock_cache() {
+	[ -z "${CACHE_LOCKED:-}" ] || return 0
+	exec 9>"$cache/lock"
+	flock -n 9 || { say "Waiting for another make that uses $cache"; flock 9; }
+	export CACHE_LOCKED=1
+}
+
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
+# need PACKAGE[:PROOF]...: PROOF is a command, or a file, that shows the package is there.
+need() {
+	local item proof missing=()
+	for item; do
+		proof=${item#*:}
+		[ -e "/$proof" ] || command -v "$proof" >/dev/null || missing+=("${item%%:*}")
+	done
+	[ ${#missing[@]} != 0 ] || return 0
+	command -v apt-get >/dev/null || die "install what Debian calls: ${missing[*]}"
+	[ "$(id -u)" = 0 ] || sudo true || die "ask root to run: apt-get install ${missing[*]}"
+	step "Updating the package lists" as_root apt-get update
+	say "Missing: ${missing[*]}"
+	step "Installing packages" as_root env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# linux_version DIR: prints 6.12.N, or fails.
+linux_version() {
+	local version
+	[ -f "$1/Makefile" ] && [ -f "$1/kernel/events/core.c" ] ||
+		die "'$1' is not a Linux source tree"
+	version=$(sed -En 's/^(VERSION|PATCHLEVEL|SUBLEVEL) = //p' "$1/Makefile" | paste -sd.)
+	[[ $version == 6.12.* ]] || die "the series needs Linux 6.12.y, but this is $version"
+	echo "$version"
+}

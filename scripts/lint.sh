@@ -1,0 +1,48 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Checks what the series adds. Files that Linux already has are not its business.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+lock_cache
+need sparse shellcheck python3-sphinx:sphinx-build python3-yaml:usr/lib/python3/dist-packages/yaml
+"$top/scripts/export.sh" series
+cd "$top"
+
+# FILE_PATH_CHANGES asks about MAINTAINERS for any new file; the perf entry's patterns cover ours.
+checkpatch() {
+	printf '%s\0' "$top"/build/series/*.patch | (cd "$tree" && xargs -0 -P "$(nproc)" -n 4 \
+		scripts/checkpatch.pl --strict --no-signoff -q --show-types --ignore FILE_PATH_CHANGES)
+}
+
+# Warnings in the base's headers pass; a warning in an added file fails.
+compile() {
+	local sources=(kernel/*/*.c arch/"${arch/x86_64/x86}"/*/*.c)
+	cp "$kernel/.config" "$tmp/config"
+	mkdir -p "$kernel-lint" && install -C -m 644 "$tmp/config" "$kernel-lint/.config"
+	kernel_make "$tree" "$kernel-lint" olddefconfig prepare
+	(cd "$kernel-lint" && rm -f "${sources[@]/%.c/.o}")
+	kernel_make "$tree" "$kernel-lint" CC="${cross}gcc" W=1 C=1 "${sources[@]/%.c/.o}" 2>&1 | tee "$tmp/log"
+	[ "$(grep -c '^  CHECK .*\.c$' "$tmp/log")" -ge ${#sources[@]} ] || die "sparse did not run"
+	printf '%s:\n' {kernel,arch/*}/*/*.[ch] include/{,uapi/}linux/*.h >"$tmp/added"
+	! grep -Ff "$tmp/added" "$tmp/log" | grep -E 'warning|error'
+}
+
+sphinx() {
+	mkdir "$tmp/doc" && cp Documentation/*/*.rst "$tmp/doc"
+	printf 'Pages\n=====\n.. toctree::\n   :glob:\n\n   *\n' >"$tmp/doc/index.rst"
+	srctree=$tree sphinx-build -qW -b html -c "$tree/Documentation" -D kerneldoc_srctree="$tree" \
+		-D kerneldoc_bin="$tree/scripts/kernel-doc" "$tmp/doc" "$tmp/html"
+}
+
+if [ "${1:-}" = compile ]; then
+	"$top/scripts/build.sh" kernel
+	step "sparse and W=1 for $arch" compile
+	exit
+fi
+mapfile -t shell < <(find scripts tests demo tools .ci -name '*.sh' -o -name init -o -name run)
+step shellcheck shellcheck -x -P SCRIPTDIR "${shell[@]}"
+step checkpatch checkpatch
+step kernel-doc "$tree/scripts/kernel-doc" -none -Wall -Werror {kernel,arch/*}/*/*.[ch] include/{,uapi/}linux/*.h
+step Sphinx sphinx
+for guest in ${ARCH:-x86_64 s390}; do ARCH=$guest "$top/scripts/lint.sh" compile; done
+say "Lint is clean"
