@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_KERNEL_FACTS_H
+#define __PERF_KERNEL_FACTS_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <linux/types.h>
+
+struct evsel;
+struct machine;
+struct map;
+struct perf_record_inject;
+struct perf_sample;
+struct perf_session;
+struct perf_tool;
+struct ref_reloc_sym;
+union perf_event;
+
+/* What the kernel of one machine has stated about itself. */
+struct kernel_facts {
+	/* The PERF_INJECT_* bits of the fields that are valid. */
+	u32 known;
+	u64 hz;
+	u64 offset;
+};
+
+void kernel_facts__add(struct kernel_facts *facts, const struct perf_record_inject *fact);
+int perf_event__process_inject(struct perf_session *session, union perf_event *event);
+
+void perf_session__fprintf_facts(struct perf_session *session, FILE *fp);
+void perf_tool__stop_after_facts(struct perf_tool *tool);
+
+bool machine__knows_offset(const struct machine *machine);
+void machine__relocate_ref_sym(const struct machine *machine, struct ref_reloc_sym *ref);
+u64 map__printed_address(struct map *map, u64 addr);
+int perf_sample__fprintf_jiffies(struct perf_sample *sample, struct evsel *evsel,
+				 const struct machine *machine, FILE *fp);
+
+#endif /* __PERF_KERNEL_FACTS_H */
