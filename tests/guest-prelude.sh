@@ -1,0 +1,18 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The start of every script that the tests run in a guest.
+export VMLINUX=/opt/vmlinux PERF_TEST_MODULES=/opt/modules DISPOSABLE_KERNEL=1
+
+# perf_test DESCRIPTION: one of the suites that are compiled into perf.
+perf_test() {
+	perf test -v "$1" 2>&1 | sed -E 's/^ *[0-9.]+: (.*[^ ]) *: Ok$/ok \1/; t
+		s/^ *[0-9.]+: (.*[^ ]) *: Skip(.*)/ok \1 # SKIP\2/; t
+		s/^ *[0-9.]+: (.*[^ ]) *: FAILED!/not ok \1/; t
+		s/^/# /'
+}
+
+# kunit MODULE
+kunit() {
+	insmod /opt/modules/kunit.ko && insmod "/opt/modules/$1.ko" &&
+		dmesg | sed -En 's/^ +((not )?ok |# )/\1/p'
+}

@@ -1,0 +1,69 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The facts against the kernel's own files, over several boots.
+# build: scripts/build.sh perf perf-stock
+# shellcheck source=tests/host-lib.sh
+. "$(dirname "$0")/../host-lib.sh"
+perf=$top/build/perf
+
+# boot ARCH NAME: leaves NAME.data, and sets $offset once it is checked against kallsyms and vmlinux.
+boot() {
+	local vmlinux linked
+	vmlinux=$(vmlinux_of "$1")
+	in_guest "$1" <<-END
+		grep ' _text\$' /proc/kallsyms >$2.text
+		perf record -q -g -e cpu-clock -o $2.data -- $read_zeroes
+		perf report --header-only -i $2.data >$2.header
+		mount --bind /dev/null /proc/kallsyms
+		perf record -q $no_replay -g -e cpu-clock -o $2.masked -- $read_zeroes
+	END
+	linked=$(nm "$vmlinux" | sed -n 's/ . _text$//p')
+	offset=$(printf %#x $((0x$(cut -d' ' -f1 "$2.text") - 0x$linked)) | sed 's/^0$/0x0/')
+	has "$2.header" "^# kernel relocation offset : $offset\$"
+	has "$2.header" "^# kernel HZ : $(sed -n 's/^CONFIG_HZ=//p' "${vmlinux%/*}/.config")\$"
+}
+
+no_replay=$("$perf" record -h 2>&1 | grep -o -m 1 -e '--no-replay')
+
+# link_addresses_fit_vmlinux ARCH DATA: each address of vfs_read lies in it, as nm places it.
+link_addresses_fit_vmlinux() {
+	local start size address
+	read -r start size _ < <(nm -S "$(vmlinux_of "$1")" | grep ' vfs_read$')
+	"$perf" script -f -i "$2" -k "$(vmlinux_of "$1")" --link-addresses -F ip,sym >script
+	has script ' vfs_read$'
+	while read -r address _; do
+		holds "$((0x$address - 0x$start)) >= 0 && $((0x$address - 0x$start)) <= $((0x$size))"
+	done < <(grep ' vfs_read$' script | sort -u)
+}
+
+case_two_kaslr_boots_differ_and_still_compare() {
+	boot x86_64 one
+	first=$offset
+	# One boot in some hundreds lands on the same offset.
+	for _ in 1 2 3; do [ "$offset" != "$first" ] || boot x86_64 two; done
+	[ "$offset" != "$first" ] || fail "the offset is always $offset"
+
+	for kind in data masked; do
+		link_addresses_fit_vmlinux x86_64 one.$kind
+		"$perf" diff -f -k "$(vmlinux_of x86_64)" -t, -s sym one.$kind two.$kind >paired
+		lacks paired '\[k\] 0x'
+		# The hottest kernel function has a baseline and a delta: it was found in both.
+		grep '\[k\]' paired | sort -rn | head -n 1 >hottest
+		has hottest '^ *[0-9.]+ *, *[-+][0-9.]+%? *,'
+	done
+}
+
+case_offset_is_zero_with_nokaslr() {
+	CMDLINE=nokaslr boot x86_64 fixed
+	equal "$offset" 0x0
+}
+
+case_s390_states_its_offset_and_x86_reads_it() {
+	boot s390 big
+	[ "$offset" != 0x0 ] || fail "s390 does not run where it is linked"
+	"$perf" report -f --header-only -i big.data >here
+	diff <(grep '^# kernel' big.header) <(grep '^# kernel' here)
+	link_addresses_fit_vmlinux s390 big.masked
+}
+
+run_cases

@@ -1,0 +1,97 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The make targets, as their user sees them.
+# build: scripts/export.sh series
+# shellcheck source=tests/host-lib.sh
+. "$(dirname "$0")/../host-lib.sh"
+unset TESTKIT MAKEFLAGS
+base=$O/stock/linux
+guest=${ARCHES%% *}
+
+# The part of the base that the series can tell from the whole.
+small_base() {
+	mkdir "$1"
+	{ echo Makefile; sed -n 's|^diff --git a/\([^ ]*\) .*|\1|p' "$top"/patches/*.patch; } | sort -u |
+		(cd "$base" && xargs cp --parents -t "$HOME/$1")
+}
+
+contents() { (cd "$1" && find . -name .git -prune -o -type f -print0 | sort -z | xargs -0 cksum); }
+
+case_git_am_and_apply_give_the_assembled_tree() {
+	small_base mailed
+	small_base 'my tree'
+	git -C mailed init -q
+	git -C mailed add -Af
+	git -C mailed -c user.name=test -c user.email=test commit -qm base
+	git -C mailed -c user.name=test -c user.email=test am -q "$top"/build/series/*.patch
+	make -C "$top" apply LINUX="$HOME/my tree"
+	diff <(contents mailed) <(contents 'my tree')
+	(cd 'my tree' && find . -type f -exec cmp {} "$O/series/linux/{}" \;) >differences
+	lacks differences .
+	cmp mailed/{,tools/}include/uapi/linux/perf_inject.h
+	lacks "$top/build/series/0000-cover-letter.txt" 'HERE \*\*\*'
+	refuses 'already has the series' make -C "$top" apply LINUX="$HOME/my tree"
+}
+
+case_apply_leaves_a_tree_that_does_not_fit_untouched() {
+	small_base linux
+	sed -i 's/^PATCHLEVEL = 12/PATCHLEVEL = 6/' linux/Makefile
+	refuses 'needs Linux 6.12.y, but this is 6.6' make -C "$top" apply LINUX="$HOME/linux"
+	cp "$base/Makefile" linux
+	sed -i 's/_perf_ioctl(event, cmd, arg)/other(event)/' linux/kernel/events/core.c
+	contents linux >before
+	refuses 'inject-ioctl.patch does not fit' make -C "$top" apply LINUX="$HOME/linux"
+	contents linux | diff before -
+	refuses 'not a Linux source tree' make -C "$top" apply LINUX="$HOME"
+}
+
+case_refresh_carries_edits_back_and_loses_none() {
+	small_base linux
+	echo pristine >linux/README
+	mkdir repo && (cd "$top" && tar -c --exclude=./build --exclude=./.git .) | tar -x -C repo
+	export O=$HOME/cache LINUX=$HOME/linux
+	make -C repo tree
+	printf 'docs: Say more\n\nWhy.\n---\n' >repo/patches/9990-more.patch
+	echo more >>repo/build/linux/README
+	echo new >repo/build/linux/NEWS
+	echo '/* edited */' >>repo/build/linux/kernel/events/inject.c
+	make -C repo tree
+	refuses 'which patch takes: NEWS README' make -C repo refresh
+	make -C repo refresh PATCH=9990
+	has repo/patches/9990-more.patch '^\+more$'
+	has repo/patches/9990-more.patch '^Adds: NEWS$'
+	has repo/NEWS new
+	has repo/kernel/events/inject.c edited
+	diff -r -x 9990-more.patch repo/patches "$top/patches"
+
+	echo mine >repo/build/linux/NEWS
+	echo theirs >repo/NEWS
+	refuses 'NEWS has edits' make -C repo tree
+	has repo/build/linux/NEWS mine
+}
+
+case_run_prints_returns_files_and_fails_with_the_script() {
+	mkdir 'a $dir' && echo in >'a $dir/given file'
+	printf 'cat given*; echo err >/dev/stderr; perf-stock --version; echo out >"new file"; sleep 99 &\nexit 3\n' >job.sh
+	refuses 'failed with status 3' make -C "$top" run ARCH="$guest" SCRIPT="$HOME/job.sh" DIR="$HOME/a \$dir"
+	has refusal '^in$'
+	has refusal '^err$'
+	has refusal '^perf version 6.12'
+	has 'a $dir/new file' out
+}
+
+case_run_fails_on_a_kernel_warning_or_a_time_out() {
+	echo 'echo "<4>WARNING: CPU: 0 PID: 1 at a test" >/dev/kmsg' >job.sh
+	refuses 'kernel complained' make -C "$top" run ARCH="$guest" SCRIPT="$HOME/job.sh"
+	echo 'sleep 1000' >job.sh
+	refuses 'longer than TIMEOUT=2' make -C "$top" run ARCH="$guest" SCRIPT="$HOME/job.sh" TIMEOUT=2
+}
+
+case_bad_settings_are_refused_with_the_cause() {
+	refuses "unknown ARCH 'mips'" make -C "$top" kernel ARCH=mips
+	refuses 'without spaces' make -C "$top" kernel O="$HOME/a b"
+	refuses 'is not a file' make -C "$top" run SCRIPT=missing.sh
+	refuses "no suite is called 'nothing'" make -C "$top" test TESTS=nothing
+}
+
+run_cases

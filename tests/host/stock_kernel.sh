@@ -1,0 +1,24 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The patched perf on the base's own kernel.
+# build: [[ $ARCHES != *x86_64* ]] || ARCH=x86_64 STOCK=1 DEBUG=0 scripts/build.sh kernel
+# shellcheck source=tests/host-lib.sh
+. "$(dirname "$0")/../host-lib.sh"
+export STOCK=1 DEBUG=0 TESTKIT=''
+
+case_record_does_what_stock_perf_does_silently() {
+	in_guest x86_64 <<-END
+		perf record -a -g -e cpu-clock -- $read_zeroes 2>said
+		perf report --header-only >header
+		perf script >ours
+		perf-stock script >theirs
+		perf record -v -e cpu-clock true 2>verbose
+	END
+	lacks said '^[^[]'
+	lacks header '^# kernel'
+	has ours vfs_read
+	cmp ours theirs
+	has verbose 'relocation offset: (Inappropriate ioctl|Not a tty)'
+}
+
+run_cases

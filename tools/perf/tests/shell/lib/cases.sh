@@ -1,0 +1,82 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# For suites made of case_* functions. Each case runs under 'set -e' in a folder
+# of its own, which is also its $HOME, and fails at the first command that fails.
+#
+# Cases that need more than perf skip unless it is provided:
+#   VMLINUX             the running kernel's vmlinux
+#   PERF_TEST_MODULES   the folder of the perf_events selftests' modules
+#   perf-stock          on the PATH: an older perf, to check that it can read along
+#   DISPOSABLE_KERNEL   set if the kernel's settings may be changed
+
+skip() { echo "$*" >"$HOME/.skipped"; exit 2; }
+fail() { echo "$*"; exit 1; }
+
+need_root() { [ "$(id -u)" = 0 ] || skip "needs root"; }
+need_vmlinux() { [ -r "${VMLINUX:-}" ] || skip "needs VMLINUX"; }
+need_stock_perf() { command -v perf-stock >/dev/null || skip "needs perf-stock"; }
+need_disposable_kernel() { need_root; [ -n "${DISPOSABLE_KERNEL:-}" ] || skip "needs DISPOSABLE_KERNEL"; }
+need_kernel_option() { zcat /proc/config.gz | grep -x "CONFIG_$1=y" >/dev/null || skip "needs CONFIG_$1"; }
+
+# at_end COMMAND: runs when the case ends, however it ends; the last one given runs first.
+at_end() { cleanups="$*; ${cleanups:-}"; }
+
+# set_sysctl NAME VALUE: until the case ends.
+set_sysctl() {
+	need_disposable_kernel
+	at_end "echo $(cat "/proc/sys/kernel/$1") >/proc/sys/kernel/$1"
+	echo "$2" >"/proc/sys/kernel/$1"
+}
+
+# mask FILE...: as a container does, until the case ends.
+mask() {
+	need_disposable_kernel
+	for file; do mount --bind /dev/null "$file" && at_end "umount $file"; done
+}
+
+# as_nobody CAPABILITY|none COMMAND
+as_nobody() {
+	local caps=+$1
+	[ "$1" != none ] || caps=-all
+	setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps "$caps" --ambient-caps "$caps" "${@:2}"
+}
+
+# has FILE REGEX and lacks FILE REGEX
+has() { grep -Eq -- "$2" "$1" || { head -n 40 "$1"; fail "$1 lacks /$2/"; }; }
+lacks() { [ -e "$1" ] || fail "no $1"; ! grep -E -m 10 -- "$2" "$1" || fail "$1 has /$2/"; }
+equal() { [ "$1" = "$2" ] || fail "'$1' is not '$2'"; }
+# holds EXPRESSION: as awk sees it.
+holds() { awk "BEGIN { exit !($1) }" || fail "not true: $1"; }
+# refuses REGEX COMMAND: it fails, and says so.
+refuses() { ! "${@:2}" >refusal 2>&1 || fail "accepted: ${*:2}"; has refusal "$1"; }
+
+# Spends its time in the kernel, under vfs_read().
+read_zeroes="dd if=/dev/zero of=/dev/null bs=4k count=10000 status=none"
+
+run_cases() {
+	local name folder status=2 result
+	for name in $(compgen -A function case_); do
+		folder=$(mktemp -d "${TMPDIR:-/tmp}/perf-test.XXXXXX") && chmod 777 "$folder"
+		(
+			cd "$folder" || exit
+			export HOME=$folder PERF_BUILDID_DIR=$folder/.debug
+			trap 'set +e; eval "${cleanups:-}"' EXIT
+			trap 'echo "line $LINENO: $BASH_COMMAND"' ERR
+			set -eE
+			"$name"
+		) >"$folder.log" 2>&1
+		result=$?
+		if [ $result = 0 ]; then
+			echo "ok ${name#case_}"
+			[ $status = 1 ] || status=0
+		elif [ -e "$folder/.skipped" ]; then
+			echo "ok ${name#case_} # SKIP $(cat "$folder/.skipped")"
+		else
+			sed 's/^/# /' "$folder.log"
+			echo "not ok ${name#case_}"
+			status=1
+		fi
+		rm -rf "$folder" "$folder.log"
+	done
+	exit $status
+}
