@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * What already exists, as the records that a perf event would have seen.
+ * See Documentation/userspace-api/perf_replay.rst.
+ */
+#ifndef _UAPI_LINUX_PERF_REPLAY_H
+#define _UAPI_LINUX_PERF_REPLAY_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+/* What to replay: any of the first four, or else SLEEPING. */
+#define PERF_REPLAY_KERNEL		0x0001
+#define PERF_REPLAY_MODULES		0x0002
+#define PERF_REPLAY_TASKS		0x0004
+#define PERF_REPLAY_MAPS		0x0008
+#define PERF_REPLAY_SLEEPING		0x0010
+/* With SLEEPING: also kernel threads that are waiting for work. */
+#define PERF_REPLAY_IDLE		0x0020
+
+/* For an event on a task, at most one of these widens the scope beyond that task. */
+#define PERF_REPLAY_PROCESS		0x0100
+#define PERF_REPLAY_RING		0x0200
+
+/* The one stage that a caller needs to know. */
+#define PERF_REPLAY_STAGE_DONE		0xffffffffU
+
+/* A buffer of this size has room for any record; one call fills no more. */
+#define PERF_REPLAY_BATCH_MAX		65536
+
+/**
+ * struct perf_replay - argument of PERF_EVENT_IOC_REPLAY
+ * @size: in: sizeof(struct perf_replay)
+ * @flags: in: PERF_REPLAY_* bits, the same for every call of one replay
+ * @buf: in: address of the buffer for the records
+ * @buf_size: in: its size in bytes
+ * @used: out: how many bytes now hold whole records; may be 0 before the end
+ * @skipped: out: how many tasks this call left out for lack of permission
+ * @stage: in, out: with @tgid, @tid and @addr, the cursor. All four are zero
+ *	at first, and after that what the last call left in them. The replay is
+ *	complete when this is %PERF_REPLAY_STAGE_DONE.
+ * @tgid: in, out: part of the cursor
+ * @tid: in, out: part of the cursor
+ * @addr: in, out: part of the cursor
+ */
+struct perf_replay {
+	__u32 size;
+	__u32 flags;
+	__aligned_u64 buf;
+	__u32 buf_size;
+	__u32 used;
+	__u32 skipped;
+	__u32 stage;
+	__u32 tgid;
+	__u32 tid;
+	__aligned_u64 addr;
+};
+
+#define PERF_REPLAY_SIZE_VER0		48
+
+#define PERF_EVENT_IOC_REPLAY		_IOWR('$', 0x41, struct perf_replay)
+
+#endif /* _UAPI_LINUX_PERF_REPLAY_H */

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The code of the loaded modules, and the events that want to hear of new ones.
+ */
+#include <linux/cleanup.h>
+#include <linux/cpu.h>
+#include <linux/list.h>
+#include <linux/mutex.h>
+#include <linux/notifier.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+#include <linux/smp.h>
+#include <linux/wait.h>
+
+#include "inject.h"
+#include "kernel_map.h"
+
+/* One range of a module's code. */
+struct perf_module_map {
+	struct list_head entry;
+	/* Only compared, never followed. */
+	const struct module *mod;
+	bool is_init;
+	/* Rises along the list. Unlike an address, it can be given out as a cursor. */
+	u64 position;
+	struct perf_kernel_map record;
+};
+
+/*
+ * Guards both lists, so that whoever subscribes and then walks the maps sees
+ * every module one way or the other. Nests outside cpus_read_lock().
+ */
+static DEFINE_MUTEX(perf_module_mutex);
+static LIST_HEAD(perf_module_maps);
+static HLIST_HEAD(perf_module_subscribers);
+static u64 perf_module_position;
+
+void perf_module_maps_subscribe(struct perf_event *event)
+{
+	guard(mutex)(&perf_module_mutex);
+	if (hlist_unhashed(&event->module_maps_entry))
+		hlist_add_head(&event->module_maps_entry, &perf_module_subscribers);
+}
+
+/* The event's file is being released, so nobody can subscribe it meanwhile. */
+void perf_module_maps_unsubscribe(struct perf_event *event)
+{
+	if (hlist_unhashed_lockless(&event->module_maps_entry))
+		return;
+
+	guard(mutex)(&perf_module_mutex);
+	hlist_del_init(&event->module_maps_entry);
+}
+
+/* Called by task_call_func(): if @task is not running, it cannot start until we return. */
+static int perf_module_write_pinned(struct task_struct *task, void *batch)
+{
+	if (task_curr(task))
+		return -EAGAIN;
+
+	perf_inject_write(batch);
+	return 0;
+}
+
+static void perf_module_write_running(void *info)
+{
+	struct perf_inject_batch *batch = info;
+
+	if (batch->event->hw.target == current)
+		perf_inject_write(batch);
+}
+
+/* Writes @batch while no other CPU can be writing to its ring. */
+static void perf_module_write(struct perf_inject_batch *batch)
+{
+	struct task_struct *task = batch->event->hw.target;
+	int cpu = batch->event->cpu;
+
+	if (cpu >= 0) {
+		guard(cpus_read_lock)();
+		/* The ring of an offline CPU has no other writer. */
+		if (smp_call_function_single(cpu, perf_inject_write, batch, 1)) {
+			guard(preempt)();
+			perf_inject_write(batch);
+		}
+		return;
+	}
+
+	/* Goes round again only if the task was scheduled out between the two attempts. */
+	batch->err = -EAGAIN;
+	while (batch->err == -EAGAIN && task_call_func(task, perf_module_write_pinned, batch)) {
+		smp_call_function_single(task_cpu(task), perf_module_write_running, batch, 1);
+		cond_resched();
+	}
+}
+
+static int perf_module_add_map(struct module *mod, const struct perf_module_layout *layout,
+			       bool is_init)
+{
+	struct perf_code_range range = is_init ? layout->init_text : layout->text;
+	struct perf_module_map *map;
+	struct perf_event *event;
+
+	if (!range.size)
+		return 0;
+
+	map = kmalloc(sizeof(*map), GFP_KERNEL);
+	if (!map)
+		return -ENOMEM;
+
+	map->mod = mod;
+	map->is_init = is_init;
+	perf_kernel_map_init(&map->record, mod->name, is_init ? ".init.text" : "", range,
+			     layout->build_id);
+
+	guard(mutex)(&perf_module_mutex);
+	map->position = ++perf_module_position;
+	list_add_tail(&map->entry, &perf_module_maps);
+
+	/* This setting hides addresses from everybody, so also from those who asked before. */
+	if (READ_ONCE(kptr_restrict) >= 2)
+		return 0;
+
+	hlist_for_each_entry(event, &perf_module_subscribers, module_maps_entry) {
+		struct perf_inject_batch batch = {
+			.event		= event,
+			.records	= &map->record,
+			.size		= map->record.head.header.size,
+			.nr		= 1,
+			.lossy		= true,
+			.trailer.pid	= -1,
+			.trailer.tid	= -1,
+		};
+
+		perf_module_write(&batch);
+	}
+
+	return 0;
+}
+
+/* On failure, the loader's GOING notification removes what has been added. */
+int perf_module_add(struct module *mod, const struct perf_module_layout *layout)
+{
+	return perf_module_add_map(mod, layout, false) ?: perf_module_add_map(mod, layout, true);
+}
+
+/* Copies the first map after *@position, and moves that on. False at the end. */
+bool perf_module_next_map(u64 *position, struct perf_kernel_map *record)
+{
+	struct perf_module_map *map;
+
+	guard(mutex)(&perf_module_mutex);
+	list_for_each_entry(map, &perf_module_maps, entry) {
+		if (map->position > *position) {
+			*position = map->position;
+			*record = map->record;
+			return true;
+		}
+	}
+
+	return false;
+}
+
+static int perf_module_notify(struct notifier_block *block, unsigned long state, void *mod)
+{
+	struct perf_module_map *map, *next;
+
+	guard(mutex)(&perf_module_mutex);
+	list_for_each_entry_safe(map, next, &perf_module_maps, entry) {
+		if (map->mod != mod)
+			continue;
+
+		if (state == MODULE_STATE_GOING || (state == MODULE_STATE_LIVE && map->is_init)) {
+			list_del(&map->entry);
+			kfree(map);
+		}
+	}
+
+	return NOTIFY_OK;
+}
+
+static struct notifier_block perf_module_notifier = {
+	.notifier_call = perf_module_notify,
+};
+
+static int __init perf_module_maps_init(void)
+{
+	return register_module_notifier(&perf_module_notifier);
+}
+early_initcall(perf_module_maps_init);

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * PERF_EVENT_IOC_REPLAY: its arguments, its buffer, and the kernel's own code.
+ *
+ * Nothing is kept between calls. The cursor comes from user space, so it only
+ * says where to look: scope and permission are checked again every time.
+ */
+#include <linux/capability.h>
+#include <linux/cleanup.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+#include <linux/threads.h>
+#include <linux/uaccess.h>
+#include <asm/sections.h>
+
+#include "kernel_map.h"
+#include "replay.h"
+
+#define REPLAY_CODE	(PERF_REPLAY_KERNEL | PERF_REPLAY_MODULES)
+#define REPLAY_STATE	(REPLAY_CODE | PERF_REPLAY_TASKS | PERF_REPLAY_MAPS)
+#define REPLAY_SCOPES	(PERF_REPLAY_PROCESS | PERF_REPLAY_RING)
+
+/*
+ * Appends a record of @size bytes and a trailer, or returns NULL if they do not
+ * fit. The caller fills in every byte between the header and the trailer.
+ *
+ * The time is 0, which is before anything else: with the real time, a replayed
+ * FORK would make a reader forget what it had just learnt about a new task.
+ */
+void *perf_replay_reserve(struct perf_replay_call *call, u32 type, u16 misc, unsigned int size,
+			  u32 pid, u32 tid)
+{
+	struct perf_trailer trailer = { .pid = pid, .tid = tid };
+	struct perf_event_header *header = call->buf + call->arg.used;
+	unsigned int total = size + perf_trailer_size(call->event);
+
+	if (total > call->room - call->arg.used)
+		return NULL;
+
+	*header = (struct perf_event_header){ .type = type, .misc = misc, .size = total };
+	perf_trailer_fill(call->event, &trailer, (void *)header + size);
+	call->arg.used += total;
+	return header;
+}
+
+/* Called after each bit of progress, with no lock held. */
+int perf_replay_breathe(struct perf_replay_call *call)
+{
+	if (++call->steps >= REPLAY_MAX_STEPS)
+		return -EAGAIN;
+
+	cond_resched();
+	return fatal_signal_pending(current) ? -EINTR : 0;
+}
+
+static int perf_replay_kernel_map(struct perf_replay_call *call, struct perf_kernel_map *map)
+{
+	struct perf_event_header *from = &map->head.header, *to;
+
+	to = perf_replay_reserve(call, from->type, from->misc, from->size, -1, -1);
+	if (!to)
+		return -ENOSPC;
+
+	memcpy(to + 1, (void *)map + sizeof(*from), from->size - sizeof(*from));
+	return 0;
+}
+
+static int perf_replay_kernel(struct perf_replay_call *call)
+{
+	/* Tools look the name up in kallsyms, which may have only _stext to _etext. */
+	bool all = IS_ENABLED(CONFIG_KALLSYMS_ALL);
+	struct perf_code_range range = { .start = (unsigned long)(all ? _text : _stext) };
+	u8 build_id[BUILD_ID_SIZE_MAX] = {};
+	struct perf_kernel_map map;
+
+	range.size = (unsigned long)(all ? _edata : _etext) - range.start;
+	build_id_parse_buf(__start_notes, build_id, __stop_notes - __start_notes);
+
+	perf_kernel_map_init(&map, "kernel.kallsyms",
+			     range.start == (unsigned long)_text ? "_text" : "_stext", range,
+			     build_id);
+	map.head.pgoff = range.start;
+	return perf_replay_kernel_map(call, &map);
+}
+
+static int perf_replay_modules(struct perf_replay_call *call)
+{
+	u64 position = call->arg.addr;
+	struct perf_kernel_map map;
+	int err = 0;
+
+	while (!err && perf_module_next_map(&position, &map)) {
+		err = perf_replay_kernel_map(call, &map);
+		if (err)
+			break;
+
+		call->arg.addr = position;
+		err = perf_replay_breathe(call);
+	}
+
+	return err;
+}
+
+static int perf_replay_fill(struct perf_replay_call *call)
+{
+	struct perf_replay *arg = &call->arg;
+	int err;
+
+	if (arg->stage == REPLAY_KERNEL) {
+		err = arg->flags & PERF_REPLAY_KERNEL ? perf_replay_kernel(call) : 0;
+		if (err)
+			return err;
+		arg->stage = REPLAY_MODULES;
+	}
+
+	if (arg->stage == REPLAY_MODULES) {
+		err = arg->flags & PERF_REPLAY_MODULES ? perf_replay_modules(call) : 0;
+		if (err)
+			return err;
+		arg->stage = REPLAY_LEADER;
+		arg->addr = 0;
+	}
+
+	if (arg->stage != PERF_REPLAY_STAGE_DONE && arg->flags & ~(REPLAY_CODE | REPLAY_SCOPES)) {
+		err = perf_replay_tasks(call);
+		if (err)
+			return err;
+	}
+
+	arg->stage = PERF_REPLAY_STAGE_DONE;
+	arg->tgid = 0;
+	arg->tid = 0;
+	arg->addr = 0;
+	return 0;
+}
+
+static int perf_replay_check(struct perf_event *event, const struct perf_replay *arg)
+{
+	u32 scope = arg->flags & REPLAY_SCOPES, what = arg->flags & ~REPLAY_SCOPES;
+
+	if (scope == REPLAY_SCOPES || (scope && !(event->attach_state & PERF_ATTACH_TASK)))
+		return -EINVAL;
+
+	if (arg->stage > REPLAY_MAPS && arg->stage != PERF_REPLAY_STAGE_DONE)
+		return -EINVAL;
+	if (arg->tgid > PID_MAX_LIMIT || arg->tid > PID_MAX_LIMIT)
+		return -EINVAL;
+	if (arg->stage < REPLAY_LEADER && (arg->tgid || arg->tid))
+		return -EINVAL;
+	if (arg->stage == REPLAY_KERNEL && arg->addr)
+		return -EINVAL;
+
+	if (scope == PERF_REPLAY_RING && !READ_ONCE(event->rb))
+		return -ENOBUFS;
+
+	if ((what & ~PERF_REPLAY_IDLE) == PERF_REPLAY_SLEEPING)
+		return perf_replay_check_sleeping(event);
+
+	if (!what || what & ~REPLAY_STATE)
+		return -EINVAL;
+
+	return what & REPLAY_CODE ? perf_allow_kernel_addresses() : 0;
+}
+
+/* No lock is held; the file keeps @event alive. An error leaves *@uarg as it was. */
+int perf_replay_ioctl(struct perf_event *event, struct perf_replay __user *uarg)
+{
+	struct perf_replay_call *call __free(kvfree) = NULL;
+	void *buf __free(kvfree) = NULL;
+	struct perf_replay arg;
+	u32 size;
+	int err;
+
+	BUILD_BUG_ON(sizeof(arg) != PERF_REPLAY_SIZE_VER0);
+
+	if (get_user(size, &uarg->size))
+		return -EFAULT;
+	if (size < PERF_REPLAY_SIZE_VER0)
+		return -EINVAL;
+	if (size > PAGE_SIZE)
+		return -E2BIG;
+
+	err = copy_struct_from_user(&arg, sizeof(arg), uarg, size) ?:
+	      perf_replay_check(event, &arg);
+	if (err)
+		return err;
+
+	size = min(arg.buf_size, PERF_REPLAY_BATCH_MAX);
+	call = kvmalloc(sizeof(*call), GFP_KERNEL);
+	buf = kvmalloc(size, GFP_KERNEL);
+	if (!call || !buf)
+		return -ENOMEM;
+
+	call->event = event;
+	call->arg = arg;
+	call->arg.used = 0;
+	call->arg.skipped = 0;
+	call->buf = buf;
+	call->room = size;
+	call->steps = 0;
+	call->perfmon = arg.flags & (PERF_REPLAY_TASKS | PERF_REPLAY_MAPS) && perfmon_capable();
+
+	err = perf_replay_fill(call);
+	if (err == -ENOSPC && !call->arg.used)
+		return -EMSGSIZE;
+	if (err && err != -ENOSPC && err != -EAGAIN)
+		return err;
+
+	if (copy_to_user(u64_to_user_ptr(arg.buf), buf, call->arg.used) ||
+	    copy_to_user(uarg, &call->arg, sizeof(arg)))
+		return -EFAULT;
+
+	return 0;
+}

@@ -1,0 +1,3 @@
+// SPDX-License-Identifier: GPL-2.0
+#define BUSY_NAME busy_b
+#include "busy.h"
