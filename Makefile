@@ -6,6 +6,7 @@ make demo                 build, boot and profile a real workload
 make run SCRIPT=job.sh    run a script in a guest [DIR=folder ICOUNT=1 MEM=6G STOCK=1]
 make shell                the same, with a prompt
 make test                 run the tests in the guests [TESTS='name ...']
+make bench                measure against stock perf and the targets [BENCH='name ...']
 make lint                 checkpatch, sparse, W=1, kernel-doc, Sphinx and shellcheck
 make perf                 build/perf and build/perf-stock, for this machine
 make kernel               build/<ARCH>/vmlinux
@@ -27,7 +28,7 @@ export SCRIPT DIR LINUX HELP
 MAKEFLAGS += --no-print-directory
 .SILENT:
 .NOTPARALLEL:
-.PHONY: help demo run shell test lint perf kernel menuconfig series apply tree refresh clean
+.PHONY: help demo run shell test bench lint perf kernel menuconfig series apply tree refresh clean
 
 help:
 	echo "$$HELP"
@@ -37,6 +38,8 @@ run shell:
 	scripts/guest.sh $@
 test:
 	tests/run.sh
+bench:
+	bench/run.sh
 lint:
 	scripts/lint.sh
 perf:

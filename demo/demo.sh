@@ -9,7 +9,7 @@ body() { grep -v -e '^#' -e '^ *$' | sed -n "1,$1p" | cut -c1-"${2:-110}"; }
 
 heading "Record a real workload, with callchains and a tracepoint"
 show perf record -a -g -e cpu-clock -e timer:timer_start -- \
-	sh -c 'head -c 4M /dev/urandom | gzip | sha256sum; cat /proc/sys/vm/stat_refresh; sleep 1'
+	sh -c 'head -c 4000000 /dev/urandom | gzip | sha256sum; cat /proc/sys/vm/stat_refresh; sleep 1'
 
 heading "The recording holds what the kernel said about itself"
 show perf report --header-only | grep '^# kernel'

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # The start of every script that the tests run in a guest.
 export VMLINUX=/opt/vmlinux PERF_TEST_MODULES=/opt/modules DISPOSABLE_KERNEL=1
+PATH+=:/opt/selftests
 
 # perf_test DESCRIPTION: one of the suites that are compiled into perf.
 perf_test() {

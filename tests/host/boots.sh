@@ -15,15 +15,13 @@ boot() {
 		perf record -q -g -e cpu-clock -o $2.data -- $read_zeroes
 		perf report --header-only -i $2.data >$2.header
 		mount --bind /dev/null /proc/kallsyms
-		perf record -q $no_replay -g -e cpu-clock -o $2.masked -- $read_zeroes
+		perf record -q --no-replay -g -e cpu-clock -o $2.masked -- $read_zeroes
 	END
 	linked=$(nm "$vmlinux" | sed -n 's/ . _text$//p')
 	offset=$(printf %#x $((0x$(cut -d' ' -f1 "$2.text") - 0x$linked)) | sed 's/^0$/0x0/')
 	has "$2.header" "^# kernel relocation offset : $offset\$"
 	has "$2.header" "^# kernel HZ : $(sed -n 's/^CONFIG_HZ=//p' "${vmlinux%/*}/.config")\$"
 }
-
-no_replay=$("$perf" record -h 2>&1 | grep -o -m 1 -e '--no-replay')
 
 # link_addresses_fit_vmlinux ARCH DATA: each address of vfs_read lies in it, as nm places it.
 link_addresses_fit_vmlinux() {

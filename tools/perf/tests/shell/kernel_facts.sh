@@ -9,8 +9,6 @@ setup() {
 	need_root
 	need_kernel_option PERF_EVENTS_INJECT
 	hz=$(zcat /proc/config.gz | sed -n 's/^CONFIG_HZ=//p')
-	# Without the replayed kernel map, the offset is all that places the kernel.
-	no_replay=$(perf record -h 2>&1 | grep -o -m 1 -e '--no-replay') || true
 }
 
 has_facts() {
@@ -91,11 +89,12 @@ names_kernel_from_vmlinux() {
 	lacks report 'restricted|\[k\] 0x'
 }
 
+# With --no-replay, the offset is all that places the kernel.
 case_cap_perfmon_is_enough_to_name_the_kernel() {
 	setup
 	need_vmlinux
 	set_sysctl perf_event_paranoid 2
-	as_nobody perfmon perf record $no_replay -g -e cpu-clock -- sh -c "$read_zeroes" 2>warnings
+	as_nobody perfmon perf record --no-replay -g -e cpu-clock -- sh -c "$read_zeroes" 2>warnings
 	names_kernel_from_vmlinux
 }
 
@@ -103,7 +102,7 @@ case_masked_kallsyms_does_not_hide_the_names() {
 	setup
 	need_vmlinux
 	mask /proc/kallsyms
-	perf record $no_replay -g -e cpu-clock -- sh -c "$read_zeroes" 2>warnings
+	perf record --no-replay -g -e cpu-clock -- sh -c "$read_zeroes" 2>warnings
 	names_kernel_from_vmlinux
 }
 

@@ -1,13 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A 32-bit caller, built with nolibc. Standard input is a perf event, argv[1]
- * says what to do with it, and the exit code is 0 or an errno.
+ * says what to do with it, and the exit code is the result.
  */
 #include <linux/perf_inject.h>
+#include <linux/perf_replay.h>
 
 static int call(unsigned long command, void *arg)
 {
 	return -sys_ioctl(0, command, arg);
+}
+
+/* Returns how many threads the process has. */
+static int count_threads(void)
+{
+	static char buf[PERF_REPLAY_BATCH_MAX];
+	struct perf_replay arg = {
+		.size		= sizeof(arg),
+		.flags		= PERF_REPLAY_TASKS | PERF_REPLAY_PROCESS,
+		.buf		= (unsigned long)buf,
+		.buf_size	= sizeof(buf),
+	};
+	struct perf_event_header *header;
+	int threads = 0;
+
+	call(PERF_EVENT_IOC_REPLAY, &arg);
+	for (unsigned int at = 0; at < arg.used; at += header->size) {
+		header = (void *)buf + at;
+		threads += header->type == PERF_RECORD_COMM;
+	}
+	return threads;
 }
 
 int main(int argc, char **argv)
@@ -16,6 +38,8 @@ int main(int argc, char **argv)
 
 	if (!strcmp(argv[1], "inject"))
 		return call(PERF_EVENT_IOC_INJECT, (void *)facts);
+	if (!strcmp(argv[1], "replay"))
+		return count_threads();
 
 	return ENOEXEC;
 }

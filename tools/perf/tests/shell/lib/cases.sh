@@ -7,6 +7,7 @@
 #   VMLINUX             the running kernel's vmlinux
 #   PERF_TEST_MODULES   the folder of the perf_events selftests' modules
 #   perf-stock          on the PATH: an older perf, to check that it can read along
+#   crowd and the like  on the PATH: programs of the perf_events selftests
 #   DISPOSABLE_KERNEL   set if the kernel's settings may be changed
 
 skip() { echo "$*" >"$HOME/.skipped"; exit 2; }
@@ -15,6 +16,7 @@ fail() { echo "$*"; exit 1; }
 need_root() { [ "$(id -u)" = 0 ] || skip "needs root"; }
 need_vmlinux() { [ -r "${VMLINUX:-}" ] || skip "needs VMLINUX"; }
 need_stock_perf() { command -v perf-stock >/dev/null || skip "needs perf-stock"; }
+need_selftest() { command -v "$1" >/dev/null || skip "needs the selftests' $1"; }
 need_disposable_kernel() { need_root; [ -n "${DISPOSABLE_KERNEL:-}" ] || skip "needs DISPOSABLE_KERNEL"; }
 need_kernel_option() { zcat /proc/config.gz | grep -x "CONFIG_$1=y" >/dev/null || skip "needs CONFIG_$1"; }
 

@@ -1,0 +1,26 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Runs each script of bench/guest/ in a guest whose clock counts instructions, and fails if a
+# target is missed. One with a line "# stock too" first runs on the base's own kernel.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/../scripts/lib.sh"
+cd "$top"
+export ICOUNT=1 MEM=6G BUILT=1 DIR=$tmp/work
+read -ra names <<<"${BENCH:-$(basename -s .sh -a bench/guest/*.sh | xargs)}"
+for name in "${names[@]}"; do [ -e "bench/guest/$name.sh" ] || die "there is no bench/guest/$name.sh"; done
+
+scripts/build.sh kernel modules perf perf-stock tests
+mkdir "$DIR" && cp bench/lib.sh "$cache/series/tests-$variant/crowd" "$DIR"
+for file in bench/*.c; do
+	"${cross}gcc" -Wall -Werror -O1 -fno-omit-frame-pointer -static "$file" -o "$DIR/$(basename "$file" .c)"
+done
+
+for name in "${names[@]}"; do
+	export SCRIPT=bench/guest/$name.sh
+	if grep -qx '# stock too' "$SCRIPT"; then
+		STOCK=1 scripts/build.sh kernel
+		STOCK=1 scripts/guest.sh run
+	fi
+	scripts/guest.sh run
+done | tee build/bench.txt
+! grep -q MISSED build/bench.txt || die "a target was missed"

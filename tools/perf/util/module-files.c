@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Where the symbols of a module that is known only as "[name]" come from: its
+ * file under /lib/modules, or else a kallsyms.
+ */
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <symbol/kallsyms.h>
+
+#include "build-id.h"
+#include "dso.h"
+#include "env.h"
+#include "machine.h"
+#include "map.h"
+#include "module-files.h"
+#include "mutex.h"
+#include "path.h"
+#include "strlist.h"
+#include "symbol.h"
+
+/* Deeper than any kernel's tree, and an end to a loop of links. */
+#define MAX_DEPTH	16
+/* Wherever a module is loaded, its code has the same offset within a page this small. */
+#define MIN_PAGE_SIZE	4096
+
+/* One entry "[name]/path" for each file, so that those of one name sort together. */
+static struct strlist *module_files;
+static char module_root[PATH_MAX];
+static pthread_mutex_t module_files_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void list_module_files(const char *folder, int depth)
+{
+	DIR *dir = depth < MAX_DEPTH ? opendir(folder) : NULL;
+	char path[PATH_MAX], entry[PATH_MAX + NAME_MAX];
+	struct kmod_path kmod;
+	struct dirent *file;
+
+	while (dir && (file = readdir(dir))) {
+		const char *name = file->d_name;
+
+		/* These two lead into the kernel's source and build trees. */
+		if (name[0] == '.' || (!depth && (!strcmp(name, "source") || !strcmp(name, "build"))))
+			continue;
+		if (kmod_path__parse_name(&kmod, name))
+			break;
+
+		path__join(path, sizeof(path), folder, name);
+		if (kmod.kmod) {
+			scnprintf(entry, sizeof(entry), "%s%s", kmod.name, path);
+			strlist__add(module_files, entry);
+		} else if (file->d_type != DT_REG) {
+			list_module_files(path, depth + 1);
+		}
+		free(kmod.name);
+	}
+
+	if (dir)
+		closedir(dir);
+}
+
+static bool has_build_id(const char *path, struct build_id *bid)
+{
+	struct build_id found = {};
+
+	return filename__read_build_id(path, &found) > 0 &&
+	       !memcmp(found.data, bid->data, sizeof(found.data));
+}
+
+/* Among several files of one name, the build id decides. The result lives until perf exits. */
+const char *machine__find_module_file(struct machine *machine, const char *name,
+				      struct build_id *bid)
+{
+	const char *release = machine->env ? machine->env->os_release : NULL;
+	const char *found = NULL;
+	char root[PATH_MAX];
+	struct str_node *node;
+	struct utsname uts;
+
+	if (!release && !uname(&uts))
+		release = uts.release;
+	scnprintf(root, sizeof(root), "/lib/modules/%s", release);
+
+	pthread_mutex_lock(&module_files_lock);
+	if (!module_files)
+		module_files = strlist__new(NULL, NULL);
+	if (module_files && strcmp(root, module_root)) {
+		strlcpy(module_root, root, sizeof(module_root));
+		list_module_files(root, 0);
+	}
+
+	for (node = module_files ? strlist__first(module_files) : NULL; node;
+	     node = strlist__next(node)) {
+		const char *path = strstarts(node->s, name) ? node->s + strlen(name) : "";
+
+		if (strstarts(path, root) && (!found || (bid && has_build_id(path, bid))))
+			found = path;
+	}
+	pthread_mutex_unlock(&module_files_lock);
+
+	return found;
+}
+
+/* Only with a build id, by which a file of the same name from another build is told apart. */
+void dso__find_module_file(struct dso *dso, struct machine *machine)
+{
+	struct kmod_path kmod;
+	const char *path;
+
+	if (dso__symtab_type(dso) != DSO_BINARY_TYPE__SYSTEM_PATH_KMODULE ||
+	    dso__long_name(dso)[0] != '[' || !dso__has_build_id(dso))
+		return;
+
+	path = machine__find_module_file(machine, dso__short_name(dso), dso__bid(dso));
+	if (!path || kmod_path__parse_name(&kmod, path))
+		return;
+
+	dso__set_long_name(dso, path, false);
+	dso__set_module_info(dso, &kmod, machine);
+	free(kmod.name);
+}
+
+struct module_symbols {
+	const char *module;
+	struct rb_root_cached symbols;
+	u64 first_code;
+};
+
+static int collect_symbol(void *arg, const char *line, char type, u64 addr)
+{
+	struct module_symbols *found = arg;
+	const char *module = strchr(line, '\t');
+	char name[KSYM_NAME_LEN];
+	struct symbol *sym;
+
+	if (!module || strcmp(module + 1, found->module) || !addr || !kallsyms__is_function(type))
+		return 0;
+
+	found->first_code = min(found->first_code, addr);
+	/* Arm's mapping symbols name no function. */
+	if (line[0] == '$')
+		return 0;
+
+	scnprintf(name, sizeof(name), "%.*s", (int)(module - line), line);
+	sym = symbol__new(addr, 0, kallsyms2elf_binding(type), kallsyms2elf_type(type), name);
+	if (!sym)
+		return -1;
+
+	symbols__insert(&found->symbols, sym);
+	return 0;
+}
+
+/*
+ * A kallsyms that is known to list this very build may be from another load of
+ * it. Any other has to have the module at the recorded address to be believed.
+ */
+static int load_from(struct dso *dso, struct map *map, const char *kallsyms, bool same_build)
+{
+	struct module_symbols found = {
+		.module		= dso__short_name(dso),
+		.symbols	= RB_ROOT_CACHED,
+		.first_code	= UINT64_MAX,
+	};
+	u64 start;
+
+	if (kallsyms__parse(kallsyms, &found, collect_symbol) || !rb_first_cached(&found.symbols))
+		goto out_delete;
+
+	start = found.first_code - found.first_code % MIN_PAGE_SIZE + map__start(map) % MIN_PAGE_SIZE;
+	if (start > found.first_code || (!same_build && start != map__start(map)))
+		goto out_delete;
+
+	symbols__fixup_end(&found.symbols, false);
+	symbols__fixup_duplicate(&found.symbols);
+	for (struct rb_node *node = rb_first_cached(&found.symbols); node; node = rb_next(node)) {
+		struct symbol *sym = rb_entry(node, struct symbol, rb_node);
+
+		sym->start -= start;
+		sym->end -= start;
+	}
+
+	symbols__delete(dso__symbols(dso));
+	*dso__symbols(dso) = found.symbols;
+	return 1;
+
+out_delete:
+	symbols__delete(&found.symbols);
+	return 0;
+}
+
+static bool is_loaded_here(struct dso *dso)
+{
+	const char *name = dso__short_name(dso);
+	struct build_id bid = {};
+	char path[PATH_MAX];
+
+	scnprintf(path, sizeof(path), "/sys/module/%.*s/notes/.note.gnu.build-id",
+		  (int)strlen(name) - 2, name + 1);
+	return !sysfs__read_build_id(path, &bid) && dso__build_id_equal(dso, &bid);
+}
+
+/*
+ * For a module without a file, whether or not the core kernel's symbols have
+ * been read, and wherever those come from. @dso's lock is held.
+ */
+int dso__load_module_kallsyms(struct dso *dso, struct map *map)
+{
+	char id[SBUILD_ID_SIZE], folder[PATH_MAX], path[PATH_MAX];
+	struct map *kernel = machine__kernel_map(maps__machine(map__kmaps(map)));
+
+	if (symbol_conf.kallsyms_name)
+		return load_from(dso, map, symbol_conf.kallsyms_name, false) ?: -1;
+	if (!dso__has_build_id(dso))
+		return !symbol_conf.symfs[0] && load_from(dso, map, "/proc/kallsyms", false) ? 1 : -1;
+	if (is_loaded_here(dso) && load_from(dso, map, "/proc/kallsyms", true))
+		return 1;
+
+	/* For a module without a file, perf record caches kallsyms under the module's id. */
+	build_id__sprintf(dso__bid(dso), id);
+	path__join(path, sizeof(path), build_id_cache__linkname(id, folder, sizeof(folder)) ?: "",
+		   "kallsyms");
+	if (load_from(dso, map, path, true))
+		return 1;
+
+	if (kernel && dso__has_build_id(map__dso(kernel))) {
+		build_id__sprintf(dso__bid(map__dso(kernel)), id);
+		if (build_id_cache__kallsyms_path(id, path, sizeof(path)) &&
+		    load_from(dso, map, path, false))
+			return 1;
+	}
+
+	/* What the core kernel's kallsyms left here belongs to another build or address. */
+	symbols__delete(dso__symbols(dso));
+	return -1;
+}

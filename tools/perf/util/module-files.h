@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_MODULE_FILES_H
+#define __PERF_MODULE_FILES_H
+
+struct build_id;
+struct dso;
+struct machine;
+struct map;
+
+const char *machine__find_module_file(struct machine *machine, const char *name,
+				      struct build_id *bid);
+void dso__find_module_file(struct dso *dso, struct machine *machine);
+int dso__load_module_kallsyms(struct dso *dso, struct map *map);
+
+#endif /* __PERF_MODULE_FILES_H */

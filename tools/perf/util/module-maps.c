@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Module maps that the kernel has stated. Unlike those made from /proc/modules
+ * they are exact, so a new one proves that whatever it overlaps is gone.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <linux/string.h>
+#include <perf/event.h>
+
+#include "build-id.h"
+#include "dso.h"
+#include "machine.h"
+#include "map.h"
+#include "module-files.h"
+#include "module-maps.h"
+#include "symbol.h"
+
+#define INIT_SUFFIX	".init.text"
+
+/* The kernel's records have a protection; those that perf makes up do not. */
+bool perf_event__is_module_map(const union perf_event *event)
+{
+	return event->header.type == PERF_RECORD_MMAP2 &&
+	       (event->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
+	       event->mmap2.prot & PROT_EXEC &&
+	       is_kernel_module(event->mmap2.filename, PERF_RECORD_MISC_KERNEL);
+}
+
+/* The length of "[name]" in "[name].init.text"; 0 for any other name. */
+static size_t init_prefix(const char *name)
+{
+	const char *end = strchr(name, ']');
+
+	return end && !strcmp(end + 1, INIT_SUFFIX) ? end + 1 - name : 0;
+}
+
+struct module_load {
+	const char *name;
+	struct build_id *bid;
+	u64 start, end;
+	/* With a reference: the latest DSO that is this build of this module. */
+	struct dso *known;
+};
+
+/* Also true of an earlier load of the same module, and of the maps of its other sections. */
+static bool is_superseded(struct map *map, void *data)
+{
+	const struct module_load *load = data;
+	struct dso *dso = map__dso(map);
+
+	if (strstarts(dso__short_name(dso), load->name))
+		return true;
+
+	return dso__is_kmod(dso) && map__start(map) < load->end && map__end(map) > load->start;
+}
+
+static int find_known(struct dso *dso, void *data)
+{
+	struct module_load *load = data;
+
+	if (!dso__is_kmod(dso) || strcmp(dso__short_name(dso), load->name) ||
+	    (load->bid && dso__has_build_id(dso) && !dso__build_id_equal(dso, load->bid)))
+		return 0;
+
+	dso__put(load->known);
+	load->known = dso__get(dso);
+	return !dso__loaded(dso);
+}
+
+/*
+ * Loading symbols also sets up the map that they are loaded through, and only
+ * that one. A DSO that is loaded therefore cannot serve a second map.
+ */
+static struct dso *module_dso(struct machine *machine, struct module_load *load, const char *path)
+{
+	struct kmod_path kmod;
+	struct dso *dso;
+
+	if (dsos__for_each_dso(&machine->dsos, find_known, load))
+		return load->known;
+
+	if (load->known && path[0] != '/')
+		path = dso__long_name(load->known);
+
+	dso = kmod_path__parse(&kmod, path) ? NULL : dso__new(path);
+	if (dso) {
+		kmod.name = (char *)load->name;
+		dso__set_module_info(dso, &kmod, machine);
+		dso__set_kernel(dso, DSO_SPACE__KERNEL);
+		dsos__add(&machine->dsos, dso);
+	}
+
+	dso__put(load->known);
+	return dso;
+}
+
+int machine__process_module_map(struct machine *machine, union perf_event *event,
+				struct build_id *bid)
+{
+	struct maps *kmaps = machine__kernel_maps(machine);
+	struct module_load load = {
+		.start	= event->mmap2.start,
+		.end	= event->mmap2.start + event->mmap2.len,
+	};
+	struct map *map, *kernel = machine__kernel_map(machine);
+	struct kmod_path kmod;
+	struct dso *dso;
+	int err = -ENOMEM;
+
+	if (kmod_path__parse_name(&kmod, event->mmap2.filename))
+		return err;
+
+	/* Init code has no file, and so no build id, of its own. */
+	load.name = kmod.name;
+	load.bid = init_prefix(load.name) ? NULL : bid;
+	maps__remove_maps(kmaps, is_superseded, &load);
+
+	dso = module_dso(machine, &load, event->mmap2.filename);
+	map = dso ? map__new2(load.start, dso) : NULL;
+	if (map) {
+		if (load.bid)
+			dso__set_build_id(dso, load.bid);
+		map__set_end(map, load.end);
+
+		/* kcore has one map for all modules, in which this one makes a hole. */
+		if (kernel && dso__is_kcore(map__dso(kernel)))
+			err = maps__fixup_overlap_and_insert(kmaps, map);
+		else
+			err = maps__insert(kmaps, map);
+	}
+
+	map__put(map);
+	dso__put(dso);
+	free(kmod.name);
+	return err;
+}
+
+/* If @map is the init code of a module, that module's map, with a reference. */
+static struct map *module_of_init(struct map *map)
+{
+	const char *name = dso__short_name(map__dso(map));
+	char module[NAME_MAX];
+
+	if (!dso__is_kmod(map__dso(map)) || !init_prefix(name))
+		return NULL;
+
+	snprintf(module, sizeof(module), "%.*s", (int)init_prefix(name), name);
+	return maps__find_by_name(map__kmaps(map), module);
+}
+
+/*
+ * Reading a module's file hands the symbols of each section to the map that is
+ * named after it. Returns -ENOENT if @dso is not init code. @dso's lock is held.
+ */
+int dso__load_module_init(struct dso *dso, struct map *map, int *result)
+{
+	struct map *module = module_of_init(map);
+
+	if (!module)
+		return -ENOENT;
+
+	map__load(module);
+	map__put(module);
+	*result = dso__has_symbols(dso) ? 1 : -1;
+	return 0;
+}
+
+/* What gets cached for a hit in a module, or in its init code, is the module's file. */
+void map__mark_hit(struct map *map)
+{
+	struct map *module = module_of_init(map);
+	struct dso *dso = map__dso(module ?: map);
+
+	if (dso__is_kmod(dso) && !dso__hit(dso))
+		dso__find_module_file(dso, maps__machine(map__kmaps(map)));
+
+	dso__set_hit(dso);
+	map__put(module);
+}

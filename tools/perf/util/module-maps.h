@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_MODULE_MAPS_H
+#define __PERF_MODULE_MAPS_H
+
+#include <stdbool.h>
+
+struct build_id;
+struct dso;
+struct machine;
+struct map;
+union perf_event;
+
+bool perf_event__is_module_map(const union perf_event *event);
+int machine__process_module_map(struct machine *machine, union perf_event *event,
+				struct build_id *bid);
+int dso__load_module_init(struct dso *dso, struct map *map, int *result);
+void map__mark_hit(struct map *map);
+
+#endif /* __PERF_MODULE_MAPS_H */

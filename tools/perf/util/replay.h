@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_REPLAY_H
+#define __PERF_REPLAY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include "synthetic-events.h"
+
+struct evlist;
+struct target;
+
+/* Set by the commands that prefer the kernel's account of itself to /proc's. */
+extern bool replay_kernel_maps;
+
+/* Where replayed records go. */
+struct replay_output {
+	const struct perf_tool *tool;
+	struct machine *machine;
+	perf_event__handler_t process;
+	/* If set, takes many records at a time. */
+	int (*write)(const struct perf_tool *tool, void *records, size_t size);
+};
+
+#define replay__for_each_record(event, records, bytes)					\
+	for (union perf_event *event = (records); (void *)event < (records) + (bytes);	\
+	     event = (void *)event + event->header.size)
+
+typedef int (*replay_batch_fn)(void *records, size_t size, void *data);
+
+bool replay__possible(int fd, u32 flags);
+int replay__run(int fd, u32 flags, replay_batch_fn fn, void *data, u64 *skipped);
+int replay_output__send(const struct replay_output *out, void *records, size_t size);
+int evlist__tracking_fd(struct evlist *evlist, int thread);
+
+/* These return -EOPNOTSUPP, having done nothing, if /proc has to serve instead. */
+int machine__replay_kernel_maps(struct machine *machine);
+int evlist__replay_kernel_maps(struct evlist *evlist, const struct replay_output *out);
+int evlist__replay_tasks(struct evlist *evlist, struct target *target, bool maps,
+			 const struct replay_output *out);
+
+void evlist__follow_modules(struct evlist *evlist);
+void evlist__start_side_band(struct evlist *evlist, struct target *target);
+
+#endif /* __PERF_REPLAY_H */
