@@ -192,7 +192,8 @@ out_delete:
 	return 0;
 }
 
-static bool is_loaded_here(struct dso *dso)
+/* Is this very build in the running kernel? */
+bool dso__module_is_loaded(struct dso *dso)
 {
 	const char *name = dso__short_name(dso);
 	struct build_id bid = {};
@@ -216,7 +217,7 @@ int dso__load_module_kallsyms(struct dso *dso, struct map *map)
 		return load_from(dso, map, symbol_conf.kallsyms_name, false) ?: -1;
 	if (!dso__has_build_id(dso))
 		return !symbol_conf.symfs[0] && load_from(dso, map, "/proc/kallsyms", false) ? 1 : -1;
-	if (is_loaded_here(dso) && load_from(dso, map, "/proc/kallsyms", true))
+	if (dso__module_is_loaded(dso) && load_from(dso, map, "/proc/kallsyms", true))
 		return 1;
 
 	/* For a module without a file, perf record caches kallsyms under the module's id. */

@@ -2,6 +2,8 @@
 #ifndef __PERF_MODULE_FILES_H
 #define __PERF_MODULE_FILES_H
 
+#include <stdbool.h>
+
 struct build_id;
 struct dso;
 struct machine;
@@ -10,6 +12,7 @@ struct map;
 const char *machine__find_module_file(struct machine *machine, const char *name,
 				      struct build_id *bid);
 void dso__find_module_file(struct dso *dso, struct machine *machine);
+bool dso__module_is_loaded(struct dso *dso);
 int dso__load_module_kallsyms(struct dso *dso, struct map *map);
 
 #endif /* __PERF_MODULE_FILES_H */

@@ -22,7 +22,7 @@ install_modules() {
 spin() { echo "echo ${2:-200} >/sys/module/busy_$1/parameters/spin_ms"; }
 text_of() { cat "/sys/module/busy_$1/sections/.text"; }
 record() { ${RECORDER:-perf} record -q -e cpu-clock:k -F 500 "$@"; }
-names() { ${READER:-perf} script -F ip,sym,dso "$@" | awk '{ print $2, $3 }' | uniq >names; }
+names() { ${READER:-perf} script -F ip,sym,dso --show-kernel-path "$@" | awk '{ print $2, $3 }' | uniq >names; }
 
 case_a_large_module_does_not_cover_its_neighbour() {
 	setup

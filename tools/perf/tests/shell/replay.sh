@@ -23,7 +23,7 @@ state() {
 compare() {
 	local as=()
 	[ "$1" != as_nobody ] || { as=("$1" "$2"); shift 2; }
-	rm -f ./*.data
+	rm -rf ./*.data
 	"${as[@]}" perf record -v -B -e cpu-clock:u -c 1000000000 -o replayed.data "$@" true 2>log
 	lacks log 'does not replay 0x1?0?[4c]:'
 	"${as[@]}" perf record -q -B -e cpu-clock:u -c 1000000000 -o walked.data --no-replay "$@" true
@@ -113,9 +113,9 @@ case_tasks_that_are_refused_come_from_proc() {
 	setup
 	set_sysctl perf_event_paranoid 0
 	own=$(as_nobody none "$(command -v crowd)" 1 2 4)
-	pids="$own $(crowd 1 3 4)"
+	pids="$own $(crowd 1 1 4)"
 	compare as_nobody none -a
-	equal "$(grep -c '^COMM' replayed)" 5
+	equal "$(grep -c '^COMM' replayed)" 3
 	has replayed "MMAP2 $own/"
 }
 

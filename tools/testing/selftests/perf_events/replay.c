@@ -180,7 +180,7 @@ TEST_F(replay, scope_is_the_events)
 	EXPECT_EQ(count(&replay, PERF_RECORD_COMM, getpid()), 1);
 
 	if (mkdir(group, 0755))
-		SKIP(return, "needs cgroup2 at /sys/fs/cgroup");
+		SKIP(return, "needs the perf_event controller at /sys/fs/cgroup");
 	snprintf(path, sizeof(path), "%s/cgroup.procs", group);
 	write_number(path, self->child);
 	replay = replay_all(open_tracker(open(group, O_RDONLY), 0, PERF_FLAG_PID_CGROUP), STATE);

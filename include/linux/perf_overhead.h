@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The hooks that time what is done for perf events. All are safe in an NMI, and
+ * are called with preemption disabled. They cost a static branch each until
+ * somebody asks for accounting.
+ */
+#ifndef _LINUX_PERF_OVERHEAD_H
+#define _LINUX_PERF_OVERHEAD_H
+
+#include <linux/errno.h>
+#include <linux/jump_label_ratelimit.h>
+#include <uapi/linux/perf_overhead.h>
+
+struct perf_event;
+struct perf_event_context;
+struct perf_sample_data;
+struct pt_regs;
+
+#ifdef CONFIG_PERF_EVENTS_OVERHEAD
+extern struct static_key_false_deferred perf_overhead_key;
+#define perf_overhead_on()	static_branch_unlikely(&perf_overhead_key.key)
+
+int perf_overhead_ioctl(struct perf_event *event, struct perf_overhead_query __user *uarg);
+void perf_overhead_free(struct perf_event *event);
+#else
+#define perf_overhead_on()	false
+
+static inline int perf_overhead_ioctl(struct perf_event *event,
+				      struct perf_overhead_query __user *uarg)
+{
+	return -ENOTTY;
+}
+
+static inline void perf_overhead_free(struct perf_event *event) { }
+#endif
+
+/* Evaluates @call only while accounting is on; to 0 otherwise, if it has a value. */
+#define perf_overhead(call)	(perf_overhead_on() ? (call) : (typeof(call))0)
+#define perf_budget(call)	(IS_ENABLED(CONFIG_PERF_EVENTS_BUDGET) ? perf_overhead(call) : 0)
+
+/*
+ * A span starts with perf_cost_begin(), or one of its kin, and is charged by the
+ * function that is given the mark. A mark of 0 means that accounting was off.
+ */
+u64 perf_cost_begin(void);
+void perf_cost_end(u64 mark, struct perf_event *event, enum perf_overhead_type type);
+void perf_cost_end_interrupt(u64 mark, struct perf_event *event, struct pt_regs *regs);
+void perf_cost_count_sample(struct perf_event *event);
+
+/* Charged only if a record was begun in between. */
+u64 perf_cost_begin_side_band(void);
+void perf_cost_note_record(struct perf_event *event);
+void perf_cost_end_side_band(u64 mark, struct perf_event *event);
+
+/* From the probe on; each event is charged for the time since the one before. */
+void perf_cost_begin_tracepoint(int rctx);
+void perf_cost_next_tracepoint(int rctx, struct perf_event *event, struct pt_regs *regs);
+void perf_cost_end_tracepoint(u64 mark, struct perf_event *event, struct pt_regs *regs);
+
+/* Split among the events that are noted in between. Interrupts are disabled throughout. */
+u64 perf_cost_begin_shared(void);
+void perf_cost_note_moved(struct perf_event *event, bool active);
+void perf_cost_note_context(struct perf_event_context *ctx);
+void perf_cost_end_shared(u64 mark, enum perf_overhead_type type);
+
+bool perf_budget_skip(struct perf_event *event, struct perf_sample_data *data);
+u64 perf_budget_extra_period(struct perf_event *event, u64 period);
+
+#endif /* _LINUX_PERF_OVERHEAD_H */

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Timing what the kernel does for perf events, and charging it to them.
+ *
+ * While anybody's accounting is on, the work of every event is timed. Otherwise
+ * an NMI of one recording would be billed to the recording that it interrupts.
+ */
+#include <linux/cleanup.h>
+#include <linux/irqflags.h>
+#include <linux/percpu.h>
+#include <linux/ptrace.h>
+#include <linux/sched/clock.h>
+#include <asm/local64.h>
+
+#include "overhead.h"
+
+/* More than any PMU has counters. Events beyond these take their share unbilled. */
+#define MAX_SHARERS	64
+
+struct perf_cost_cpu {
+	/* All time that has been charged here, to anybody or to nobody. */
+	local64_t charged;
+	/* Only compared. */
+	struct perf_event *recording;
+	u64 tracepoint_mark[PERF_NR_CONTEXTS];
+	/* Valid until interrupts are enabled again. */
+	struct perf_event *sharers[MAX_SHARERS];
+	unsigned int nr_sharers;
+};
+
+static DEFINE_PER_CPU(struct perf_cost_cpu, perf_cost_cpu);
+
+/* What timing a span costs before its start and after its end. */
+static u64 perf_cost_bias __read_mostly;
+
+/*
+ * An NMI between reading the clock and reading what has been charged makes the
+ * span shorter, in this order here and in the other at its end. It is never
+ * billed twice.
+ */
+u64 perf_cost_begin(void)
+{
+	u64 charged = local64_read(&this_cpu_ptr(&perf_cost_cpu)->charged);
+
+	return perf_cost_mark(sched_clock(), charged);
+}
+
+/* Ends the span of @mark at @now, and returns its own time. */
+static __always_inline u64 perf_cost_close(u64 mark, u64 now)
+{
+	local64_t *charged = &this_cpu_ptr(&perf_cost_cpu)->charged;
+	u64 ns = perf_cost_since(mark, now, local64_read(charged), perf_cost_bias);
+
+	local64_add(ns, charged);
+	return ns;
+}
+
+static __always_inline void perf_cost_charge(struct perf_overhead *overhead,
+					     struct perf_event *event,
+					     enum perf_overhead_type type, u64 ns, u64 now)
+{
+	struct perf_budget *budget;
+
+	if (!overhead)
+		return;
+
+	/* Samples are counted where they are written: a span may have none, or several. */
+	if (type != PERF_OVERHEAD_SAMPLE)
+		atomic64_inc(&overhead->totals[type].count);
+	atomic64_add(ns, &overhead->totals[type].ns);
+
+	budget = READ_ONCE(overhead->budget);
+	if (budget)
+		perf_budget_charge(budget, event, type, ns, now);
+}
+
+void perf_cost_end(u64 mark, struct perf_event *event, enum perf_overhead_type type)
+{
+	u64 now = sched_clock();
+
+	if (mark)
+		perf_cost_charge(perf_overhead_of(event), event, type, perf_cost_close(mark, now),
+				 now);
+}
+
+void perf_cost_count_sample(struct perf_event *event)
+{
+	struct perf_overhead *overhead = perf_overhead_of(event);
+
+	if (overhead)
+		atomic64_inc(&overhead->totals[PERF_OVERHEAD_SAMPLE].count);
+}
+
+/* The account to charge for something that happened at @regs, if it may know of that. */
+static __always_inline struct perf_overhead *perf_overhead_at(struct perf_event *event,
+							      struct pt_regs *regs)
+{
+	struct perf_overhead *overhead = perf_overhead_of(event);
+
+	if (overhead && event->attr.exclude_kernel && !overhead->privileged &&
+	    !(regs && user_mode(regs)))
+		return NULL;
+
+	return overhead;
+}
+
+/* Also sets the period that follows the interrupt. */
+void perf_cost_end_interrupt(u64 mark, struct perf_event *event, struct pt_regs *regs)
+{
+	struct perf_overhead *overhead = perf_overhead_of(event);
+	struct perf_overhead *payer = perf_overhead_at(event, regs);
+	u64 now;
+
+	if (!mark)
+		return;
+
+	if (payer)
+		atomic64_inc(&payer->totals[PERF_OVERHEAD_INTERRUPT].count);
+	if (overhead && READ_ONCE(overhead->budget))
+		perf_budget_interrupt(overhead, event, payer);
+
+	now = sched_clock();
+	perf_cost_charge(payer, event, PERF_OVERHEAD_SAMPLE, perf_cost_close(mark, now), now);
+}
+
+u64 perf_cost_begin_side_band(void)
+{
+	this_cpu_write(perf_cost_cpu.recording, NULL);
+	return perf_cost_begin();
+}
+
+/* Unlike the others, this hook can be reached with preemption enabled. */
+void perf_cost_note_record(struct perf_event *event)
+{
+	this_cpu_write(perf_cost_cpu.recording, event);
+}
+
+void perf_cost_end_side_band(u64 mark, struct perf_event *event)
+{
+	if (mark && this_cpu_read(perf_cost_cpu.recording) == event)
+		perf_cost_end(mark, event, PERF_OVERHEAD_SIDE_BAND);
+}
+
+void perf_cost_begin_tracepoint(int rctx)
+{
+	__this_cpu_write(perf_cost_cpu.tracepoint_mark[rctx], perf_cost_begin());
+}
+
+void perf_cost_end_tracepoint(u64 mark, struct perf_event *event, struct pt_regs *regs)
+{
+	struct perf_overhead *payer = perf_overhead_at(event, regs);
+	u64 now = sched_clock();
+
+	if (mark)
+		perf_cost_charge(payer, event, PERF_OVERHEAD_TRACEPOINT, perf_cost_close(mark, now),
+				 now);
+}
+
+/* The clock of the marks stood still for this event, so the next one starts from the same. */
+void perf_cost_next_tracepoint(int rctx, struct perf_event *event, struct pt_regs *regs)
+{
+	perf_cost_end_tracepoint(__this_cpu_read(perf_cost_cpu.tracepoint_mark[rctx]), event, regs);
+}
+
+u64 perf_cost_begin_shared(void)
+{
+	__this_cpu_write(perf_cost_cpu.nr_sharers, 0);
+	return perf_cost_begin();
+}
+
+static void perf_cost_add_sharer(struct perf_event *event)
+{
+	struct perf_cost_cpu *cpu = this_cpu_ptr(&perf_cost_cpu);
+	unsigned int nr = cpu->nr_sharers;
+
+	/* An event for which the PMU has no room moves in and straight out again. */
+	if (nr - 1 < MAX_SHARERS && cpu->sharers[nr - 1] == event)
+		return;
+
+	if (nr < MAX_SHARERS)
+		cpu->sharers[nr] = event;
+	cpu->nr_sharers++;
+}
+
+/* @event is about to be added to its PMU, or has left it. Under its ctx->lock. */
+void perf_cost_note_moved(struct perf_event *event, bool active)
+{
+	struct perf_overhead *overhead = perf_overhead_of(event);
+	struct perf_budget *budget = overhead ? READ_ONCE(overhead->budget) : NULL;
+
+	perf_cost_add_sharer(event);
+	if (budget)
+		perf_budget_moved(budget, event, active);
+}
+
+static void perf_cost_add_groups(struct list_head *leaders)
+{
+	struct perf_event *leader, *sibling;
+
+	list_for_each_entry(leader, leaders, active_list) {
+		perf_cost_add_sharer(leader);
+		for_each_sibling_event(sibling, leader)
+			perf_cost_add_sharer(sibling);
+	}
+}
+
+/* For a switch between two tasks that leaves the events where they are. Under ctx->lock. */
+void perf_cost_note_context(struct perf_event_context *ctx)
+{
+	struct perf_event_pmu_context *pmu_ctx;
+
+	list_for_each_entry(pmu_ctx, &ctx->pmu_ctx_list, pmu_ctx_entry) {
+		perf_cost_add_groups(&pmu_ctx->pinned_active);
+		perf_cost_add_groups(&pmu_ctx->flexible_active);
+	}
+}
+
+void perf_cost_end_shared(u64 mark, enum perf_overhead_type type)
+{
+	struct perf_cost_cpu *cpu = this_cpu_ptr(&perf_cost_cpu);
+	u64 ns, now = sched_clock();
+
+	if (!mark)
+		return;
+
+	ns = perf_cost_close(mark, now);
+	for (unsigned int i = 0; i < min(cpu->nr_sharers, MAX_SHARERS); i++)
+		perf_cost_charge(perf_overhead_of(cpu->sharers[i]), cpu->sharers[i], type,
+				 perf_cost_part(ns, cpu->nr_sharers, i), now);
+}
+
+/* Times empty spans from the outside. The callers are serialized. */
+void perf_cost_calibrate(void)
+{
+	static struct perf_overhead overhead;
+	static struct perf_event event = { .overhead = &overhead };
+	atomic64_t *seen = &overhead.totals[PERF_OVERHEAD_CALLCHAIN].ns;
+	u64 start, least = U64_MAX;
+	const int spans = 16;
+
+	WRITE_ONCE(perf_cost_bias, 0);
+	for (int round = 0; round < 8; round++) {
+		guard(irqsave)();
+		atomic64_set(seen, 0);
+		start = sched_clock();
+		for (int i = 0; i < spans; i++)
+			perf_cost_end(perf_cost_begin(), &event, PERF_OVERHEAD_CALLCHAIN);
+		least = min_t(u64, least, sched_clock() - start - atomic64_read(seen));
+	}
+
+	WRITE_ONCE(perf_cost_bias, least / spans);
+}

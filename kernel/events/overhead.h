@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KERNEL_EVENTS_OVERHEAD_H
+#define _KERNEL_EVENTS_OVERHEAD_H
+
+#include <linux/atomic.h>
+#include <linux/math64.h>
+#include <linux/perf_event.h>
+#include <linux/perf_overhead.h>
+#include <linux/rcupdate.h>
+
+/* Scales, by which a budget lowers a rate, and the count of spared samples are fixed point. */
+#define PERF_SCALE_SHIFT	8
+#define PERF_SCALE_ONE		(1U << PERF_SCALE_SHIFT)
+
+struct perf_budget;
+
+/* The account of an event and its children. Hooks find it under RCU. */
+struct perf_overhead {
+	struct {
+		atomic64_t count;
+		atomic64_t ns;
+	} totals[PERF_OVERHEAD_MAX];
+	/* Set once, with a reference. */
+	struct perf_budget *budget;
+	/* The totals include what happened in kernel mode, although the event excludes that. */
+	bool privileged;
+	struct rcu_head rcu;
+};
+
+static inline struct perf_overhead *perf_overhead_of(struct perf_event *event)
+{
+	/* Pairs with the release in perf_overhead_enable(). */
+	return READ_ONCE((event->parent ?: event)->overhead);
+}
+
+/*
+ * Spans are timed by a clock that stands still for whatever has been charged on
+ * this CPU, so that one which contains others gets only its own time.
+ */
+static inline u64 perf_cost_mark(u64 now, u64 charged)
+{
+	return now - charged ?: 1;
+}
+
+/* @bias is the part of the timing that lies outside the span. */
+static inline u64 perf_cost_since(u64 mark, u64 now, u64 charged, u64 bias)
+{
+	return max_t(s64, now - charged - mark + bias, 0);
+}
+
+/* Part @index of @nr that add up to @ns. */
+static inline u64 perf_cost_part(u64 ns, u32 nr, u32 index)
+{
+	u32 rest;
+
+	return div_u64_rem(ns, nr, &rest) + (index < rest);
+}
+
+void perf_cost_calibrate(void);
+
+#ifdef CONFIG_PERF_EVENTS_BUDGET
+int perf_budget_check(struct perf_event *event);
+int perf_budget_set(struct perf_overhead *overhead, const struct perf_overhead_query *query);
+void perf_budget_put(struct perf_budget *budget);
+void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
+			enum perf_overhead_type type, u64 ns, u64 now);
+void perf_budget_interrupt(struct perf_overhead *overhead, struct perf_event *event, bool seen);
+void perf_budget_moved(struct perf_budget *budget, struct perf_event *event, bool active);
+#else
+static inline int perf_budget_check(struct perf_event *event)
+{
+	return -EOPNOTSUPP;
+}
+
+static inline int perf_budget_set(struct perf_overhead *overhead,
+				  const struct perf_overhead_query *query)
+{
+	return -EOPNOTSUPP;
+}
+
+static inline void perf_budget_put(struct perf_budget *budget) { }
+static inline void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
+				      enum perf_overhead_type type, u64 ns, u64 now) { }
+static inline void perf_budget_interrupt(struct perf_overhead *overhead, struct perf_event *event,
+					 bool seen) { }
+static inline void perf_budget_moved(struct perf_budget *budget, struct perf_event *event,
+				     bool active) { }
+#endif
+
+#endif /* _KERNEL_EVENTS_OVERHEAD_H */

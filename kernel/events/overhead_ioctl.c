@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * PERF_EVENT_IOC_OVERHEAD: opening, reading and closing an event's account.
+ */
+#include <linux/cleanup.h>
+#include <linux/mutex.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "overhead.h"
+
+#define OVERHEAD_BUDGETS	(PERF_OVERHEAD_SET_BUDGET | PERF_OVERHEAD_SHARE_BUDGET)
+
+/* Deferred, so that an unprivileged user cannot keep the kernel patching its text. */
+DEFINE_STATIC_KEY_DEFERRED_FALSE(perf_overhead_key, HZ);
+
+/* Serializes giving events their accounts and budgets. Nests outside cpus_read_lock(). */
+static DEFINE_MUTEX(perf_overhead_mutex);
+
+static int perf_overhead_enable(struct perf_event *event)
+{
+	struct perf_overhead *overhead;
+
+	if (event->overhead)
+		return 0;
+
+	overhead = kzalloc(sizeof(*overhead), GFP_KERNEL_ACCOUNT);
+	if (!overhead)
+		return -ENOMEM;
+	overhead->privileged = event->attr.exclude_kernel && !perf_allow_kernel();
+
+	static_branch_deferred_inc(&perf_overhead_key);
+	if (static_key_count(&perf_overhead_key.key.key) == 1) {
+		/* A tracepoint that began before the hooks were live has a stale mark. */
+		synchronize_rcu();
+		perf_cost_calibrate();
+	}
+
+	/* Publishes a cleared account to perf_overhead_of(). */
+	smp_store_release(&event->overhead, overhead);
+	return 0;
+}
+
+/* @event has no children left, and is off its CPU. */
+void perf_overhead_free(struct perf_event *event)
+{
+	struct perf_overhead *overhead = event->overhead;
+
+	if (!overhead)
+		return;
+
+	WRITE_ONCE(event->overhead, NULL);
+	if (overhead->budget)
+		perf_budget_put(overhead->budget);
+	kfree_rcu(overhead, rcu);
+	static_branch_slow_dec_deferred(&perf_overhead_key);
+}
+
+static int perf_overhead_check(struct perf_event *event, const struct perf_overhead_query *query)
+{
+	u32 budgets = query->flags & OVERHEAD_BUDGETS;
+
+	if (query->flags & ~(PERF_OVERHEAD_ENABLE | OVERHEAD_BUDGETS) || budgets == OVERHEAD_BUDGETS)
+		return -EINVAL;
+	if (budgets != PERF_OVERHEAD_SHARE_BUDGET && query->budget_fd)
+		return -EINVAL;
+
+	if (budgets != PERF_OVERHEAD_SET_BUDGET) {
+		if (query->budget_ppm || query->interrupt_ns)
+			return -EINVAL;
+	} else if (!query->budget_ppm || query->budget_ppm > PERF_OVERHEAD_PPM_MAX ||
+		   query->interrupt_ns > PERF_OVERHEAD_INTERRUPT_NS_MAX) {
+		return -EINVAL;
+	}
+
+	return budgets ? perf_budget_check(event) : 0;
+}
+
+static int perf_overhead_apply(struct perf_event *event, const struct perf_overhead_query *query)
+{
+	int err;
+
+	guard(mutex)(&perf_overhead_mutex);
+	if (event->overhead && event->overhead->privileged && perf_allow_kernel())
+		return -EACCES;
+
+	err = perf_overhead_enable(event);
+	if (err || !(query->flags & OVERHEAD_BUDGETS))
+		return err;
+
+	return perf_budget_set(event->overhead, query);
+}
+
+static int perf_overhead_read(struct perf_event *event, struct perf_overhead_query *query)
+{
+	struct perf_overhead_total totals[PERF_OVERHEAD_MAX] = {};
+	struct perf_overhead *overhead = perf_overhead_of(event);
+	u32 nr = min_t(u32, query->nr_totals, PERF_OVERHEAD_MAX);
+	u64 running;
+
+	/* Checked where it is used, as somebody else may have opened the account just now. */
+	if (overhead && overhead->privileged && perf_allow_kernel())
+		return -EACCES;
+
+	for (u32 type = 0; overhead && type < nr; type++) {
+		totals[type].count = atomic64_read(&overhead->totals[type].count);
+		totals[type].ns = atomic64_read(&overhead->totals[type].ns);
+	}
+	totals[PERF_OVERHEAD_SPARED].count >>= PERF_SCALE_SHIFT;
+
+	perf_event_read_value(event, &query->time_enabled, &running);
+	scoped_guard(preempt)
+		query->time = event->clock();
+	query->nr_totals = PERF_OVERHEAD_MAX;
+
+	return copy_to_user(u64_to_user_ptr(query->totals), totals, nr * sizeof(*totals)) ?
+	       -EFAULT : 0;
+}
+
+/* No lock is held; the file keeps @event, which is therefore no child, alive. */
+int perf_overhead_ioctl(struct perf_event *event, struct perf_overhead_query __user *uarg)
+{
+	struct perf_overhead_query query;
+	u32 size;
+	int err;
+
+	BUILD_BUG_ON(sizeof(query) != PERF_OVERHEAD_SIZE_VER0);
+
+	if (get_user(size, &uarg->size))
+		return -EFAULT;
+	if (size < PERF_OVERHEAD_SIZE_VER0 || size > PAGE_SIZE)
+		return size > PAGE_SIZE ? -E2BIG : -EINVAL;
+
+	err = copy_struct_from_user(&query, sizeof(query), uarg, size) ?:
+	      perf_overhead_check(event, &query) ?:
+	      (query.flags ? perf_overhead_apply(event, &query) : 0) ?:
+	      perf_overhead_read(event, &query);
+	if (err)
+		return err;
+
+	return copy_to_user(uarg, &query, sizeof(query)) ? -EFAULT : 0;
+}
