@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_COST_PRINT_H
+#define __PERF_COST_PRINT_H
+
+#include <stdio.h>
+
+struct cost_table;
+struct evlist;
+struct perf_session;
+
+void cost_table__fprintf(const struct cost_table *table, struct evlist *evlist, const char *sep,
+			 FILE *fp);
+void cost_table__fprintf_json(const struct cost_table *table, struct evlist *evlist, FILE *fp);
+void cost_table__fprintf_summary(const struct cost_table *table, FILE *fp);
+void cost_table__warn(const struct cost_table *table);
+
+int perf_session__fprintf_costs(struct perf_session *session, const char *sep, FILE *fp);
+void perf_session__fprintf_costs_json(struct perf_session *session, FILE *fp);
+void perf_session__warn_about_costs(struct perf_session *session);
+
+#endif /* __PERF_COST_PRINT_H */

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reading PERF_RECORD_OVERHEAD and PERF_RECORD_USER_OVERHEAD, and adding them up.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "cost-table.h"
+#include "debug.h"
+#include "event.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "session.h"
+
+/* Far above any NR_CPUS. Keeps a damaged record from sizing the table. */
+#define MAX_CPU		65535
+
+static const char * const names[] = {
+	[PERF_OVERHEAD_SAMPLE]		= "sample",
+	[PERF_OVERHEAD_CALLCHAIN]	= "callchain",
+	[PERF_OVERHEAD_TRACEPOINT]	= "tracepoint",
+	[PERF_OVERHEAD_SIDE_BAND]	= "side-band",
+	[PERF_OVERHEAD_MULTIPLEX]	= "multiplexing",
+	[PERF_OVERHEAD_SWITCH]		= "context switch",
+	[PERF_OVERHEAD_INTERRUPT]	= "interrupt entry (estimated)",
+	[PERF_OVERHEAD_SPARED]		= "spared samples",
+	[PERF_USER_OVERHEAD_CPU]	= "CPU",
+	[PERF_USER_OVERHEAD_STARTUP]	= "start-up",
+	[PERF_USER_OVERHEAD_WRITE]	= "write",
+	[PERF_USER_OVERHEAD_SLEEPING]	= "sleeping stacks",
+	[PERF_USER_OVERHEAD_PROFILED]	= "profiled time",
+	[PERF_USER_OVERHEAD_BUDGET]	= "budget",
+};
+
+const char *perf_overhead__name(u64 type)
+{
+	return type < ARRAY_SIZE(names) && names[type] ? names[type] : "unknown";
+}
+
+u64 kernel_costs__ns(const struct kernel_costs *costs)
+{
+	u64 ns = 0;
+
+	for (int type = 0; type < PERF_OVERHEAD_MAX; type++)
+		ns += costs->of[type].ns;
+	return ns;
+}
+
+double cost_table__percent(const struct cost_table *table, u64 ns)
+{
+	u64 profiled = cost_table__user(table, PROFILED).ns;
+
+	return profiled ? 100.0 * ns / profiled : 0;
+}
+
+/* The samples that were asked for, over those that were taken. */
+double cost_table__rate_divisor(const struct cost_table *table)
+{
+	u64 taken = table->all.of[PERF_OVERHEAD_SAMPLE].count;
+
+	return taken ? 1 + (double)table->all.of[PERF_OVERHEAD_SPARED].count / taken : 1;
+}
+
+static void add_to(struct perf_overhead_total *total, const struct perf_record_overhead *record)
+{
+	total->count += record->count;
+	total->ns += record->ns;
+}
+
+static int add_to_row(struct kernel_costs **rows, size_t *nr, size_t index,
+		      const struct perf_record_overhead *record)
+{
+	if (index >= *nr) {
+		struct kernel_costs *more = realloc(*rows, (index + 1) * sizeof(**rows));
+
+		if (!more)
+			return -ENOMEM;
+		memset(more + *nr, 0, (index + 1 - *nr) * sizeof(*more));
+		*rows = more;
+		*nr = index + 1;
+	}
+
+	add_to(&(*rows)[index].of[record->type], record);
+	return 0;
+}
+
+/* Makes room for element @nr of *@array. */
+static int make_room(void *array, size_t nr, size_t *allocated, size_t size)
+{
+	void *more;
+
+	if (nr < *allocated)
+		return 0;
+
+	more = realloc(*(void **)array, (2 * nr + 16) * size);
+	if (!more)
+		return -ENOMEM;
+
+	*(void **)array = more;
+	*allocated = 2 * nr + 16;
+	return 0;
+}
+
+static struct cost_step *step_at(struct cost_table *table, u64 time)
+{
+	if (!table->nr_steps || table->steps[table->nr_steps - 1].time != time) {
+		if (make_room(&table->steps, table->nr_steps, &table->allocated_steps,
+			      sizeof(*table->steps)))
+			return NULL;
+		table->steps[table->nr_steps++] = (struct cost_step){ .time = time };
+	}
+
+	return &table->steps[table->nr_steps - 1];
+}
+
+/* @evsel may be NULL. Types that a later perf has added are passed over. */
+int cost_table__add(struct cost_table *table, const struct perf_record_overhead *record,
+		    struct evsel *evsel)
+{
+	struct cost_step *step = step_at(table, record->time);
+	u64 user_type = record->type - PERF_USER_OVERHEAD_TYPE_START;
+
+	if (!step)
+		return -ENOMEM;
+
+	if (record->type == PERF_USER_OVERHEAD_BUDGET)
+		table->user[user_type].count = record->count;
+	else if (user_type < PERF_USER_OVERHEAD_NR)
+		add_to(&table->user[user_type], record);
+
+	if (record->type == PERF_USER_OVERHEAD_PROFILED) {
+		table->has_kernel = true;
+		step->profiled += record->ns;
+	}
+
+	if (record->type >= PERF_OVERHEAD_MAX)
+		return 0;
+
+	step->kernel += record->ns;
+	add_to(&table->all.of[record->type], record);
+	if (evsel && add_to_row(&table->events, &table->nr_events, evsel->core.idx, record))
+		return -ENOMEM;
+
+	return record->cpu <= MAX_CPU ? add_to_row(&table->cpus, &table->nr_cpus, record->cpu,
+						   record) : 0;
+}
+
+static struct evsel *evsel_of(struct perf_session *session,
+			      const struct perf_record_overhead *record)
+{
+	if (record->header.type != PERF_RECORD_OVERHEAD || !session->evlist ||
+	    evlist__empty(session->evlist))
+		return NULL;
+
+	return evlist__id2evsel(session->evlist, record->id);
+}
+
+/* Returns -ENODATA if the recording does not say what it cost. */
+int cost_table__from_session(struct cost_table *table, struct perf_session *session)
+{
+	int err = session->costs.nr ? 0 : -ENODATA;
+
+	*table = (struct cost_table){};
+	for (size_t i = 0; !err && i < session->costs.nr; i++)
+		err = cost_table__add(table, &session->costs.records[i],
+				      evsel_of(session, &session->costs.records[i]));
+
+	if (err)
+		cost_table__exit(table);
+	return err;
+}
+
+void cost_table__exit(struct cost_table *table)
+{
+	free(table->events);
+	free(table->cpus);
+	free(table->steps);
+	*table = (struct cost_table){};
+}
+
+static void print_record(struct perf_session *session, const struct perf_record_overhead *record)
+{
+	struct evsel *evsel = evsel_of(session, record);
+	u64 time = record->time;
+
+	printf(": time %" PRIu64 ".%09" PRIu64 " count %" PRI_lu64 " ns %" PRI_lu64 " type %s",
+	       (u64)(time / NSEC_PER_SEC), (u64)(time % NSEC_PER_SEC), record->count, record->ns,
+	       perf_overhead__name(record->type));
+	if (evsel)
+		printf(", cpu %d, event %s", (int)record->cpu, evsel__name(evsel));
+	putchar('\n');
+}
+
+int perf_event__process_overhead(struct perf_session *session, union perf_event *event)
+{
+	if (event->header.size < sizeof(event->overhead))
+		return -EINVAL;
+
+	if (dump_trace)
+		print_record(session, &event->overhead);
+
+	if (make_room(&session->costs.records, session->costs.nr, &session->costs.allocated,
+		      sizeof(event->overhead)))
+		return -ENOMEM;
+
+	session->costs.records[session->costs.nr++] = event->overhead;
+	return 0;
+}
+
+int perf_event__print_overhead(struct perf_session *session, union perf_event *event)
+{
+	if (event->header.size < sizeof(event->overhead))
+		return -EINVAL;
+
+	printf("PERF_RECORD_%s", perf_event__name(event->header.type));
+	print_record(session, &event->overhead);
+	return 0;
+}

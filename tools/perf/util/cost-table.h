@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_COST_TABLE_H
+#define __PERF_COST_TABLE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <linux/perf_overhead.h>
+#include <linux/types.h>
+
+struct evlist;
+struct evsel;
+struct perf_record_overhead;
+struct perf_session;
+union perf_event;
+
+/* The types of PERF_RECORD_USER_OVERHEAD. See perf.data-file-format.txt. */
+enum perf_user_overhead_type {
+	PERF_USER_OVERHEAD_CPU = PERF_USER_OVERHEAD_TYPE_START,
+	PERF_USER_OVERHEAD_STARTUP,
+	PERF_USER_OVERHEAD_WRITE,
+	PERF_USER_OVERHEAD_SLEEPING,
+	PERF_USER_OVERHEAD_PROFILED,
+	PERF_USER_OVERHEAD_BUDGET,
+	PERF_USER_OVERHEAD_END,
+};
+
+#define PERF_USER_OVERHEAD_NR	(PERF_USER_OVERHEAD_END - PERF_USER_OVERHEAD_TYPE_START)
+
+struct kernel_costs {
+	struct perf_overhead_total of[PERF_OVERHEAD_MAX];
+};
+
+/* The records that bear one time stamp. */
+struct cost_step {
+	u64 time, kernel, profiled;
+};
+
+/* Zeroes are an empty table. */
+struct cost_table {
+	/* If not, the kernel kept no accounts, and only perf's own costs are known. */
+	bool has_kernel;
+	struct kernel_costs all;
+	/* By the index of the event, and by the number of the CPU. */
+	struct kernel_costs *events, *cpus;
+	size_t nr_events, nr_cpus;
+	struct perf_overhead_total user[PERF_USER_OVERHEAD_NR];
+	struct cost_step *steps;
+	size_t nr_steps, allocated_steps;
+};
+
+#define cost_table__user(table, type) \
+	((table)->user[PERF_USER_OVERHEAD_##type - PERF_USER_OVERHEAD_TYPE_START])
+
+const char *perf_overhead__name(u64 type);
+u64 kernel_costs__ns(const struct kernel_costs *costs);
+double cost_table__percent(const struct cost_table *table, u64 ns);
+double cost_table__rate_divisor(const struct cost_table *table);
+
+int cost_table__add(struct cost_table *table, const struct perf_record_overhead *record,
+		    struct evsel *evsel);
+int cost_table__from_session(struct cost_table *table, struct perf_session *session);
+void cost_table__exit(struct cost_table *table);
+
+int perf_event__process_overhead(struct perf_session *session, union perf_event *event);
+int perf_event__print_overhead(struct perf_session *session, union perf_event *event);
+
+#endif /* __PERF_COST_TABLE_H */
