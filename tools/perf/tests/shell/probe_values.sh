@@ -1,0 +1,49 @@
+#!/bin/bash
+# perf probe fetches known arguments and bitfields, and perf prints them
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/cases.sh
+. "$(dirname "$0")/lib/cases.sh"
+# shellcheck source=lib/probed.sh
+. "$(dirname "$0")/lib/probed.sh"
+
+# load MODULE: sets $module and $file.
+load() {
+	module=$1 file=${PERF_TEST_MODULES:-}/$1.ko
+	need_disposable_kernel
+	[ -e "$file" ] || skip "needs PERF_TEST_MODULES"
+	perf check -q feature dwarf || skip "needs a perf with libdw"
+	insmod "$file"
+	at_end "rmmod $module"
+}
+
+# record_probe PROBE: leaves one hit in perf.data, and perf script's view of it in 'script'.
+record_probe() {
+	perf probe -m "$file" --add "known=$1"
+	at_end "echo -:probe/known >>/sys/kernel/tracing/kprobe_events"
+	export -f call_probed
+	perf record -q --no-buildid -e probe:known -- bash -c "call_probed $module"
+	perf script -F trace >script
+}
+
+bitfields_are_right() {
+	load "$1"
+	record_probe "$probed_bitfields"
+	shows script "$probed_bitfield_values"
+	refuses 'too_wide spans more than' perf probe -m "$file" -D 'probed packed->too_wide'
+}
+
+case_bitfields_in_dwarf_4() { bitfields_are_right probed_dwarf4; }
+case_bitfields_in_dwarf_5() { bitfields_are_right probed_dwarf5; }
+
+case_arguments_keep_their_sign() {
+	load probed_dwarf5
+	record_probe "$probed_arguments pair=bits->pair:s16[2]"
+	shows script "$probed_argument_values pair={-2,2}"
+	perf report --stdio --sort trace >report
+	shows report "$probed_argument_values"
+	perf report --stdio --sort half,byte,uhalf >report
+	has report ' -12 +-3 +(65000|0xfde8)'
+}
+
+run_cases
