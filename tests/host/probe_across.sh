@@ -50,7 +50,7 @@ define_here_and_fire_there() {
 		shows hits "$probed_bitfield_values"
 	done
 
-	"$perf" script -f -F trace >script
+	"$perf" script -f -F trace:trace >script
 	shows script "$probed_argument_values"
 	shows script "$probed_bitfield_values"
 }

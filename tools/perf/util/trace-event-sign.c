@@ -47,29 +47,24 @@ static const char *end_of_argument(const char *s)
 static const char *field_modifier(const char *format, const char *name)
 {
 	for (const char *line = format; (line = strstr(line, "\tfield:")); line++) {
-		char declaration[128], *last_word;
-		int size, is_signed;
-		bool is_array;
+		char declaration[128], *bracket, *last_word;
+		int size, is_signed, length = 1;
 
 		if (sscanf(line, " field:%127[^;]; offset:%*d; size:%d; signed:%d;",
 			   declaration, &size, &is_signed) != 3 || !is_signed)
 			continue;
 
-		is_array = strchr(declaration, '[');
-		declaration[strcspn(declaration, "[")] = '\0';
+		bracket = strchr(declaration, '[');
+		if (bracket) {
+			length = atoi(bracket + 1);
+			*bracket = '\0';
+		}
 		last_word = strrchr(declaration, ' ');
-		if (!last_word || strcmp(last_word + 1, name))
+		if (!last_word || strcmp(last_word + 1, name) || length <= 0)
 			continue;
 
-		/* The arrays of probes do not state their length, so go by the type. */
-		*last_word = '\0';
-		if (is_array ? strstr(declaration, "s16") || strstr(declaration, "short") :
-			       size == 2)
-			return "h";
-		if (is_array ? strstr(declaration, "s8") || strstr(declaration, "char") :
-			       size == 1)
-			return "hh";
-		break;
+		size /= length;
+		return size == 1 ? "hh" : size == 2 ? "h" : "";
 	}
 	return "";
 }

@@ -42,6 +42,7 @@ case_report_counts_each_exit_by_vcpu_and_process() {
 
 	report data --vcpu 5
 	has_rounds report 3
+	lacks report '% +0\.00us'
 	report data --pid "$(perf script -i data -F pid | awk 'NR == 1 { print $1 }')"
 	has_rounds report 10
 

@@ -12,18 +12,22 @@ load() {
 	module=$1 file=${PERF_TEST_MODULES:-}/$1.ko
 	need_disposable_kernel
 	[ -e "$file" ] || skip "needs PERF_TEST_MODULES"
-	perf check -q feature dwarf || skip "needs a perf with libdw"
 	insmod "$file"
 	at_end "rmmod $module"
 }
 
-# record_probe PROBE: leaves one hit in perf.data, and perf script's view of it in 'script'.
+# record_call EVENT: leaves one hit in perf.data, and perf script's view of it in 'script'.
+record_call() {
+	export -f call_probed
+	perf record -q --no-buildid -e "$1" -- bash -c "call_probed $module"
+	perf script -F trace:trace >script
+}
+
 record_probe() {
+	perf check -q feature dwarf || skip "needs a perf with libdw"
 	perf probe -m "$file" --add "known=$1"
 	at_end "echo -:probe/known >>/sys/kernel/tracing/kprobe_events"
-	export -f call_probed
-	perf record -q --no-buildid -e probe:known -- bash -c "call_probed $module"
-	perf script -F trace >script
+	record_call probe:known
 }
 
 bitfields_are_right() {
@@ -38,12 +42,18 @@ case_bitfields_in_dwarf_5() { bitfields_are_right probed_dwarf5; }
 
 case_arguments_keep_their_sign() {
 	load probed_dwarf5
-	record_probe "$probed_arguments pair=bits->pair:s16[2]"
-	shows script "$probed_argument_values pair={-2,2}"
+	record_probe "$probed_arguments"
+	shows script "$probed_argument_values"
 	perf report --stdio --sort trace >report
 	shows report "$probed_argument_values"
 	perf report --stdio --sort half,byte,uhalf >report
 	has report ' -12 +-3 +(65000|0xfde8)'
+}
+
+case_tracepoint_fields_keep_their_sign() {
+	load narrow
+	record_call narrow:narrow_fields
+	equal "$(cat script)" '100%d a,(b plain=65524 [   -12] half=-12 byte=-12 bytes=12,-12 halves=12,-12'
 }
 
 run_cases

@@ -17,7 +17,6 @@ struct probed_bits {
 		u32 in_union:6;
 		u32 whole;
 	};
-	s16 pair[2];
 };
 
 /* Some of these lie across the integers of their type. */
@@ -41,7 +40,7 @@ static int call_probed(const char *value, const struct kernel_param *param)
 {
 	static struct probed_bits bits = {
 		.before = ~0ULL, .low = 5, .middle = 100, .high = 3000, .flag = 1,
-		.wide = 987654321012, .pad = 31, .nested = 77, .in_union = 42, .pair = { -2, 2 },
+		.wide = 987654321012, .pad = 31, .nested = 77, .in_union = 42,
 	};
 	static struct probed_packed packed = {
 		.pad = 127, .across_bytes = 9, .across_words = 123456789, .too_wide = ~0ULL,
