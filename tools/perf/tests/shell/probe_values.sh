@@ -44,7 +44,7 @@ case_arguments_keep_their_sign() {
 	load probed_dwarf5
 	record_probe "$probed_arguments"
 	shows script "$probed_argument_values"
-	perf report --stdio --sort trace >report
+	perf report --stdio --sort trace -w 8,200 >report
 	shows report "$probed_argument_values"
 	perf report --stdio --sort half,byte,uhalf >report
 	has report ' -12 +-3 +(65000|0xfde8)'
