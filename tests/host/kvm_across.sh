@@ -87,7 +87,7 @@ case_header_picks_the_decoders_of_every_architecture() {
 	stand_ins | in_guest x86_64
 	cp aarch64 mips64
 	for machine in aarch64 riscv64 loongarch64 ppc64le mips64; do
-		replace_in_header $machine x86_64 $machine
+		replace_in_header "$machine" x86_64 "$machine"
 	done
 	replace_in_header x86_64 '(?:AuthenticAMD|GenuineIntel),[\d,]+' CentaurHauls,7,59,0
 

@@ -16,7 +16,7 @@ define_here_and_fire_there() {
 	# shellcheck disable=SC2016
 	"$perf" probe -k "$vmlinux" -D 'defined=vfs_read $params' >vmlinux.probes
 	for version in 4 5; do
-		"$perf" probe -k "$vmlinux" -m "$(module_of "$1" probed_dwarf$version)" \
+		"$perf" probe -k "$vmlinux" -m "$(module_of "$1" "probed_dwarf$version")" \
 			-D "arguments$version=$probed_arguments" \
 			-D "bitfields$version=$probed_bitfields" >>module.probes
 	done

@@ -53,7 +53,8 @@ case_arguments_keep_their_sign() {
 case_tracepoint_fields_keep_their_sign() {
 	load narrow
 	record_call narrow:narrow_fields
-	equal "$(cat script)" '100%d a,(b plain=65524 [   -12] half=-12 byte=-12 bytes=12,-12 halves=12,-12'
+	equal "$(cat script)" \
+		'100%d a,(b plain=65524 [   -12] half=-12 byte=-12 bytes=12,-12 halves=12,-12'
 }
 
 run_cases

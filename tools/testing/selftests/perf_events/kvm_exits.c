@@ -16,39 +16,24 @@
 /* Three pages that Intel CPUs need in order to run real mode, away from the guest's. */
 #define TSS_ADDRESS	0xfffbd000
 
-/* Each round ends with hlt. Addresses beyond the RAM are MMIO. */
-asm("	.pushsection .rodata\n"
-"	.code16\n"
-"guest_start:\n"
-"	.rept 5\n"
-"	outb %al, $0x10\n"
-"	.endr\n"
-"	.rept 2\n"
-"	inb $0x30, %al\n"
-"	.endr\n"
-"	.rept 4\n"
-"	xorl %eax, %eax\n"
-"	cpuid\n"
-"	.endr\n"
-"	movl $0x1b, %ecx\n"
-"	.rept 3\n"
-"	rdmsr\n"
-"	.endr\n"
-"	.rept 2\n"
-"	movb %al, 0x8000\n"
-"	.endr\n"
-"	movb 0x9000, %al\n"
-"	hlt\n"
-"	jmp guest_start\n"
-"guest_end:\n"
-#ifdef __x86_64__
-"	.code64\n"
-#else
-"	.code32\n"
-#endif
-"	.popsection\n");
+#define OUT_PORT_10	"\xe6\x10"
+#define IN_PORT_30	"\xe4\x30"
+#define CPUID		"\x0f\xa2"
+#define ECX_APIC_BASE	"\x66\xb9\x1b\x00\x00\x00"
+#define RDMSR		"\x0f\x32"
+#define STORE_8000	"\xa2\x00\x80"
+#define LOAD_9000	"\xa0\x00\x90"
+#define HLT		"\xf4"
+#define JUMP_TO_0	"\xea\x00\x00\x00\x00"
 
-extern const char guest_start[], guest_end[];
+/* One round, in real mode. Addresses beyond the RAM are MMIO. */
+static const char guest[] =
+	OUT_PORT_10 OUT_PORT_10 OUT_PORT_10 OUT_PORT_10 OUT_PORT_10
+	IN_PORT_30 IN_PORT_30
+	CPUID CPUID CPUID CPUID
+	ECX_APIC_BASE RDMSR RDMSR RDMSR
+	STORE_8000 STORE_8000 LOAD_9000
+	HLT JUMP_TO_0;
 
 static int checked(int result, const char *what)
 {
@@ -79,7 +64,7 @@ static int create_vcpu(int kvm, int id)
 	struct kvm_regs regs = { .rflags = 2 };
 	struct kvm_sregs sregs;
 
-	memcpy(ram, guest_start, guest_end - guest_start);
+	memcpy(ram, guest, sizeof(guest));
 	kvm_ioctl(vm, KVM_SET_TSS_ADDR, TSS_ADDRESS);
 	kvm_ioctl(vm, KVM_SET_USER_MEMORY_REGION, &region);
 

@@ -5,7 +5,8 @@
 # shellcheck disable=SC2034,SC2016
 
 probed_arguments='probed $params'
-probed_argument_values='byte=-3 half=-12 word=-70000 quad=-5000000000 ubyte=200 uhalf=65000 last=-300'
+probed_argument_values='byte=-3 half=-12 word=-70000 quad=-5000000000'
+probed_argument_values+=' ubyte=200 uhalf=65000 last=-300'
 
 probed_bitfields='probed bits->low bits->middle bits->high bits->flag bits->wide bits->nested'
 probed_bitfields+=' bits->in_union packed->across_bytes packed->across_words'

@@ -23,7 +23,7 @@ TRACE_EVENT(narrow_fields,
 			   __entry->bytes[1] = value;
 			   __entry->halves[0] = -value;
 			   __entry->halves[1] = value;),
-	    TP_printk("100%%d %s plain=%d [%*d] half=%hd byte=%i bytes=%d,%d halves=%d,%d",
+	    TP_printk("100%%d %s plain=%d [%*d] half=%d byte=%i bytes=%d,%d halves=%d,%d",
 		      __print_symbolic(__entry->plain, { 1, "one" }, { 65524, "a,(b" }),
 		      __entry->plain, 6, __entry->half, __entry->half, __entry->byte,
 		      __entry->bytes[0], __entry->bytes[1], __entry->halves[0], __entry->halves[1])
