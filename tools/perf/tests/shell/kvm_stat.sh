@@ -13,7 +13,7 @@ report() { perf kvm -i "$1" stat report --stdio "${@:2}" >report 2>&1 || fail "$
 eventually() {
 	local deadline=$((SECONDS + 30))
 	until "$@"; do
-		[ $SECONDS -lt $deadline ] || { cat live; fail "never true: $*"; }
+		((SECONDS < deadline)) || { cat live; fail "never true: $*"; }
 		sleep 0.3
 	done
 }

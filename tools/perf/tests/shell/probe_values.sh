@@ -16,11 +16,11 @@ load() {
 	at_end "rmmod $module"
 }
 
-# record_call EVENT: leaves one hit in perf.data, and perf script's view of it in 'script'.
+# record_call EVENT: leaves one hit in perf.data, and perf script's view of it in 'printed'.
 record_call() {
 	export -f call_probed
 	perf record -q --no-buildid -e "$1" -- bash -c "call_probed $module"
-	perf script -F trace:trace >script
+	perf script -F trace:trace >printed
 }
 
 record_probe() {
@@ -33,7 +33,7 @@ record_probe() {
 bitfields_are_right() {
 	load "$1"
 	record_probe "$probed_bitfields"
-	shows script "$probed_bitfield_values"
+	shows printed "$probed_bitfield_values"
 	refuses 'too_wide spans more than' perf probe -m "$file" -D 'probed packed->too_wide'
 }
 
@@ -43,17 +43,17 @@ case_bitfields_in_dwarf_5() { bitfields_are_right probed_dwarf5; }
 case_arguments_keep_their_sign() {
 	load probed_dwarf5
 	record_probe "$probed_arguments"
-	shows script "$probed_argument_values"
-	perf report --stdio --sort trace -w 8,200 >report
-	shows report "$probed_argument_values"
-	perf report --stdio --sort half,byte,uhalf >report
-	has report ' -12 +-3 +(65000|0xfde8)'
+	shows printed "$probed_argument_values"
+	perf report --stdio --sort trace -w 8,200 >table
+	shows table "$probed_argument_values"
+	perf report --stdio --sort half,byte,uhalf >table
+	has table ' -12 +-3 +(65000|0xfde8)'
 }
 
 case_tracepoint_fields_keep_their_sign() {
 	load narrow
 	record_call narrow:narrow_fields
-	equal "$(cat script)" \
+	equal "$(cat printed)" \
 		'100%d a,(b plain=65524 [   -12] half=-12 byte=-12 bytes=12,-12 halves=12,-12'
 }
 
