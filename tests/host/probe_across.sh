@@ -50,9 +50,9 @@ define_here_and_fire_there() {
 		shows hits "$probed_bitfield_values"
 	done
 
-	"$perf" script -f -F trace:trace >script
-	shows script "$probed_argument_values"
-	shows script "$probed_bitfield_values"
+	"$perf" script -f -F trace:trace >printed
+	shows printed "$probed_argument_values"
+	shows printed "$probed_bitfield_values"
 }
 
 module_of() { echo "$O/series/tests-$1$([ "${DEBUG:-}" != 1 ] || echo -debug)/built_modules/$2.ko"; }

@@ -7,13 +7,13 @@
 # shellcheck source=lib/kvm_exits.sh
 . "$(dirname "$0")/lib/kvm_exits.sh"
 
-# report FILE [OPTION...]: into the file 'report'.
-report() { perf kvm -i "$1" stat report --stdio "${@:2}" >report 2>&1 || fail "$(cat report)"; }
+# report FILE [OPTION...]: into the file 'table'.
+report() { perf kvm -i "$1" stat report --stdio "${@:2}" >table 2>&1 || fail "$(cat table)"; }
 
 eventually() {
 	local deadline=$((SECONDS + 30))
 	until "$@"; do
-		((SECONDS < deadline)) || { cat live; fail "never true: $*"; }
+		((SECONDS < deadline)) || { cat screen; fail "never true: $*"; }
 		sleep 0.3
 	done
 }
@@ -23,28 +23,28 @@ start_live() {
 	# It counts the exits of every guest on the machine.
 	need_disposable_kernel
 	need_kvm_exits
-	perf kvm stat live <>"$1" >live 2>&1 &
+	perf kvm stat live <>"$1" >screen 2>&1 &
 	live=$!
 	at_end "kill -KILL $live 2>/dev/null"
-	eventually grep -q 'Total Samples' live
+	eventually grep -q 'Total Samples' screen
 }
 
-live_shows_rounds() { [ -z "$(missing_rounds live "$1")" ]; }
+live_shows_rounds() { [ -z "$(missing_rounds screen "$1")" ]; }
 live_has_ended() { ! kill -0 "$live" 2>/dev/null; }
 
 case_report_counts_each_exit_by_vcpu_and_process() {
 	need_kvm_exits
 	record_exits data
 	report data
-	has_rounds report 13
+	has_rounds table 13
 	# On s390 an exit is known by its last refinement only.
-	lacks report 'UNKNOWN| Instruction | Program interruption |0x.. (SIGP|DIAG) '
+	lacks table 'UNKNOWN| Instruction | Program interruption |0x.. (SIGP|DIAG) '
 
 	report data --vcpu 5
-	has_rounds report 3
-	lacks report '% +0\.00us'
+	has_rounds table 3
+	lacks table '% +0\.00us'
 	report data --pid "$(perf script -i data -F pid | awk 'NR == 1 { print $1 }')"
-	has_rounds report 10
+	has_rounds table 10
 
 	refuses 'no --event=hcall on (x86|s390), which has: vmexit' \
 		perf kvm -i data stat report --stdio --event hcall
@@ -55,19 +55,19 @@ case_x86_reports_ports_mmio_and_msrs() {
 	need_kvm_exits
 	record_exits data
 	report data --event ioport
-	equal "$(counts report | xargs)" '65 0x10:POUT 26 0x30:PIN'
+	equal "$(counts table | xargs)" '65 0x10:POUT 26 0x30:PIN'
 	report data --event mmio
-	equal "$(counts report | xargs)" '26 0x8000:W 13 0x9000:R'
+	equal "$(counts table | xargs)" '26 0x8000:W 13 0x9000:R'
 	report data --event msr
-	equal "$(counts report | xargs)" '39 0x1b:R'
+	equal "$(counts table | xargs)" '39 0x1b:R'
 }
 
 case_pipe_is_read_like_a_file() {
 	need_kvm_exits
 	record_exits - | tee pipe | report -
-	has_rounds report 13
+	has_rounds table 13
 	report pipe --vcpu 0
-	has_rounds report 10
+	has_rounds table 10
 
 	perf record -q -e dummy:u -o - -- true | cat >other
 	refuses 'No trace sample' perf kvm -i other stat report --stdio
@@ -81,7 +81,7 @@ case_older_perf_reads_the_recording() {
 	# On s390 it decodes the exits of IBM's machines only.
 	[ "$(uname -m)" != s390x ] || return 0
 	report data
-	perf-stock kvm -i data stat report --stdio 2>&1 | diff report -
+	perf-stock kvm -i data stat report --stdio 2>&1 | diff table -
 }
 
 case_s390_records_its_cpuid() {
@@ -104,7 +104,7 @@ case_live_shows_a_burst_in_full_and_quits_on_q() {
 	echo q >keys
 	eventually live_has_ended
 	wait "$live"
-	has_rounds live 10
+	has_rounds screen 10
 }
 
 case_live_shows_the_rest_when_interrupted() {
@@ -113,7 +113,7 @@ case_live_shows_the_rest_when_interrupted() {
 	kill -INT "$live"
 	eventually live_has_ended
 	wait "$live"
-	has_rounds live 10
+	has_rounds screen 10
 }
 
 run_cases
