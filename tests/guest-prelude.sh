@@ -14,6 +14,6 @@ perf_test() {
 
 # kunit MODULE
 kunit() {
-	insmod /opt/modules/kunit.ko && insmod "/opt/modules/$1.ko" &&
+	insmod /opt/modules/kunit.ko enable=1 && insmod "/opt/modules/$1.ko" &&
 		dmesg | sed -En 's/^ +((not )?ok |# )/\1/p'
 }

@@ -26,6 +26,8 @@ enum perf_replay_stage {
 #define REPLAY_MAX_STEPS	8192
 /* Threads picked by one pass over a thread group. */
 #define REPLAY_MAX_TIDS		512
+/* Kernel frames in one sample. */
+#define REPLAY_MAX_FRAMES	512U
 
 /*
  * The state of one call. Functions that take it return 0 when their part is
@@ -41,13 +43,17 @@ struct perf_replay_call {
 	unsigned int steps;
 	bool perfmon;
 	u32 tids[2 * REPLAY_MAX_TIDS];
-	char path[PATH_MAX];
+	union {
+		char path[PATH_MAX];
+		unsigned long frames[REPLAY_MAX_FRAMES];
+	};
 };
 
 void *perf_replay_reserve(struct perf_replay_call *call, u32 type, u16 misc, unsigned int size,
 			  u32 pid, u32 tid);
 int perf_replay_breathe(struct perf_replay_call *call);
 
+bool perf_replay_visible(struct perf_replay_call *call, struct task_struct *task);
 int perf_replay_tasks(struct perf_replay_call *call);
 int perf_replay_maps(struct perf_replay_call *call, struct mm_struct *mm);
 

@@ -53,14 +53,19 @@ static bool replay_in_scope(struct perf_replay_call *call, struct task_struct *t
 	return true;
 }
 
+/* The caller's pid namespace differs from the event's if the fd has been passed on. */
+bool perf_replay_visible(struct perf_replay_call *call, struct task_struct *task)
+{
+	return task_active_pid_ns(current) == call->event->ns || task_pid_vnr(task);
+}
+
 /*
  * Could the caller open an event on @task? Called under its exec_update_lock,
- * so that the answer still holds for what is read next. The caller's pid
- * namespace differs from the event's if the fd has been passed on.
+ * so that the answer still holds for what is read next.
  */
 static bool replay_allowed(struct perf_replay_call *call, struct task_struct *task)
 {
-	if (task_active_pid_ns(current) != call->event->ns && !task_pid_vnr(task))
+	if (!perf_replay_visible(call, task))
 		return false;
 
 	return call->perfmon ||

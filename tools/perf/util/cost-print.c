@@ -15,6 +15,7 @@
 #include "evlist.h"
 #include "evsel.h"
 #include "session.h"
+#include "stat.h"
 
 #define WARN_PERCENT	10
 #define CHART_LINES	20
@@ -229,8 +230,8 @@ static void print_separated(struct cost_printer *printer, const struct cost_line
 }
 
 /* As separated values if there is a @sep. */
-void cost_table__fprintf(const struct cost_table *table, struct evlist *evlist, const char *sep,
-			 FILE *fp)
+static void cost_table__fprintf(const struct cost_table *table, struct evlist *evlist,
+				const char *sep, FILE *fp)
 {
 	struct cost_printer printer = { sep ? print_separated : print_text, table, sep, fp, NULL };
 	const struct perf_overhead_total *hits = &table->all.of[PERF_OVERHEAD_TRACEPOINT];
@@ -275,7 +276,8 @@ static void print_json(struct cost_printer *printer, const struct cost_line *lin
 }
 
 /* One member of an object, on one line. */
-void cost_table__fprintf_json(const struct cost_table *table, struct evlist *evlist, FILE *fp)
+static void cost_table__fprintf_json(const struct cost_table *table, struct evlist *evlist,
+				     FILE *fp)
 {
 	struct cost_printer printer = { .print = print_json, .table = table, .fp = fp };
 
@@ -290,6 +292,22 @@ void cost_table__fprintf_json(const struct cost_table *table, struct evlist *evl
 	if (table->nr_steps > 2)
 		emit_series(&printer, 1);
 	fprintf(fp, "]}");
+}
+
+void cost_table__print_for_stat(struct cost_table *table, struct evlist *evlist,
+				const struct perf_stat_config *config)
+{
+	/* The runs of --repeat are no time series. */
+	table->nr_steps = 0;
+
+	if (config->json_output) {
+		fputc('{', config->output);
+		cost_table__fprintf_json(table, evlist, config->output);
+		fputs("}\n", config->output);
+	} else {
+		cost_table__fprintf(table, evlist, config->csv_output ? config->csv_sep : NULL,
+				    config->output);
+	}
 }
 
 void cost_table__fprintf_summary(const struct cost_table *table, FILE *fp)

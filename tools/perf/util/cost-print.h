@@ -7,10 +7,10 @@
 struct cost_table;
 struct evlist;
 struct perf_session;
+struct perf_stat_config;
 
-void cost_table__fprintf(const struct cost_table *table, struct evlist *evlist, const char *sep,
-			 FILE *fp);
-void cost_table__fprintf_json(const struct cost_table *table, struct evlist *evlist, FILE *fp);
+void cost_table__print_for_stat(struct cost_table *table, struct evlist *evlist,
+				const struct perf_stat_config *config);
 void cost_table__fprintf_summary(const struct cost_table *table, FILE *fp);
 void cost_table__warn(const struct cost_table *table);
 

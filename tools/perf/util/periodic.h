@@ -3,7 +3,6 @@
 #ifndef __PERF_PERIODIC_H
 #define __PERF_PERIODIC_H
 
-#include <limits.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <time.h>
@@ -69,7 +68,7 @@ static inline int periodic__timeout(const struct periodic *periodic, int timeout
 
 	left = periodic->next - clock__ns(CLOCK_MONOTONIC);
 	left = left > 0 ? (left + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC : 0;
-	return min_t(s64, left, timeout < 0 ? INT_MAX : timeout);
+	return timeout < 0 || left < timeout ? left : timeout;
 }
 
 #endif /* __PERF_PERIODIC_H */

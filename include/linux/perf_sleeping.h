@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What an architecture provides for, and can use in, walking a sleeping task's user stack. */
+#ifndef _LINUX_PERF_SLEEPING_H
+#define _LINUX_PERF_SLEEPING_H
+
+#include <linux/types.h>
+
+struct perf_user_stack;
+struct pt_regs;
+struct task_struct;
+
+bool perf_user_stack_read(struct perf_user_stack *stack, unsigned long addr, void *to, size_t size);
+bool perf_user_stack_store(struct perf_user_stack *stack, unsigned long ip);
+
+void perf_sleeping_walk_user(struct perf_user_stack *stack, struct pt_regs *regs);
+u64 perf_sleeping_reg_value(struct task_struct *task, struct pt_regs *regs, int idx);
+
+#endif /* _LINUX_PERF_SLEEPING_H */

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reading another task's stack without ever waiting for it. Whatever has that
+ * task stuck, be it userfaultfd, swap or its mmap_lock, must not catch the
+ * profiler too; so nothing is faulted in, and a chain ends where that would be.
+ */
+#include <linux/highmem.h>
+#include <linux/mm.h>
+#include <linux/perf_event.h>
+#include <linux/sched/mm.h>
+#include <linux/uaccess.h>
+
+#include "user_stack.h"
+
+/* The caller holds @task's exec_update_lock, and has checked that it may trace it. */
+void perf_user_stack_open(struct perf_user_stack *stack, struct task_struct *task)
+{
+	*stack = (struct perf_user_stack){ .mm = get_task_mm(task) };
+	if (stack->mm && !mmap_read_trylock(stack->mm)) {
+		mmput_async(stack->mm);
+		stack->mm = NULL;
+	}
+}
+
+void perf_user_stack_close(struct perf_user_stack *stack)
+{
+	if (stack->page)
+		put_page(stack->page);
+
+	if (stack->mm) {
+		mmap_read_unlock(stack->mm);
+		mmput_async(stack->mm);
+	}
+}
+
+static bool perf_user_stack_seek(struct perf_user_stack *stack, unsigned long page_addr)
+{
+	struct page *page;
+
+	if (stack->page && stack->page_addr == page_addr)
+		return true;
+
+	/* GUP complains about an address just below a stack. */
+	if (!vma_lookup(stack->mm, page_addr) ||
+	    get_user_pages_remote(stack->mm, page_addr, 1, FOLL_NOFAULT, &page, NULL) != 1)
+		return false;
+
+	if (stack->page)
+		put_page(stack->page);
+	stack->page = page;
+	stack->page_addr = page_addr;
+	return true;
+}
+
+/* Returns how many bytes were there to copy. */
+size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, void *to, size_t size)
+{
+	size_t done = 0;
+
+	if (!stack->mm)
+		return 0;
+
+	addr = untagged_addr_remote(stack->mm, addr);
+	while (done < size && perf_user_stack_seek(stack, (addr + done) & PAGE_MASK)) {
+		size_t offset = offset_in_page(addr + done);
+		size_t part = min_t(size_t, size - done, PAGE_SIZE - offset);
+		void *page = kmap_local_page(stack->page);
+
+		copy_from_user_page(vma_lookup(stack->mm, addr + done), stack->page, addr + done,
+				    to + done, page + offset, part);
+		kunmap_local(page);
+		done += part;
+	}
+
+	return done;
+}
+
+/**
+ * perf_user_stack_read - read from the memory of the task that is being walked
+ * @stack: the walk
+ * @addr: an address in that task, which need not be valid
+ * @to: receives the bytes
+ * @size: how many
+ *
+ * Return: whether all of them were in memory.
+ */
+bool perf_user_stack_read(struct perf_user_stack *stack, unsigned long addr, void *to, size_t size)
+{
+	return perf_user_stack_copy(stack, addr, to, size) == size;
+}
+
+/**
+ * perf_user_stack_store - add a frame to the callchain
+ * @stack: the walk
+ * @ip: the frame's return address
+ *
+ * Return: false if the chain is full or @ip is 0, so that the walk should end.
+ */
+bool perf_user_stack_store(struct perf_user_stack *stack, unsigned long ip)
+{
+	/* The highest values mark a change of context in a chain. */
+	if (!ip || ip >= (u64)PERF_CONTEXT_MAX || stack->next == stack->end)
+		return false;
+
+	*stack->next++ = ip;
+	return true;
+}
+
+/**
+ * perf_sleeping_walk_user - find the callers of a sleeping task's user code
+ * @stack: the walk, which already has the instruction pointer
+ * @regs: a copy of the task's user registers
+ *
+ * The walkers that serve samples read the memory of current, and so are no use
+ * here. Without an override, the chain is the instruction pointer alone.
+ */
+void __weak perf_sleeping_walk_user(struct perf_user_stack *stack, struct pt_regs *regs)
+{
+}
+
+/**
+ * perf_sleeping_reg_value - perf_reg_value() for a task that is not current
+ * @task: the task
+ * @regs: a copy of its user registers
+ * @idx: which register
+ *
+ * Return: its value. Needs an override where some registers are not in @regs.
+ */
+u64 __weak perf_sleeping_reg_value(struct task_struct *task, struct pt_regs *regs, int idx)
+{
+	return perf_reg_value(regs, idx);
+}

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Recording the callchains of sleeping tasks, as samples of an event of their own.
+ */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <internal/xyarray.h>
+#include <linux/bitops.h>
+#include <linux/perf_replay.h>
+#include <perf/cpumap.h>
+#include <perf/threadmap.h>
+#include <subcmd/parse-options.h>
+
+#include "callchain.h"
+#include "cgroup.h"
+#include "cost-meter.h"
+#include "evlist.h"
+#include "evsel.h"
+#include "kernel-query.h"
+#include "record.h"
+#include "replay.h"
+#include "sleep-state.h"
+#include "sleeping.h"
+
+/* One word each, and all that comes before the period. */
+#define BEFORE_PERIOD	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
+			 PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+int sleeping_stacks__parse(const struct option *opt, const char *text, int unset)
+{
+	struct sleeping_stacks *stacks = opt->value;
+
+	stacks->enabled = !unset;
+	return periodic__parse(&stacks->period, opt->long_name, unset ? NULL : text);
+}
+
+/*
+ * Of the two events that count nothing, not the dummy: perf script and the TUI
+ * of older perfs pass over that. No BPF is involved.
+ */
+static int add_event(struct evlist *evlist, struct cgroup *cgroup)
+{
+	struct perf_event_attr attr = {
+		.size		= sizeof(attr),
+		.type		= PERF_TYPE_SOFTWARE,
+		.config		= PERF_COUNT_SW_BPF_OUTPUT,
+		.exclude_hv	= 1,
+	};
+	struct evsel *evsel = evsel__new(&attr);
+
+	if (!evsel)
+		return -ENOMEM;
+
+	evlist__add(evlist, evsel);
+	evsel->no_aux_samples = true;
+	evsel->name = strdup(SLEEPING_EVENT);
+	evsel->cgrp = cgroup__get(cgroup);
+	return evsel->name ? 0 : -ENOMEM;
+}
+
+static bool has_event_for(struct evlist *evlist, struct cgroup *cgroup)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (evsel__is_sleeping(evsel) && evsel->cgrp == cgroup)
+			return true;
+	}
+
+	return false;
+}
+
+/* One for each cgroup that -G names, or else one for all. */
+int sleeping_stacks__add_events(struct sleeping_stacks *stacks, struct evlist *evlist,
+				struct record_opts *opts)
+{
+	struct evsel *evsel;
+
+	stacks->enabled |= stacks->idle;
+	if (!stacks->enabled)
+		return 0;
+
+	opts->sample_identifier = true;
+	evlist__for_each_entry(evlist, evsel) {
+		if (!evsel->cgrp)
+			return add_event(evlist, NULL);
+	}
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (!has_event_for(evlist, evsel->cgrp) && add_event(evlist, evsel->cgrp))
+			return -ENOMEM;
+	}
+
+	return 0;
+}
+
+/* An event's attr cannot change once it is open, so a query event asks first. Returns an errno. */
+static int try_kernel_frames(void)
+{
+	struct perf_event_attr attr = { .sample_type = PERF_SAMPLE_CALLCHAIN };
+	int fd = kernel_query__open(&attr, 0, -1), err = 0;
+
+	if (!replay__possible(fd, PERF_REPLAY_SLEEPING))
+		err = fd < 0 ? EACCES : EOPNOTSUPP;
+	close(fd);
+	if (err)
+		return err;
+
+	attr.exclude_kernel = 0;
+	fd = syscall(__NR_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	err = replay__possible(fd, PERF_REPLAY_SLEEPING) ? 0 : EACCES;
+	close(fd);
+	return err;
+}
+
+/* After evlist__config(), which gives every event fields that these samples cannot have. */
+int sleeping_stacks__configure(struct sleeping_stacks *stacks, struct evlist *evlist,
+			       struct record_opts *opts)
+{
+	struct callchain_param param = callchain_param;
+	int refusal = stacks->enabled ? try_kernel_frames() : 0;
+	struct evsel *evsel;
+
+	if (refusal == EOPNOTSUPP) {
+		pr_err("--sleeping-stacks needs a kernel with CONFIG_PERF_EVENTS_SLEEPING_STACKS\n");
+		return -refusal;
+	}
+	if (refusal && !opts->all_user && !opts->user_callchains)
+		pr_warning("Sleeping stacks will lack kernel frames, which need CAP_SYS_ADMIN and kernel.kptr_restrict < 2.\n");
+
+	if (param.record_mode != CALLCHAIN_DWARF)
+		param.record_mode = CALLCHAIN_FP;
+
+	evlist__for_each_entry(evlist, evsel) {
+		struct perf_event_attr *attr = &evsel->core.attr;
+
+		if (!stacks->enabled || !evsel__is_sleeping(evsel))
+			continue;
+
+		attr->sample_type &= BEFORE_PERIOD | PERF_SAMPLE_CGROUP;
+		attr->sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT;
+		evsel->sample_size = __evsel__sample_size(attr->sample_type);
+		evsel__config_callchain(evsel, opts, &param);
+		attr->freq = 0;
+		attr->sample_period = stacks->period.interval_ms * NSEC_PER_MSEC ?: 1;
+		attr->exclude_kernel |= refusal != 0;
+	}
+
+	/* A workload's events are enabled by its exec, of which the list does not hear. */
+	if (stacks->enabled && target__none(&opts->target) && !opts->target.initial_delay)
+		evlist->enabled = true;
+	return 0;
+}
+
+struct snapshot {
+	const struct replay_output *out;
+	struct evsel *evsel;
+	u64 intervals;
+};
+
+/* A snapshot that is late stands for the intervals that were missed, too. */
+static int send_samples(void *records, size_t size, void *data)
+{
+	const struct snapshot *snapshot = data;
+	int period = hweight64(snapshot->evsel->core.attr.sample_type & BEFORE_PERIOD);
+
+	replay__for_each_record(event, records, size)
+		event->sample.array[period] *= snapshot->intervals;
+
+	return replay_output__send(snapshot->out, records, size);
+}
+
+static int take_snapshot(struct snapshot *snapshot, u32 flags, bool per_task, u64 *skipped)
+{
+	struct xyarray *fds = snapshot->evsel->core.fd;
+	size_t threads = 1;
+	int err = 0;
+
+	/*
+	 * A CPU's ring is shared by all target tasks and their descendants, which
+	 * makes it the scope. With --per-thread, each task has a ring of its own.
+	 */
+	if (per_task && perf_cpu_map__has_any_cpu(snapshot->evsel->core.cpus))
+		threads = xyarray__max_y(fds);
+	else if (per_task)
+		flags |= PERF_REPLAY_RING;
+
+	for (size_t i = 0; !err && i < threads; i++) {
+		int fd = *(int *)xyarray__entry(fds, 0, i);
+
+		/* The ring is gone once the last of its tasks is. */
+		if (replay__possible(fd, flags))
+			err = replay__run(fd, flags, send_samples, snapshot, skipped);
+	}
+
+	return err;
+}
+
+/* Takes a snapshot if one is due, and the other events are enabled. */
+int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
+			  const struct replay_output *out, struct cost_meter *costs)
+{
+	u32 flags = PERF_REPLAY_SLEEPING | (stacks->idle ? PERF_REPLAY_IDLE : 0);
+	struct snapshot snapshot = { .out = out };
+	u64 begin, skipped = 0;
+	int err = 0;
+
+	snapshot.intervals = stacks->period.interval_ms ? periodic__due(&stacks->period) :
+							  !stacks->snapshots;
+	if (!stacks->enabled || !snapshot.intervals || !evlist->enabled)
+		return 0;
+
+	begin = cost_meter__begin(costs);
+	evlist__for_each_entry(evlist, snapshot.evsel) {
+		if (!err && evsel__is_sleeping(snapshot.evsel))
+			err = take_snapshot(&snapshot, flags,
+					    perf_thread_map__pid(snapshot.evsel->core.threads, 0) != -1,
+					    &skipped);
+	}
+	cost_meter__end(costs, PERF_USER_OVERHEAD_SLEEPING, begin);
+
+	stacks->snapshots++;
+	stacks->skipped = max(stacks->skipped, skipped);
+	return err;
+}
+
+void sleeping_stacks__warn(const struct sleeping_stacks *stacks)
+{
+	if (stacks->skipped)
+		pr_warning("Sleeping stacks: skipped %" PRIu64 " tasks that this user may not ptrace; see also kernel.yama.ptrace_scope.\n",
+			   stacks->skipped);
+}
