@@ -26,3 +26,9 @@ row() {
 
 # grow_crowd PROCESSES: each has 50 threads and 400 mappings.
 grow_crowd() { crowd "$1" 50 400 >/dev/null; }
+
+# cost SCOPE PART COLUMN: from the table of perf.data. Column 4 is the count, and 5 the time.
+cost() {
+	perf report --show-profiling-cost -t, 2>/dev/null |
+		awk -F, -v scope="$1" -v part="$2" -v column="$3" '$1 == scope && $3 == part { print $column }'
+}

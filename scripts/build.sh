@@ -31,7 +31,7 @@ make_kernel() {
 		kernel_make "$source" "$kernel" KCONFIG_ALLCONFIG="$kernel/wanted.config" allnoconfig
 	fi
 	# perf probe's tests need DWARF for one file; it would double the build time for all.
-	kernel_make "$source" "$kernel" CFLAGS_read_write.o=-g "${image##*/}"
+	kernel_make "$source" "$kernel" CFLAGS_read_write.o=-g ${KFLAGS:+"$KFLAGS"} "${image##*/}"
 }
 
 make_modules() { kernel_make "$source" "$kernel" CFLAGS_read_write.o=-g modules; }

@@ -28,6 +28,8 @@ esac
 cross=$cpu-linux-gnu- sysroot=$cache/sysroot-$arch variant=$arch
 [ "$arch" != "$host" ] || cross='' sysroot=''
 [ "$debug" != 1 ] || variant=$arch-debug
+# A test can have a kernel of its own: VARIANT names it, and KFLAGS is for its make.
+variant=${VARIANT:-$variant}
 flavour=series
 [ "${STOCK:-0}" != 1 ] || flavour=stock
 kernel=$cache/$flavour/kernel-$variant

@@ -15,8 +15,8 @@
 #include <linux/stacktrace.h>
 #include <linux/wait.h>
 
-#include "internal.h"
 #include "replay.h"
+#include "internal.h"
 #include "user_stack.h"
 
 /* One word each, and first in a sample. */

@@ -64,4 +64,10 @@ case_s390_states_its_offset_and_x86_reads_it() {
 	link_addresses_fit_vmlinux s390 big.masked
 }
 
+case_arm64_states_its_offset() {
+	boot arm64 arm
+	[ "$offset" != 0x0 ] || fail "the guest booted without KASLR"
+	link_addresses_fit_vmlinux arm64 arm.masked
+}
+
 run_cases

@@ -32,6 +32,13 @@ static int count_threads(void)
 	return threads;
 }
 
+static __attribute__((__noipa__)) int read_under(int frames)
+{
+	char byte;
+
+	return (frames ? read_under(frames - 1) : sys_read(0, &byte, 1)) / 2;
+}
+
 int main(int argc, char **argv)
 {
 	unsigned long facts = PERF_INJECT_HZ | PERF_INJECT_RELOCATE_OFFSET;
@@ -40,6 +47,8 @@ int main(int argc, char **argv)
 		return call(PERF_EVENT_IOC_INJECT, (void *)facts);
 	if (!strcmp(argv[1], "replay"))
 		return count_threads();
+	if (!strcmp(argv[1], "read under 10 frames"))
+		return read_under(10);
 
 	return ENOEXEC;
 }

@@ -1,0 +1,82 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Stated costs and budgets against the truth: how much more CPU time the workload takes.
+# stock too
+# shellcheck source=bench/lib.sh
+. ./lib.sh
+
+clock='-e cpu-clock -F 20000'
+tracepoint='-e raw_syscalls:sys_enter'
+# name, options of perf record, workload
+cases=(
+	'cpu-clock' "$clock" 'spin 0 50000'
+	'cpu-clock, -g, 60 frames' "$clock -g" 'spin 60 50000'
+	'cpu-clock, --call-graph dwarf' "$clock --call-graph dwarf" 'spin 0 50000'
+	'raw_syscalls:sys_enter' "$tracepoint" 'call 0 20'
+	'raw_syscalls:sys_enter, -g, 60 frames' "$tracepoint -g" 'call 60 20'
+)
+
+# slowdown OPTIONS WORKLOAD: sets $alone and $extra, in ns. The ring is never full.
+slowdown() {
+	# shellcheck disable=SC2086
+	alone=$(work $2) && extra=$(($(perf record -q -B -m 64M $1 -- work $2) - alone))
+}
+
+samples() { perf report --stats | awk '/SAMPLE events/ && !seen++ { print $3 }'; }
+per_sample() { slowdown "$1" "$2" && calc "$extra / $(samples)"; }
+
+# each_case FUNCTION: calls it with the number, name, options and workload of each.
+each_case() { for ((i = 0; i < ${#cases[@]}; i += 3)); do "$1" $i "${cases[@]:i:3}"; done; }
+
+# The first --overhead turns the hooks on for a while, so everything without it comes first.
+without() { per_sample "$3" "$4" >"$results/$kernel.$1"; }
+on_stock_kernel && kernel=stock || kernel=off
+each_case without
+[ $kernel = off ] || exit 0
+
+off() { row "$2" "$(cat "$results/off.$1")" "$(cat "$results/stock.$1")" '' 1.005; }
+heading 'per sample, accounting off (ns)' patched stock
+each_case off
+
+on() { row "$2" "$(per_sample "$3 --overhead" "$4")" "$(cat "$results/off.$1")" '' 1.15; }
+heading 'per sample, accounting on (ns)' on off
+each_case on
+
+stated() {
+	slowdown "$3 --overhead" "$4"
+	row "$2" "$(calc "$(cost kernel total 5) / 1e3")" "$(calc "$extra / 1e3")" 0.9 1.1
+}
+heading 'kernel cost (us)' stated true
+each_case stated
+
+heading 'slowdown under a budget (%)' true budget
+for budget in 1 5; do
+	for options in '' -g; do
+		slowdown "$clock $options --max-overhead=$budget" 'spin 60 250000'
+		row "cpu-clock at 20 kHz $options" "$(calc "100 * $extra / $alone")" $budget 0.5 1.2
+	done
+done
+
+profiled() { perf report --show-profiling-cost 2>/dev/null | awk '/^# profiled/ { print $6 }'; }
+periods() { perf script -G -F period | awk '{ sum += $1 } END { printf "%.0f\n", sum }'; }
+
+heading 'a tracepoint storm under a budget (%)' samples budget
+for budget in 1 5; do
+	slowdown "$tracepoint --max-overhead=$budget" 'call 0 2000'
+	row raw_syscalls:sys_enter "$(calc "100 * $(cost kernel sample 5) / $(profiled)")" $budget '' 1.2
+done
+heading 'a skipped hit (ns)' stated true
+row raw_syscalls:sys_enter "$(cost kernel tracepoint 6)" \
+	"$(calc "($extra - $(cost kernel sample 5)) / $(cost kernel tracepoint 4)")"
+
+shallow() {
+	perf script -F period,ip,sym | awk -v RS= '{ all += $1; if (!/deep/) shallow += $1 }
+		END { print 100 * shallow / all }'
+}
+heading 'weights under a budget' profile truth
+slowdown "$clock -g --max-overhead=1" 'spin mixed 1500000'
+row 'cpu-clock: sum of periods (ms)' "$(calc "$(periods) / 1e6")" "$(calc "$(profiled) / 1e6")" 0.97 1.03
+row 'cpu-clock: shallow stacks (%)' "$(shallow)" 75 0.96 1.04
+slowdown "$tracepoint -g --max-overhead=5" 'call mixed 4000'
+row 'tracepoint: sum of periods' "$(periods)" "$(cost kernel tracepoint 4)" 0.97 1.03
+row 'tracepoint: shallow stacks (%)' "$(shallow)" 75 0.96 1.04

@@ -1,0 +1,154 @@
+#!/bin/bash
+# What a profile costs: record --overhead, report --show-profiling-cost, and budgets
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/cases.sh
+. "$(dirname "$0")/lib/cases.sh"
+
+setup() {
+	need_root
+	need_kernel_option PERF_EVENTS_BUDGET
+}
+
+seeks=(-e syscalls:sys_enter_lseek -- perf test -w known seeks)
+costs() { perf report --show-profiling-cost -t, "$@" >costs 2>warnings; }
+# sum SCOPE PART COLUMN
+sum() { awk -F, -v scope="$1" -v part="$2" -v column="$3" '$1 == scope && $3 == part { sum += $column }
+	END { printf "%.0f\n", sum }' costs; }
+stated() { sed -n "s/^# $1 : \([0-9]*\) ns$/\1/p" costs; }
+
+case_every_kind_of_output_has_exact_counts_and_suits_an_older_perf() {
+	setup
+	need_stock_perf
+	for output in '-o file' '-z -o file' '--threads -o folder' '-o -'; do
+		# shellcheck disable=SC2086
+		perf record --overhead -g $output "${seeks[@]}" 100 >./-.data 2>said
+		tail -n 1 said >last
+		has last '^\[ perf record: Overhead [0-9.]+ ms, [0-9.]+% of the profiled CPU time'
+		input=${output##* } && input=${input/-/./-.data}
+		samples=$(perf-stock script -G -F event -i "$input" | wc -l)
+		holds "$samples >= 200"
+		costs -i "$input"
+		for part in sample callchain tracepoint; do equal "$(sum kernel $part 4)" "$samples"; done
+	done
+}
+
+case_parts_events_and_cpus_add_up() {
+	setup
+	perf record -q --overhead -a -e cpu-clock/freq=200/ "${seeks[@]}" 100
+	costs
+	for scope in kernel event cpu; do equal "$(sum $scope total 5)" "$(stated 'kernel cost')"; done
+	equal "$(awk -F, '$1 == "kernel" && $3 != "total" { sum += $5 } END { printf "%.0f", sum }' costs)" \
+		"$(stated 'kernel cost')"
+	equal "$(sum tool CPU 5)" "$(stated 'tool cost')"
+	holds "$(sum tool start-up 5) > 0 && $(sum tool start-up 5) < $(stated 'tool cost')"
+	holds "$(sum tool write 4) > 0 && $(sum kernel side-band 4) > 0"
+	holds "$(sum kernel 'interrupt entry (estimated)' 5) > 0"
+
+	perf report --show-profiling-cost >table 2>/dev/null
+	for line in '^# kernel cost : [0-9]+ ns$' '^# tool cost : [0-9]+ ns$' multiplexing 'context switch' \
+		'^  cpu 0 ' '^  syscalls:sys_enter_lseek '; do
+		has table "$line"
+	done
+	perf data convert --to-json json 2>/dev/null
+	has json "\"profiling-cost\": .*\"kernel-ns\": $(stated 'kernel cost'),"
+}
+
+case_records_are_counted_dumped_scripted_and_injected() {
+	setup
+	perf record -q --overhead "${seeks[@]}" 10
+	perf report --stats >stats
+	has stats ' OVERHEAD events'
+	has stats ' USER_OVERHEAD events'
+	perf report -D >dump 2>/dev/null
+	has dump 'PERF_RECORD_OVERHEAD: .* type tracepoint'
+	perf script --show-overhead-events >script
+	has script '^PERF_RECORD_OVERHEAD: .* type sample, cpu [0-9]+, event syscalls:sys_enter_lseek'
+	has script '^PERF_RECORD_USER_OVERHEAD: .* type start-up'
+	perf script >script
+	lacks script OVERHEAD
+
+	costs && mv costs before
+	perf inject -i perf.data -o injected
+	costs -i injected
+	cmp before costs
+}
+
+case_interval_gives_a_series_that_adds_up() {
+	setup
+	perf record -q --overhead-interval=50 -e cpu-clock -F 200 -- perf test -w noploop 1
+	costs
+	holds "$(grep -c '^time,' costs) >= 3"
+	holds "$(sum time total 5) <= $(stated 'kernel cost') && $(sum time total 5) > 0"
+	perf report --show-profiling-cost >table 2>/dev/null
+	has table ' s +[0-9.]+% \|\*{40}$'
+}
+
+case_each_switched_file_has_its_own_costs() {
+	setup
+	perf record -q --overhead --switch-output=signal -e syscalls:sys_enter_lseek --filter 'offset == 4242' -- \
+		sh -c 'perf test -w known seeks 30; kill -USR2 $PPID; sleep 1; perf test -w known seeks 50'
+	equal "$(for file in perf.data.2*; do costs -i "$file" && sum kernel sample 4; done | xargs)" '30 50'
+}
+
+case_dear_profile_is_warned_of_with_a_remedy() {
+	setup
+	perf record --overhead -g "${seeks[@]}" 20000 2>said
+	has said 'The largest part is (sample|callchain)'
+	has said 'To cut it, try .*--max-overhead'
+	perf report --stdio -g none --max-stack 1 2>said >/dev/null
+	has said 'Profiling cost [0-9.]+%'
+
+	perf record --overhead -e cpu-clock -F 10 -- perf test -w noploop 2 2>said
+	lacks said 'Profiling cost'
+}
+
+case_budget_lowers_the_rate_and_says_so() {
+	setup
+	perf record --max-overhead=2% -e syscalls:sys_exit_lseek "${seeks[@]}" 20000 2>said
+	has said 'breaks paired tracepoints'
+	has said 'rate lowered [0-9.]+ times \]$'
+	costs
+	has costs '^# budget : 2%, for which the rate was lowered'
+	has costs '^# skipped tracepoint hit : [1-9]'
+	holds "$(sum kernel sample 4) < $(sum kernel tracepoint 4) / 2"
+
+	for budget in 1 1% 0.5% .5 100; do
+		perf record --max-overhead=$budget -e cpu-clock -c 1000000 true 2>said
+		lacks said paired
+	done
+	perf evlist -v >attr
+	has attr PERIOD
+}
+
+case_bad_requests_are_refused_with_the_cause() {
+	setup
+	refuses 'leaves no room' perf record --max-overhead=0 true
+	refuses 'more than 100%' perf record --max-overhead=100.5% true
+	for text in lots -1 1%% nan 1e1 % ''; do
+		refuses 'not a percentage' perf record --max-overhead="$text" true
+	done
+	refuses 'not a number of milliseconds' perf record --overhead-interval=0 true
+	refuses 'cannot go with --no-period' perf record --max-overhead=1 --no-period true
+	perf record -q -e cpu-clock true
+	refuses 'record with --overhead' perf report --show-profiling-cost
+}
+
+case_stat_shows_what_counters_cost() {
+	setup
+	perf stat --overhead -x, -e task-clock "${seeks[@]}" 100 2>costs
+	equal "$(sum kernel tracepoint 4)" "$(grep -m 1 sys_enter_lseek costs | cut -d, -f1)"
+	perf stat --overhead -e task-clock -- perf test -w known naps 5 2>table
+	has table 'context switch +[1-9]'
+	perf stat --overhead -j -e task-clock true 2>json
+	has json '^\{"profiling-cost": \{.*\]\}\}$'
+}
+
+case_name_that_holds_the_separator_is_quoted() {
+	setup
+	perf record -q --overhead -e 'cpu-clock/period=1000000,max-stack=3/' -- perf test -w noploop 1
+	costs
+	has costs '^event,"cpu-clock/period=1000000,max-stack=3/",total,'
+}
+
+run_cases

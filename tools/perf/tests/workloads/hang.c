@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perf test -w hang
+ *
+ * A service that is hung for good: two threads each hold the lock that the other
+ * wants, a third reads a pipe that nobody writes to, and the first waits for them.
+ */
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "../tests.h"
+
+static pthread_mutex_t accounts = PTHREAD_MUTEX_INITIALIZER, journal = PTHREAD_MUTEX_INITIALIZER;
+static pthread_barrier_t both_hold_one;
+static int requests[2];
+
+static void *hang_debit(void *arg)
+{
+	prctl(PR_SET_NAME, "debit");
+	pthread_mutex_lock(&accounts);
+	pthread_barrier_wait(&both_hold_one);
+	pthread_mutex_lock(&journal);
+	return arg;
+}
+
+static void *hang_audit(void *arg)
+{
+	prctl(PR_SET_NAME, "audit");
+	pthread_mutex_lock(&journal);
+	pthread_barrier_wait(&both_hold_one);
+	pthread_mutex_lock(&accounts);
+	return arg;
+}
+
+/* Not read(): s390's back chain ends in a C library function that has a frame. */
+static void hang_read_byte(void)
+{
+	char byte;
+
+	syscall(__NR_read, requests[0], &byte, 1);
+}
+
+static void hang_next_request(void)
+{
+	hang_read_byte();
+}
+
+static void *hang_serve(void *arg)
+{
+	prctl(PR_SET_NAME, "reader");
+	hang_next_request();
+	return arg;
+}
+
+static int hang(int argc __maybe_unused, const char **argv __maybe_unused)
+{
+	pthread_t debit, audit, reader;
+
+	return pipe(requests) || pthread_barrier_init(&both_hold_one, NULL, 2) ||
+	       pthread_create(&debit, NULL, hang_debit, NULL) ||
+	       pthread_create(&audit, NULL, hang_audit, NULL) ||
+	       pthread_create(&reader, NULL, hang_serve, NULL) || pthread_join(debit, NULL);
+}
+
+DEFINE_WORKLOAD(hang);

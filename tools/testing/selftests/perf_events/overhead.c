@@ -1,0 +1,411 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * PERF_EVENT_IOC_OVERHEAD: who is charged for what, and budgets. How close the
+ * times are to the truth depends on the machine, and is not tested here.
+ */
+#include <linux/perf_overhead.h>
+
+#include "helpers.h"
+
+#define SEEKS	"syscalls/sys_enter_lseek"
+
+struct costs {
+	struct perf_overhead_total of[PERF_OVERHEAD_MAX];
+};
+
+#define COUNT(fd, type)	costs_of(fd).of[PERF_OVERHEAD_##type].count
+#define NS(fd, type)	costs_of(fd).of[PERF_OVERHEAD_##type].ns
+
+#define ask(fd, ...) errno_of(ioctl(fd, PERF_EVENT_IOC_OVERHEAD,	\
+	&(struct perf_overhead_query){ .size = sizeof(struct perf_overhead_query), __VA_ARGS__ }))
+#define set_budget(fd, ppm)	ask(fd, .flags = PERF_OVERHEAD_SET_BUDGET, .budget_ppm = ppm)
+#define share_budget(fd, with)	ask(fd, .flags = PERF_OVERHEAD_SHARE_BUDGET, .budget_fd = with)
+
+static struct costs costs_of(int fd)
+{
+	struct costs costs;
+
+	must(!ask(fd, .totals = (uintptr_t)&costs, .nr_totals = PERF_OVERHEAD_MAX));
+	return costs;
+}
+
+static uint64_t total_ns(int fd)
+{
+	struct costs costs = costs_of(fd);
+	uint64_t ns = 0;
+
+	for (int type = 0; type < PERF_OVERHEAD_MAX; type++)
+		ns += costs.of[type].ns;
+	return ns;
+}
+
+/* On this task, with accounting on, and not yet enabled. */
+static int open_accounted(struct perf_event_attr attr, uint64_t period, uint64_t fields)
+{
+	int fd;
+
+	attr.sample_period = period;
+	attr.sample_type = fields;
+	attr.read_format = PERF_FORMAT_LOST;
+	attr.disabled = 1;
+	fd = open_event(&attr, 0, -1);
+	must(!ask(fd, .flags = PERF_OVERHEAD_ENABLE));
+	return fd;
+}
+
+static void enable(int fd, bool on)
+{
+	must(!ioctl(fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0));
+}
+
+static void seek(int times)
+{
+	while (times--)
+		lseek(-1, times % 2, SEEK_SET);
+}
+
+static void spin(unsigned int ms)
+{
+	for (uint64_t end = now(CLOCK_MONOTONIC) + ms * MSEC; now(CLOCK_MONOTONIC) < end; )
+		;
+}
+
+/* The samples' first field has to be their period. */
+struct tally {
+	uint64_t samples, periods, longest;
+};
+
+static struct tally tally(struct ring *ring)
+{
+	struct tally tally = {};
+	uint64_t *words;
+
+	while ((words = ring_next(ring))) {
+		if (((struct perf_event_header *)words)->type != PERF_RECORD_SAMPLE)
+			continue;
+		tally.samples++;
+		tally.periods += words[1];
+		tally.longest = words[1] > tally.longest ? words[1] : tally.longest;
+	}
+	return tally;
+}
+
+static const struct perf_event_attr cycles = {
+	.size	= sizeof(cycles),
+	.type	= PERF_TYPE_HARDWARE,
+	.config	= PERF_COUNT_HW_CPU_CYCLES,
+};
+
+static bool has_pmu(void)
+{
+	return !close(syscall(__NR_perf_event_open, &cycles, 0, -1, -1, 0));
+}
+
+FIXTURE(overhead) {
+	struct ring ring;
+	int plain;
+};
+
+FIXTURE_SETUP(overhead)
+{
+	struct perf_event_attr attr = software_event(PERF_COUNT_SW_PAGE_FAULTS);
+
+	if (getuid() || access(TRACEFS "/events/" SEEKS, F_OK))
+		SKIP(return, "needs root, and tracepoints for system calls");
+
+	attr.sample_period = 1;
+	self->plain = open_event(&attr, 0, -1);
+	if (ask(self->plain) == ENOTTY)
+		SKIP(return, "needs CONFIG_PERF_EVENTS_OVERHEAD");
+}
+
+FIXTURE_TEARDOWN(overhead)
+{
+}
+
+TEST_F(overhead, bad_arguments_are_refused)
+{
+	int fd = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_PERIOD);
+	struct {
+		struct perf_overhead_query query;
+		uint64_t tail;
+	} longer = { { sizeof(longer) }, 1 };
+
+	EXPECT_EQ(ask(fd, .flags = 8), EINVAL);
+	EXPECT_EQ(ask(fd, .flags = 6, .budget_ppm = 1), EINVAL);
+	EXPECT_EQ(ask(fd, .budget_ppm = 1), EINVAL);
+	EXPECT_EQ(ask(fd, .budget_fd = 1), EINVAL);
+	EXPECT_EQ(ask(fd, .totals = 8, .nr_totals = 1), EFAULT);
+	EXPECT_EQ(set_budget(fd, 0), EINVAL);
+	EXPECT_EQ(set_budget(fd, PERF_OVERHEAD_PPM_MAX + 1), EINVAL);
+	EXPECT_EQ(share_budget(fd, STDOUT_FILENO), EBADF);
+	EXPECT_EQ(share_budget(fd, self->plain), ENOENT);
+	EXPECT_EQ(set_budget(self->plain, 1000), EINVAL);
+
+	EXPECT_EQ(errno_of(ioctl(fd, _IOWR('$', 0x42, longer), &longer)), E2BIG);
+	longer.tail = 0;
+	EXPECT_EQ(errno_of(ioctl(fd, _IOWR('$', 0x42, longer), &longer)), 0);
+	EXPECT_EQ(longer.query.nr_totals, PERF_OVERHEAD_MAX);
+	longer.query.size = 8;
+	EXPECT_EQ(errno_of(ioctl(fd, PERF_EVENT_IOC_OVERHEAD, &longer)), EINVAL);
+
+	EXPECT_EQ(set_budget(fd, 1000), 0);
+	longer.tail = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_PERIOD);
+	EXPECT_EQ(set_budget(longer.tail, 1000), 0);
+	EXPECT_EQ(share_budget(fd, longer.tail), EBUSY);
+}
+
+TEST_F(overhead, short_array_is_not_overrun)
+{
+	struct perf_overhead_total totals[2] = { { 7, 7 }, { 7, 7 } };
+
+	ASSERT_EQ(ask(self->plain, .totals = (uintptr_t)totals, .nr_totals = 1), 0);
+	EXPECT_EQ(totals[0].count, 0);
+	EXPECT_EQ(totals[1].count, 7);
+}
+
+TEST_F(overhead, samples_are_those_written_and_those_lost)
+{
+	struct perf_event_attr attrs[] = {
+		tracepoint(SEEKS), software_event(PERF_COUNT_SW_CPU_CLOCK), cycles
+	};
+
+	for (int i = 0; i < 2 + has_pmu(); i++) {
+		int fd = open_accounted(attrs[i], i ? 1000000 : 1,
+					PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN);
+
+		ring_map(&self->ring, fd, 1);
+		enable(fd, true);
+		while (!read_event(fd, 1))
+			seek(1000);
+		enable(fd, false);
+
+		EXPECT_EQ(COUNT(fd, SAMPLE), tally(&self->ring).samples + read_event(fd, 1));
+		EXPECT_EQ(COUNT(fd, CALLCHAIN), COUNT(fd, SAMPLE));
+		EXPECT_EQ(COUNT(fd, TRACEPOINT), i ? 0 : read_event(fd, 0));
+		EXPECT_EQ(COUNT(fd, INTERRUPT), i ? COUNT(fd, SAMPLE) : 0);
+		EXPECT_GT(NS(fd, SAMPLE), 0);
+		EXPECT_GT(NS(fd, CALLCHAIN), 0);
+	}
+}
+
+TEST_F(overhead, two_recordings_each_see_their_own)
+{
+	int all = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_CALLCHAIN);
+	int half = open_accounted(tracepoint(SEEKS), 1, 0);
+	int idle = open_accounted(tracepoint(SEEKS), 1, 0);
+
+	ASSERT_EQ(ioctl(half, PERF_EVENT_IOC_SET_FILTER, "offset == 1"), 0);
+	enable(all, true);
+	enable(half, true);
+	seek(1000);
+
+	EXPECT_EQ(COUNT(all, SAMPLE), 1000);
+	EXPECT_EQ(COUNT(all, CALLCHAIN), 1000);
+	EXPECT_EQ(COUNT(half, SAMPLE), 500);
+	EXPECT_EQ(COUNT(half, TRACEPOINT), 1000);
+	EXPECT_EQ(NS(half, CALLCHAIN), 0);
+	EXPECT_EQ(total_ns(idle), 0);
+	EXPECT_EQ(total_ns(self->plain), 0);
+}
+
+TEST_F(overhead, costs_of_children_outlive_them)
+{
+	struct perf_event_attr attr = tracepoint(SEEKS);
+	int fd;
+
+	attr.inherit = 1;
+	fd = open_accounted(attr, 0, 0);
+	enable(fd, true);
+	for (int i = 0; i < 3; i++) {
+		pid_t child = fork();
+
+		if (!child) {
+			seek(100);
+			_exit(0);
+		}
+		ASSERT_EQ(exit_code(child), 0);
+	}
+
+	EXPECT_EQ(COUNT(fd, TRACEPOINT), 300);
+	EXPECT_GT(NS(fd, TRACEPOINT), 0);
+}
+
+TEST_F(overhead, side_band_is_charged_only_for_records)
+{
+	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
+	int deaf = open_accounted(attr, 1, 0), fd;
+
+	attr.comm = 1;
+	fd = open_accounted(attr, 1, 0);
+	enable(fd, true);
+	enable(deaf, true);
+	for (int i = 0; i < 5; i++)
+		prctl(PR_SET_NAME, "renamed");
+
+	EXPECT_EQ(COUNT(fd, SIDE_BAND), 5);
+	EXPECT_GT(NS(fd, SIDE_BAND), 0);
+	EXPECT_EQ(NS(deaf, SIDE_BAND), 0);
+}
+
+TEST_F(overhead, context_switches_are_charged_both_ways)
+{
+	int fd = open_accounted(software_event(PERF_COUNT_SW_CONTEXT_SWITCHES), 0, 0);
+
+	enable(fd, true);
+	for (int i = 0; i < 20; i++)
+		usleep(2000);
+	enable(fd, false);
+
+	EXPECT_GT(read_event(fd, 0), 0);
+	EXPECT_EQ(COUNT(fd, SWITCH), 2 * read_event(fd, 0));
+	EXPECT_GT(NS(fd, SWITCH), 0);
+}
+
+TEST_F(overhead, unprivileged_user_learns_nothing_about_kernel_mode)
+{
+	struct perf_event_attr clock = software_event(PERF_COUNT_SW_CPU_CLOCK);
+	struct perf_event_attr switches = tracepoint("sched/sched_switch");
+	int zero = open("/dev/zero", O_RDONLY), of_root, timer, hits;
+	static char buf[1 << 20];
+
+	if (read_number(PARANOID) < 2)
+		SKIP(return, "needs perf_event_paranoid of 2 or more");
+
+	clock.exclude_kernel = 1;
+	switches.exclude_kernel = 1;
+	of_root = open_accounted(clock, 1000000, 0);
+	enable(of_root, true);
+	while (COUNT(of_root, INTERRUPT) < COUNT(of_root, SAMPLE) + 10)
+		ASSERT_GT(read(zero, buf, sizeof(buf)), 0);
+
+	become_nobody(0);
+	EXPECT_EQ(ask(of_root), EACCES);
+	timer = open_accounted(clock, 1000000, 0);
+	hits = open_accounted(switches, 0, 0);
+	enable(timer, true);
+	enable(hits, true);
+	while (read_event(timer, 0) < 100 * MSEC) {
+		ASSERT_GT(read(zero, buf, sizeof(buf)), 0);
+		usleep(100);
+	}
+	enable(timer, false);
+
+	EXPECT_EQ(COUNT(timer, INTERRUPT), COUNT(timer, SAMPLE));
+	EXPECT_EQ(COUNT(hits, TRACEPOINT), 0);
+	EXPECT_EQ(NS(hits, TRACEPOINT), 0);
+}
+
+TEST_F(overhead, budget_thins_tracepoints_and_weights_what_is_kept)
+{
+	int fd = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_PERIOD);
+	int other = open_accounted(tracepoint("syscalls/sys_exit_lseek"), 1, PERF_SAMPLE_PERIOD);
+	struct tally kept;
+
+	ring_map(&self->ring, fd, 512);
+	ASSERT_EQ(set_budget(fd, 20000), 0);
+	ASSERT_EQ(share_budget(other, fd), 0);
+	enable(fd, true);
+	enable(other, true);
+	seek(100000);
+
+	kept = tally(&self->ring);
+	EXPECT_EQ(read_event(fd, 0), 100000);
+	EXPECT_LT(kept.samples, 50000);
+	EXPECT_LT(COUNT(other, SAMPLE), 50000);
+	EXPECT_EQ(kept.periods, kept.samples + COUNT(fd, SPARED));
+}
+
+static void stretches(struct __test_metadata *_metadata, struct ring *ring,
+		      struct perf_event_attr attr, uint64_t period)
+{
+	int fd = open_accounted(attr, period, PERF_SAMPLE_PERIOD);
+	struct tally kept;
+
+	ring_map(ring, fd, 64);
+	ASSERT_EQ(ask(fd, .flags = PERF_OVERHEAD_SET_BUDGET, .budget_ppm = 5000,
+		      .interrupt_ns = 20000), 0);
+	enable(fd, true);
+	while (COUNT(fd, SAMPLE) < 40)
+		spin(10);
+	enable(fd, false);
+
+	kept = tally(ring);
+	EXPECT_GT(COUNT(fd, SPARED), 0);
+	EXPECT_GT(kept.longest, attr.freq ? 0 : 2 * period);
+	/* A sample stands for what was counted before it; the drivers of some PMUs are one ahead. */
+	EXPECT_LE(kept.periods, read_event(fd, 0) + 2 * kept.longest);
+	EXPECT_GT(kept.periods, read_event(fd, 0) / 4);
+}
+
+TEST_F(overhead, budget_stretches_a_timers_period)
+{
+	stretches(_metadata, &self->ring, software_event(PERF_COUNT_SW_TASK_CLOCK), 500000);
+}
+
+TEST_F(overhead, budget_stretches_a_pmus_period_and_lowers_its_frequency)
+{
+	struct perf_event_attr attr = cycles;
+
+	if (!has_pmu())
+		SKIP(return, "needs a PMU");
+
+	stretches(_metadata, &self->ring, attr, 500000);
+	attr.freq = 1;
+	stretches(_metadata, &self->ring, attr, 2000);
+}
+
+TEST_F(overhead, multiplexing_is_shared_among_the_rotated)
+{
+	int bystander = open_accounted(software_event(PERF_COUNT_SW_TASK_CLOCK), 0, 0);
+	int fds[40];
+
+	if (!has_pmu())
+		SKIP(return, "needs a PMU");
+
+	enable(bystander, true);
+	for (int i = 0; i < ARRAY_SIZE(fds); i++)
+		enable(fds[i] = open_accounted(cycles, 0, 0), true);
+	for (int i = 0; i < ARRAY_SIZE(fds); i++) {
+		for (int tries = 0; tries < 500 && !COUNT(fds[i], MULTIPLEX); tries++)
+			spin(10);
+		ASSERT_GT(NS(fds[i], MULTIPLEX), 0);
+	}
+	EXPECT_EQ(COUNT(bystander, MULTIPLEX), 0);
+}
+
+/* Both recordings are so dear that billing an NMI to both would overdraw the clock. */
+TEST_F(overhead, nmi_is_not_billed_to_the_span_it_interrupts)
+{
+	uint64_t start, billed, walk, end, *words, nested = 0;
+	int fds[16], nmi;
+
+	if (!has_pmu())
+		SKIP(return, "needs a PMU");
+
+	nmi = open_accounted(cycles, 1000000, PERF_SAMPLE_CALLCHAIN);
+	ring_map(&self->ring, nmi, 256);
+	for (int i = 0; i < ARRAY_SIZE(fds); i++)
+		enable(fds[i] = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_CALLCHAIN), true);
+
+	walk = kernel_symbol("perf_callchain", &end);
+	start = now(CLOCK_MONOTONIC);
+	enable(nmi, true);
+	while (COUNT(nmi, SAMPLE) < 300)
+		seek(100);
+	enable(nmi, false);
+
+	billed = total_ns(nmi);
+	for (int i = 0; i < ARRAY_SIZE(fds); i++)
+		billed += NS(fds[i], SAMPLE) + NS(fds[i], CALLCHAIN);
+	EXPECT_LT(billed, now(CLOCK_MONOTONIC) - start);
+
+	/* Interrupts are disabled in there, so only an NMI can have found it. */
+	while ((words = ring_next(&self->ring)))
+		nested += ((struct perf_event_header *)words)->type == PERF_RECORD_SAMPLE &&
+			  find_frame(words + 1, 1, walk, end) > 0;
+	if (!nested)
+		SKIP(return, "this PMU does not sample by NMI");
+}
+
+TEST_HARNESS_MAIN
