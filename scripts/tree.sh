@@ -141,7 +141,8 @@ refresh() {
 	done
 	[ ${#files[@]} != 0 ] || return 0
 	[ -n "$chosen" ] || die "say with PATCH=NNNN which patch takes: ${files[*]}"
-	build_stack "$(cat "$cache/last-patch")" && sync_tree
+	build_stack "$(cat "$cache/last-patch")"
+	sync_tree
 	rm "$stack/.git/id"
 	# A file that no patch has touched yet joins the bottom commit first.
 	g checkout -q --detach base
@@ -161,7 +162,9 @@ refresh() {
 
 if [ "$1" = diff ]; then
 	base=$2 stack=$tmp/stack
-	git init -q "$stack" && build_stack >&2 && g diff base
+	git init -q "$stack"
+	build_stack >&2
+	g diff base
 	exit
 fi
 

@@ -19,7 +19,7 @@ cases=(
 # slowdown OPTIONS WORKLOAD: sets $alone and $extra, in ns. The ring is never full.
 slowdown() {
 	# shellcheck disable=SC2086
-	alone=$(work $2) && extra=$(($(perf record -q -B -m 64M $1 -- work $2) - alone))
+	alone=$(work $2) && extra=$(($(perf record -q -B -o perf.data -m 64M $1 -- work $2) - alone))
 }
 
 samples() { perf report --stats | awk '/SAMPLE events/ && !seen++ { print $3 }'; }

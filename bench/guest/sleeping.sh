@@ -6,7 +6,7 @@
 
 # snapshot THREADS: prints the ms that it took.
 snapshot() {
-	perf record -q -B -a -e dummy --all-kernel --sleeping-stacks --overhead --synth=no true
+	perf record -q -B -o perf.data -a -e dummy --all-kernel --sleeping-stacks --overhead --synth=no true
 	[ "$(perf report --stats | awk '/SAMPLE events/ && !seen++ { print $3 }')" -ge "$1" ] || exit 1
 	calc "$(cost tool 'sleeping stacks' 5) / 1e6"
 }

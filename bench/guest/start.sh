@@ -11,7 +11,7 @@ timed() {
 	local column=1 what
 	for ((run = 0; run < runs; run++)); do
 		rm -f perf.data
-		stopwatch "$2" record -q -a "${@:3}" --
+		stopwatch "$2" record -q -a -o perf.data "${@:3}" --
 	done >timings
 	for what in start exit cpu memory; do
 		ms[$2 $1 $what]=$(cut -d' ' -f$((column++)) timings | median)
@@ -47,7 +47,7 @@ phase() {
 # Per cent of the user-mode samples that lack a DSO or have a wrong name. A task has no name
 # after its EXIT, but by then it has left user mode for good.
 misnamed() {
-	"$1" record -q -B -a -e cpu-clock:u -c 100000 -- sleep 1.5 2>/dev/null
+	"$1" record -q -B -o perf.data -a -e cpu-clock:u -c 100000 -- sleep 1.5 2>/dev/null
 	"$1" script -F comm,ip,dso 2>/dev/null | awk '
 		{ wrong += $1 ~ /^:/ || $NF ~ /unknown/ || ($NF ~ /worker/) != ($1 == "worker") }
 		END { print 100 * wrong / NR }'

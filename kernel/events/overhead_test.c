@@ -61,11 +61,12 @@ static void shares_add_up(struct kunit *test)
 	}
 }
 
+/* After a window in which 10000 ns were earned. */
 static u32 scale_after(u32 scale, u64 sampling, u64 fixed)
 {
-	struct perf_window window = { 1000000, sampling, fixed };
+	struct perf_window window = { 2000000, sampling, fixed };
 
-	return perf_window_scale(&window, scale, PERCENT);
+	return perf_window_scale(&window, scale, PERCENT / 2);
 }
 
 static void scale_follows_the_overspend(struct kunit *test)

@@ -101,7 +101,10 @@ int sleeping_stacks__add_events(struct sleeping_stacks *stacks, struct evlist *e
 /* An event's attr cannot change once it is open, so a query event asks first. Returns an errno. */
 static int try_kernel_frames(void)
 {
-	struct perf_event_attr attr = { .sample_type = PERF_SAMPLE_CALLCHAIN };
+	struct perf_event_attr attr = {
+		.sample_type			= PERF_SAMPLE_CALLCHAIN,
+		.exclude_callchain_kernel	= 1,
+	};
 	int fd = kernel_query__open(&attr, 0, -1), err = 0;
 
 	if (!replay__possible(fd, PERF_REPLAY_SLEEPING))
@@ -111,6 +114,7 @@ static int try_kernel_frames(void)
 		return err;
 
 	attr.exclude_kernel = 0;
+	attr.exclude_callchain_kernel = 0;
 	fd = syscall(__NR_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
 	err = replay__possible(fd, PERF_REPLAY_SLEEPING) ? 0 : EACCES;
 	close(fd);
@@ -134,6 +138,7 @@ int sleeping_stacks__configure(struct sleeping_stacks *stacks, struct evlist *ev
 
 	if (param.record_mode != CALLCHAIN_DWARF)
 		param.record_mode = CALLCHAIN_FP;
+	param.enabled = true;
 
 	evlist__for_each_entry(evlist, evsel) {
 		struct perf_event_attr *attr = &evsel->core.attr;
@@ -148,6 +153,7 @@ int sleeping_stacks__configure(struct sleeping_stacks *stacks, struct evlist *ev
 		attr->freq = 0;
 		attr->sample_period = stacks->period.interval_ms * NSEC_PER_MSEC ?: 1;
 		attr->exclude_kernel |= refusal != 0;
+		attr->exclude_callchain_kernel |= attr->exclude_kernel;
 	}
 
 	/* A workload's events are enabled by its exec, of which the list does not hear. */

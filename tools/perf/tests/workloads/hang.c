@@ -9,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <linux/compiler.h>
 
 #include "../tests.h"
 
@@ -34,12 +35,16 @@ static void *hang_audit(void *arg)
 	return arg;
 }
 
-/* Not read(): s390's back chain ends in a C library function that has a frame. */
-static void hang_read_byte(void)
+static long hang_read_byte(void)
 {
 	char byte;
 
-	syscall(__NR_read, requests[0], &byte, 1);
+#ifdef __s390x__
+	/* The back chain ends in a C library function that has a frame, as read() does. */
+	return syscall(__NR_read, requests[0], &byte, 1);
+#else
+	return read(requests[0], &byte, 1);
+#endif
 }
 
 static void hang_next_request(void)

@@ -309,7 +309,7 @@ TEST_F(sleeping, looping_unmapped_or_held_frame_ends_the_chain)
 
 FRAME(nap)
 {
-	struct timespec time = { .tv_nsec = 20000 };
+	struct timespec time = { .tv_nsec = rand() % MSEC };
 	int word = 0;
 
 	syscall(__NR_futex, &word, FUTEX_WAIT, 0, &time);
@@ -347,15 +347,14 @@ TEST_F(sleeping, task_that_wakes_or_exits_gives_a_true_stack_or_none)
 	}
 
 	fd = open_stacks(child, true);
-	for (int i = 0; reads < 200 || naps < 200; i++) {
-		if (i % 4 == 0)
-			ASSERT_EQ(write(wake_pipe[1], "", 1), 1);
+	while (reads < 200 || naps < 200) {
 		sample = snapshot(fd, child, PERF_REPLAY_PROCESS);
 		if (!sample || frames_after(sample->chain, PERF_CONTEXT_USER) < 2)
 			continue;
 
 		if (find_frame(sample->chain, 1, read_start, read_end) > 0) {
 			ASSERT_GT(find_user_frame(sample->chain, 1, middle), 0);
+			ASSERT_EQ(write(wake_pipe[1], "", 1), 1);
 			reads++;
 		} else if (find_user_frame(sample->chain, 1, napper) > 0) {
 			ASSERT_GT(find_frame(sample->chain, 1, nap_start, nap_end), 0);
