@@ -6,6 +6,8 @@ PATH+=:$PWD results=$PWD
 cd /tmp
 echo 4194304 | tee /proc/sys/kernel/pid_max >/proc/sys/kernel/threads-max
 ulimit -u unlimited
+# So that each run copies the same amount of stack, and crosses the same pages.
+echo 0 >/proc/sys/kernel/randomize_va_space
 
 on_stock_kernel() { ! zcat /proc/config.gz | grep PERF_EVENTS_REPLAY >/dev/null; }
 calc() { awk "BEGIN { printf \"%.10g\\n\", $* }"; }

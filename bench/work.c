@@ -37,10 +37,15 @@ static __own_frame void deep(int frames, long times)
 int main(int argc, char **argv)
 {
 	struct timespec time;
+	char filler[16384];
 	long left, times;
 
 	if (argc != 4)
 		return 2;
+
+	/* A DWARF sample copies only as much stack as there is. */
+	memset(filler, 0, sizeof(filler));
+	asm volatile("" : : "r"(filler) : "memory");
 
 	calls = !strcmp(argv[1], "call");
 	left = 1000 * atol(argv[3]);

@@ -9,18 +9,23 @@ clock='-e cpu-clock -F 20000'
 tracepoint='-e raw_syscalls:sys_enter'
 # name, options of perf record, workload
 cases=(
-	'cpu-clock' "$clock" 'spin 0 50000'
-	'cpu-clock, -g, 60 frames' "$clock -g" 'spin 60 50000'
-	'cpu-clock, --call-graph dwarf' "$clock --call-graph dwarf" 'spin 0 50000'
+	'cpu-clock' "$clock" 'spin 0 30000'
+	'cpu-clock, -g, 60 frames' "$clock -g" 'spin 60 30000'
+	'cpu-clock, --call-graph dwarf' "$clock --call-graph dwarf" 'spin 0 20000'
 	'raw_syscalls:sys_enter' "$tracepoint" 'call 0 20'
 	'raw_syscalls:sys_enter, -g, 60 frames' "$tracepoint -g" 'call 60 20'
 )
 
+# The kernel's deferred work, such as freeing the last ring, lands in some runs: take the least.
+least() { for ((run = 0; run < runs; run++)); do rm -f perf.data; "$@"; done | sort -n | head -n 1; }
+
 # slowdown OPTIONS WORKLOAD: sets $alone and $extra, in ns. The ring is never full.
+# shellcheck disable=SC2086
 slowdown() {
-	# shellcheck disable=SC2086
-	alone=$(work $2) && extra=$(($(perf record -q -B -o perf.data -m 64M $1 -- work $2) - alone))
+	alone=$(least work $2)
+	extra=$(($(least perf record -q -B -o perf.data -m 32M $1 -- work $2) - alone))
 }
+runs=3
 
 samples() { perf report --stats | awk '/SAMPLE events/ && !seen++ { print $3 }'; }
 per_sample() { slowdown "$1" "$2" && calc "$extra / $(samples)"; }
@@ -52,7 +57,7 @@ each_case stated
 heading 'slowdown under a budget (%)' true budget
 for budget in 1 5; do
 	for options in '' -g; do
-		slowdown "$clock $options --max-overhead=$budget" 'spin 60 250000'
+		slowdown "$clock $options --max-overhead=$budget" 'spin 60 100000'
 		row "cpu-clock at 20 kHz $options" "$(calc "100 * $extra / $alone")" $budget 0.5 1.2
 	done
 done
@@ -60,9 +65,10 @@ done
 profiled() { perf report --show-profiling-cost 2>/dev/null | awk '/^# profiled/ { print $6 }'; }
 periods() { perf script -G -F period | awk '{ sum += $1 } END { printf "%.0f\n", sum }'; }
 
+runs=1
 heading 'a tracepoint storm under a budget (%)' samples budget
 for budget in 1 5; do
-	slowdown "$tracepoint --max-overhead=$budget" 'call 0 2000'
+	slowdown "$tracepoint --max-overhead=$budget" 'call 0 500'
 	row raw_syscalls:sys_enter "$(calc "100 * $(cost kernel sample 5) / $(profiled)")" $budget '' 1.2
 done
 heading 'a skipped hit (ns)' stated true
@@ -74,9 +80,9 @@ shallow() {
 		END { print 100 * shallow / all }'
 }
 heading 'weights under a budget' profile truth
-slowdown "$clock -g --max-overhead=1" 'spin mixed 1500000'
+perf record -q -B -o perf.data -e cpu-clock -F 20000 -g --max-overhead=1 work spin mixed 600000 >/dev/null
 row 'cpu-clock: sum of periods (ms)' "$(calc "$(periods) / 1e6")" "$(calc "$(profiled) / 1e6")" 0.97 1.03
 row 'cpu-clock: shallow stacks (%)' "$(shallow)" 75 0.96 1.04
-slowdown "$tracepoint -g --max-overhead=5" 'call mixed 4000'
+perf record -q -B -o perf.data -e raw_syscalls:sys_enter -g --max-overhead=5 work call mixed 4000 >/dev/null
 row 'tracepoint: sum of periods' "$(periods)" "$(cost kernel tracepoint 4)" 0.97 1.03
 row 'tracepoint: shallow stacks (%)' "$(shallow)" 75 0.96 1.04

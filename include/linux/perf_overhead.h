@@ -52,10 +52,14 @@ u64 perf_cost_begin_side_band(void);
 void perf_cost_note_record(struct perf_event *event);
 void perf_cost_end_side_band(u64 mark, struct perf_event *event);
 
-/* From the probe on; each event is charged for the time since the one before. */
-void perf_cost_begin_tracepoint(int rctx);
-void perf_cost_next_tracepoint(int rctx, struct perf_event *event, struct pt_regs *regs);
-void perf_cost_end_tracepoint(u64 mark, struct perf_event *event, struct pt_regs *regs);
+/*
+ * These keep their marks to themselves, which spares the hottest paths a register.
+ * A tracepoint's events are each charged from the one before, or from the probe.
+ */
+void perf_cost_begin_tracepoint(void);
+void perf_cost_end_tracepoint(struct perf_event *event, struct pt_regs *regs, int rctx);
+bool perf_cost_begin_software(struct perf_event *event, struct perf_sample_data *data);
+void perf_cost_end_software(struct perf_event *event);
 
 /* Split among the events that are noted in between. Interrupts are disabled throughout. */
 u64 perf_cost_begin_shared(void);
@@ -63,7 +67,6 @@ void perf_cost_note_moved(struct perf_event *event, bool active);
 void perf_cost_note_context(struct perf_event_context *ctx);
 void perf_cost_end_shared(u64 mark, enum perf_overhead_type type);
 
-bool perf_budget_skip(struct perf_event *event, struct perf_sample_data *data);
 u64 perf_budget_extra_period(struct perf_event *event, u64 period);
 
 #endif /* _LINUX_PERF_OVERHEAD_H */

@@ -17,12 +17,17 @@
 /* More than any PMU has counters. Events beyond these take their share unbilled. */
 #define MAX_SHARERS	64
 
+/* The marks of a software event's hit. The core lets those nest only across contexts. */
+struct perf_cost_hit {
+	u64 probe, sample;
+};
+
 struct perf_cost_cpu {
 	/* All time that has been charged here, to anybody or to nobody. */
 	local64_t charged;
 	/* Only compared. */
 	struct perf_event *recording;
-	u64 tracepoint_mark[PERF_NR_CONTEXTS];
+	struct perf_cost_hit hits[PERF_NR_CONTEXTS];
 	/* Valid until interrupts are enabled again. */
 	struct perf_event *sharers[MAX_SHARERS];
 	unsigned int nr_sharers;
@@ -38,11 +43,16 @@ static u64 perf_cost_bias __read_mostly;
  * span shorter, in this order here and in the other at its end. It is never
  * billed twice.
  */
-u64 perf_cost_begin(void)
+static __always_inline u64 __perf_cost_begin(void)
 {
 	u64 charged = local64_read(&this_cpu_ptr(&perf_cost_cpu)->charged);
 
-	return perf_cost_mark(sched_clock(), charged);
+	return perf_cost_mark(sched_clock_noinstr(), charged);
+}
+
+u64 perf_cost_begin(void)
+{
+	return __perf_cost_begin();
 }
 
 /* Ends the span of @mark at @now, and returns its own time. */
@@ -70,13 +80,15 @@ static __always_inline void perf_cost_charge(struct perf_overhead *overhead,
 	atomic64_add(ns, &overhead->totals[type].ns);
 
 	budget = READ_ONCE(overhead->budget);
-	if (budget)
-		perf_budget_charge(budget, event, type, ns, now);
+	if (budget && (type == PERF_OVERHEAD_SAMPLE || type == PERF_OVERHEAD_CALLCHAIN))
+		perf_budget_charge(budget, event, ns, 0, now);
+	else if (budget)
+		perf_budget_charge(budget, event, 0, ns, now);
 }
 
 void perf_cost_end(u64 mark, struct perf_event *event, enum perf_overhead_type type)
 {
-	u64 now = sched_clock();
+	u64 now = sched_clock_noinstr();
 
 	if (mark)
 		perf_cost_charge(perf_overhead_of(event), event, type, perf_cost_close(mark, now),
@@ -87,8 +99,13 @@ void perf_cost_count_sample(struct perf_event *event)
 {
 	struct perf_overhead *overhead = perf_overhead_of(event);
 
-	if (overhead)
-		atomic64_inc(&overhead->totals[PERF_OVERHEAD_SAMPLE].count);
+	if (!overhead)
+		return;
+
+	atomic64_inc(&overhead->totals[PERF_OVERHEAD_SAMPLE].count);
+	if (event->overhead_scale > PERF_SCALE_ONE)
+		atomic64_add(event->overhead_scale - PERF_SCALE_ONE,
+			     &overhead->totals[PERF_OVERHEAD_SPARED].count);
 }
 
 /* The account to charge for something that happened at @regs, if it may know of that. */
@@ -117,9 +134,9 @@ void perf_cost_end_interrupt(u64 mark, struct perf_event *event, struct pt_regs 
 	if (payer)
 		atomic64_inc(&payer->totals[PERF_OVERHEAD_INTERRUPT].count);
 	if (overhead && READ_ONCE(overhead->budget))
-		perf_budget_interrupt(overhead, event, payer);
+		perf_budget_interrupt(overhead->budget, event, payer);
 
-	now = sched_clock();
+	now = sched_clock_noinstr();
 	perf_cost_charge(payer, event, PERF_OVERHEAD_SAMPLE, perf_cost_close(mark, now), now);
 }
 
@@ -141,25 +158,64 @@ void perf_cost_end_side_band(u64 mark, struct perf_event *event)
 		perf_cost_end(mark, event, PERF_OVERHEAD_SIDE_BAND);
 }
 
-void perf_cost_begin_tracepoint(int rctx)
+static __always_inline struct perf_cost_hit *perf_cost_hit(int rctx)
 {
-	__this_cpu_write(perf_cost_cpu.tracepoint_mark[rctx], perf_cost_begin());
+	return &this_cpu_ptr(&perf_cost_cpu)->hits[rctx];
 }
 
-void perf_cost_end_tracepoint(u64 mark, struct perf_event *event, struct pt_regs *regs)
+/* A hit that the core then refuses as a recursion cuts short the one that it is inside. */
+void perf_cost_begin_tracepoint(void)
 {
+	u64 mark = __perf_cost_begin();
+
+	perf_cost_hit(interrupt_context_level())->probe = mark;
+}
+
+/* Returns true if a budget does without this sample. */
+bool perf_cost_begin_software(struct perf_event *event, struct perf_sample_data *data)
+{
+	struct perf_overhead *overhead = perf_overhead_of(event);
+	struct perf_budget *budget = overhead ? READ_ONCE(overhead->budget) : NULL;
+	u64 mark;
+
+	if (budget && perf_budget_skip(budget, event, data))
+		return true;
+
+	mark = __perf_cost_begin();
+	perf_cost_hit(interrupt_context_level())->sample = mark;
+	return false;
+}
+
+void perf_cost_end_software(struct perf_event *event)
+{
+	struct perf_cost_hit *hit = perf_cost_hit(interrupt_context_level());
+
+	if (hit->sample)
+		perf_cost_end(hit->sample, event, PERF_OVERHEAD_SAMPLE);
+	hit->sample = 0;
+}
+
+/* The clock of the marks stands still for this event, so the next goes on from the same mark. */
+void perf_cost_end_tracepoint(struct perf_event *event, struct pt_regs *regs, int rctx)
+{
+	u64 now = sched_clock_noinstr(), sample = 0, ns;
 	struct perf_overhead *payer = perf_overhead_at(event, regs);
-	u64 now = sched_clock();
+	struct perf_cost_hit *hit = perf_cost_hit(rctx);
 
-	if (mark)
-		perf_cost_charge(payer, event, PERF_OVERHEAD_TRACEPOINT, perf_cost_close(mark, now),
-				 now);
-}
+	/* Both spans end now, so the outer is longer by how much earlier its mark is. */
+	ns = perf_cost_close(hit->probe, now);
+	if (hit->sample)
+		sample = ns - min(ns, hit->sample - hit->probe);
+	hit->sample = 0;
 
-/* The clock of the marks stood still for this event, so the next one starts from the same. */
-void perf_cost_next_tracepoint(int rctx, struct perf_event *event, struct pt_regs *regs)
-{
-	perf_cost_end_tracepoint(__this_cpu_read(perf_cost_cpu.tracepoint_mark[rctx]), event, regs);
+	if (!payer)
+		return;
+
+	atomic64_inc(&payer->totals[PERF_OVERHEAD_TRACEPOINT].count);
+	atomic64_add(ns - sample, &payer->totals[PERF_OVERHEAD_TRACEPOINT].ns);
+	atomic64_add(sample, &payer->totals[PERF_OVERHEAD_SAMPLE].ns);
+	if (READ_ONCE(payer->budget))
+		perf_budget_charge(payer->budget, event, sample, ns - sample, now);
 }
 
 u64 perf_cost_begin_shared(void)
@@ -218,7 +274,7 @@ void perf_cost_note_context(struct perf_event_context *ctx)
 void perf_cost_end_shared(u64 mark, enum perf_overhead_type type)
 {
 	struct perf_cost_cpu *cpu = this_cpu_ptr(&perf_cost_cpu);
-	u64 ns, now = sched_clock();
+	u64 ns, now = sched_clock_noinstr();
 
 	if (!mark)
 		return;
@@ -242,10 +298,10 @@ void perf_cost_calibrate(void)
 	for (int round = 0; round < 8; round++) {
 		guard(irqsave)();
 		atomic64_set(seen, 0);
-		start = sched_clock();
+		start = sched_clock_noinstr();
 		for (int i = 0; i < spans; i++)
 			perf_cost_end(perf_cost_begin(), &event, PERF_OVERHEAD_CALLCHAIN);
-		least = min_t(u64, least, sched_clock() - start - atomic64_read(seen));
+		least = min_t(u64, least, sched_clock_noinstr() - start - atomic64_read(seen));
 	}
 
 	WRITE_ONCE(perf_cost_bias, least / spans);

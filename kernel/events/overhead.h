@@ -62,9 +62,11 @@ void perf_cost_calibrate(void);
 int perf_budget_check(struct perf_event *event);
 int perf_budget_set(struct perf_overhead *overhead, const struct perf_overhead_query *query);
 void perf_budget_put(struct perf_budget *budget);
-void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
-			enum perf_overhead_type type, u64 ns, u64 now);
-void perf_budget_interrupt(struct perf_overhead *overhead, struct perf_event *event, bool seen);
+void perf_budget_charge(struct perf_budget *budget, struct perf_event *event, u64 sampling,
+			u64 fixed, u64 now);
+void perf_budget_interrupt(struct perf_budget *budget, struct perf_event *event, bool seen);
+bool perf_budget_skip(struct perf_budget *budget, struct perf_event *event,
+		      struct perf_sample_data *data);
 void perf_budget_moved(struct perf_budget *budget, struct perf_event *event, bool active);
 #else
 static inline int perf_budget_check(struct perf_event *event)
@@ -78,10 +80,16 @@ static inline int perf_budget_set(struct perf_overhead *overhead,
 	return -EOPNOTSUPP;
 }
 
+static inline bool perf_budget_skip(struct perf_budget *budget, struct perf_event *event,
+				    struct perf_sample_data *data)
+{
+	return false;
+}
+
 static inline void perf_budget_put(struct perf_budget *budget) { }
 static inline void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
-				      enum perf_overhead_type type, u64 ns, u64 now) { }
-static inline void perf_budget_interrupt(struct perf_overhead *overhead, struct perf_event *event,
+				      u64 sampling, u64 fixed, u64 now) { }
+static inline void perf_budget_interrupt(struct perf_budget *budget, struct perf_event *event,
 					 bool seen) { }
 static inline void perf_budget_moved(struct perf_budget *budget, struct perf_event *event,
 				     bool active) { }

@@ -66,9 +66,9 @@ static void perf_budget_set_active(struct perf_budget_cpu *cpu, struct perf_even
 
 	event->overhead_active = active;
 	if (active && !cpu->nr_active++)
-		cpu->profiled -= sched_clock();
+		cpu->profiled -= sched_clock_noinstr();
 	else if (!active && !--cpu->nr_active)
-		cpu->profiled += sched_clock();
+		cpu->profiled += sched_clock_noinstr();
 }
 
 static bool perf_budget_window_over(struct perf_budget *budget, struct perf_budget_cpu *cpu,
@@ -93,7 +93,7 @@ static void perf_budget_review(struct perf_budget *budget, struct perf_budget_cp
 	if (event && event->state == PERF_EVENT_STATE_ACTIVE && event->oncpu == smp_processor_id())
 		perf_budget_set_active(cpu, event, true);
 
-	now = cpu->nr_active ? sched_clock() : 0;
+	now = cpu->nr_active ? sched_clock_noinstr() : 0;
 	if (perf_budget_window_over(budget, cpu, now)) {
 		window.profiled = max_t(s64, cpu->profiled + now, 0);
 		window.sampling = local64_xchg(&cpu->sampling, 0);
@@ -106,14 +106,14 @@ static void perf_budget_review(struct perf_budget *budget, struct perf_budget_cp
 	perf_budget_unlock(cpu);
 }
 
-void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
-			enum perf_overhead_type type, u64 ns, u64 now)
+void perf_budget_charge(struct perf_budget *budget, struct perf_event *event, u64 sampling,
+			u64 fixed, u64 now)
 {
 	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
-	bool sampled = type == PERF_OVERHEAD_SAMPLE;
-	bool unknown = sampled && !event->overhead_active;
+	bool unknown = sampling && !event->overhead_active;
 
-	local64_add(ns, sampled || type == PERF_OVERHEAD_CALLCHAIN ? &cpu->sampling : &cpu->fixed);
+	local64_add(sampling, &cpu->sampling);
+	local64_add(fixed, &cpu->fixed);
 	if (unknown || perf_budget_window_over(budget, cpu, now))
 		perf_budget_review(budget, cpu, unknown ? event : NULL);
 }
@@ -140,22 +140,13 @@ static void perf_budget_stretch(struct perf_event *event, u32 scale)
 	event->hw.last_period = event->hw.sample_period;
 }
 
-static void perf_budget_count_spared(struct perf_overhead *overhead, u32 scale)
-{
-	if (scale > PERF_SCALE_ONE)
-		atomic64_add(scale - PERF_SCALE_ONE, &overhead->totals[PERF_OVERHEAD_SPARED].count);
-}
-
 /* A timer or a PMU has interrupted. Only a lower rate saves that part of the cost. */
-void perf_budget_interrupt(struct perf_overhead *overhead, struct perf_event *event, bool seen)
+void perf_budget_interrupt(struct perf_budget *budget, struct perf_event *event, bool seen)
 {
-	struct perf_budget_cpu *cpu = this_cpu_ptr(overhead->budget->cpus);
+	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
 
-	if (seen) {
-		local64_add(READ_ONCE(overhead->budget->interrupt_ns), &cpu->sampling);
-		perf_budget_count_spared(overhead, event->overhead_scale);
-	}
-
+	if (seen)
+		local64_add(READ_ONCE(budget->interrupt_ns), &cpu->sampling);
 	if (is_sampling_event(event))
 		perf_budget_stretch(event, READ_ONCE(cpu->scale));
 }
@@ -211,28 +202,21 @@ u64 perf_budget_extra_period(struct perf_event *event, u64 period)
  * many at random, and give it the weight of them all. Carrying the weight of the
  * skipped hits over to the next sample would credit them to the wrong code.
  */
-bool perf_budget_skip(struct perf_event *event, struct perf_sample_data *data)
+bool perf_budget_skip(struct perf_budget *budget, struct perf_event *event,
+		      struct perf_sample_data *data)
 {
-	struct perf_budget *budget = perf_budget_of(event);
-	struct perf_budget_cpu *cpu;
-	u32 scale, one_in;
+	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
+	u32 scale = round_up(READ_ONCE(cpu->scale), PERF_SCALE_ONE), one_in;
 
-	if (!budget)
+	if (event->attr.freq)
 		return false;
 
-	if (event->attr.freq) {
-		perf_budget_count_spared(perf_overhead_of(event), event->overhead_scale);
-		return false;
-	}
-
-	cpu = this_cpu_ptr(budget->cpus);
-	scale = round_up(READ_ONCE(cpu->scale), PERF_SCALE_ONE);
 	one_in = min_t(u64, perf_scale_period(event->attr.sample_period, scale), U32_MAX);
 	if (one_in > 1 && reciprocal_scale(prandom_u32_state(&cpu->random), one_in))
 		return true;
 
 	data->period *= one_in;
-	perf_budget_count_spared(perf_overhead_of(event), scale);
+	event->overhead_scale = scale;
 	return false;
 }
 
