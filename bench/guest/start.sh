@@ -14,7 +14,8 @@ timed() {
 		stopwatch "$2" record -q -a -o perf.data "${@:3}" --
 	done >timings
 	for what in start exit cpu memory; do
-		ms[$2 $1 $what]=$(cut -d' ' -f$((column++)) timings | median)
+		ms[$2 $1 $what]=$(cut -d' ' -f$column timings | median)
+		column=$((column + 1))
 	done
 }
 
@@ -47,7 +48,9 @@ phase() {
 # Per cent of the user-mode samples that lack a DSO or have a wrong name. A task has no name
 # after its EXIT, but by then it has left user mode for good.
 misnamed() {
+	churn ./worker >/dev/null &
 	"$1" record -q -B -o perf.data -a -e cpu-clock:u -c 100000 -- sleep 1.5 2>/dev/null
+	kill $!
 	"$1" script -F comm,ip,dso 2>/dev/null | awk '
 		{ wrong += $1 ~ /^:/ || $NF ~ /unknown/ || ($NF ~ /worker/) != ($1 == "worker") }
 		END { print 100 * wrong / NR }'
@@ -73,7 +76,6 @@ heading 'growth of the start (ms)' '10x crowd' crowd
 row 'patched' "${ms[perf whole start]}" "$small" '' 10
 
 cp "$results/churn" worker
-churn ./worker &
 heading 'processes come and go on the 10x crowd (%)' misnamed all
 row stock "$(misnamed perf-stock)" 100
 row patched "$(misnamed perf)" 100 '' 0.01

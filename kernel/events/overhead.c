@@ -174,11 +174,10 @@ void perf_cost_begin_tracepoint(void)
 /* Returns true if a budget does without this sample. */
 bool perf_cost_begin_software(struct perf_event *event, struct perf_sample_data *data)
 {
-	struct perf_overhead *overhead = perf_overhead_of(event);
-	struct perf_budget *budget = overhead ? READ_ONCE(overhead->budget) : NULL;
 	u64 mark;
 
-	if (budget && perf_budget_skip(budget, event, data))
+	/* Only an event with a budget is ever marked active. */
+	if (event->overhead_active && perf_budget_skip(perf_overhead_of(event)->budget, event, data))
 		return true;
 
 	mark = __perf_cost_begin();

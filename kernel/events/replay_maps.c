@@ -13,7 +13,7 @@
 
 /* A name, which mappings of one file in a row share. Valid while mmap_lock is held. */
 struct replay_name {
-	const struct file *file;
+	const struct path *path;
 	const char *text;
 	unsigned int len;
 };
@@ -36,12 +36,14 @@ static const char *replay_special_name(struct vm_area_struct *vma)
 static void replay_find_name(struct perf_replay_call *call, struct vm_area_struct *vma,
 			     struct replay_name *name)
 {
-	if (vma->vm_file && vma->vm_file == name->file)
+	const struct path *path = vma->vm_file ? file_user_path(vma->vm_file) : NULL;
+
+	if (path && name->path && path_equal(path, name->path))
 		return;
 
-	name->file = vma->vm_file;
-	if (vma->vm_file)
-		name->text = d_path(file_user_path(vma->vm_file), call->path, sizeof(call->path));
+	name->path = path;
+	if (path)
+		name->text = d_path(path, call->path, sizeof(call->path));
 	else
 		name->text = replay_special_name(vma);
 

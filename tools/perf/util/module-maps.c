@@ -51,7 +51,7 @@ static bool is_superseded(struct map *map, void *data)
 	const struct module_load *load = data;
 	struct dso *dso = map__dso(map);
 
-	if (strstarts(dso__short_name(dso), load->name))
+	if (!__map__is_kernel(map) && strstarts(dso__short_name(dso), load->name))
 		return true;
 
 	return dso__is_kmod(dso) && map__start(map) < load->end && map__end(map) > load->start;

@@ -22,7 +22,7 @@ record() { perf record -q -e cpu-clock -F 99 "$@"; }
 
 # Leaves a line "comm frame frame ..." for each sleeping sample.
 chains() {
-	${READER:-perf} script -f -F comm,event,ip,sym "$@" |
+	${READER:-perf} script -f -F comm,event,ip,sym "$@" | grep -v cpu-clock |
 		awk -v RS= '$2 == "sleeping:" { line = $1; for (i = 4; i <= NF; i += 2) line = line " " $i; print line }' >chains
 }
 

@@ -26,6 +26,10 @@
 
 #include "../kselftest_harness.h"
 
+/* Emulated machines and debug kernels are slow. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT	300
+
 #define NOBODY		65534
 #define CAP(name)	(1ULL << CAP_##name)
 #define PARANOID	"/proc/sys/kernel/perf_event_paranoid"
