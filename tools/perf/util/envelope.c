@@ -42,7 +42,7 @@ union perf_event *perf_event__unwrap(union perf_event *event)
 	if (!content || !perf_event__needs_envelope(content->header.type))
 		return event;
 
-	if (content->header.size < sizeof(content->header) ||
+	if (content->header.size < sizeof(content->header) || content->header.size % sizeof(u64) ||
 	    content->header.size > event->header.size - ENVELOPE_SIZE)
 		return NULL;
 
