@@ -7,6 +7,7 @@ make run SCRIPT=job.sh    run a script in a guest [DIR=folder ICOUNT=1 MEM=6G ST
 make shell                the same, with a prompt
 make test                 run the tests in the guests [TESTS='name ...']
 make bench                measure against stock perf and the targets [BENCH='name ...']
+make fuzz                 libFuzzer on the reading of perf.data [FUZZ_SECONDS=600]
 make lint                 checkpatch, sparse, W=1, kernel-doc, Sphinx and shellcheck
 make perf                 build/perf and build/perf-stock, for this machine
 make kernel               build/<ARCH>/vmlinux
@@ -28,7 +29,7 @@ export SCRIPT DIR LINUX HELP
 MAKEFLAGS += --no-print-directory
 .SILENT:
 .NOTPARALLEL:
-.PHONY: help demo run shell test bench lint perf kernel menuconfig series apply tree refresh clean
+.PHONY: help demo run shell test bench fuzz lint perf kernel menuconfig series apply tree refresh clean
 
 help:
 	echo "$$HELP"
@@ -40,6 +41,8 @@ test:
 	tests/run.sh
 bench:
 	bench/run.sh
+fuzz:
+	tests/fuzz/run.sh
 lint:
 	scripts/lint.sh
 perf:

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A libFuzzer target whose input is a recording. It is read once as any command
+ * would read it. ASan cannot see a small overrun inside a mapped file or a
+ * pipe's buffer, so then each record is read again from a block of its own size.
+ */
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <internal/lib.h>
+#include <linux/err.h>
+#include <linux/string.h>
+
+#include "data.h"
+#include "debug.h"
+#include "event.h"
+#include "feature-layout.h"
+#include "record-layout.h"
+#include "session.h"
+#include "symbol.h"
+#include "tool.h"
+#include "unknown.h"
+#include "unswap.h"
+
+static struct perf_session *session;
+static char path[32];
+static int fd;
+
+/* What perf inject and -D do with a parsed record. */
+static int swap_back(const struct perf_tool *tool, union perf_event *event,
+		     struct perf_sample *sample, struct machine *machine)
+{
+	evlist__as_recorded(session->evlist, event, sample);
+	return 0;
+}
+
+static int swap_sample_back(const struct perf_tool *tool, union perf_event *event,
+			    struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
+{
+	return swap_back(tool, event, sample, machine);
+}
+
+/* Whatever is accepted can be swapped to the other order, and is accepted there too. */
+static void check_both_orders(const union perf_event *event)
+{
+	union perf_event *copy = memdup(event, event->header.size);
+
+	if (!perf_event__check(copy, false)) {
+		perf_event__unswap(copy, true);
+		perf_event_header__bswap(&copy->header);
+		assert(!perf_event__check(copy, true));
+	}
+	free(copy);
+}
+
+static void check_feature(const union perf_event *event)
+{
+	size_t size = event->header.size - sizeof(event->feat);
+	struct perf_header native = { .env.nr_cpus_avail = 2 }, other = native;
+	void *copy = memdup(event->feat.data, size);
+
+	other.needs_swap = true;
+	if (event->feat.feat_id < HEADER_LAST_FEATURE &&
+	    perf_header__unswap_feature(&native, event->feat.feat_id, copy, size))
+		assert(perf_header__feature_fits(&other, event->feat.feat_id, copy, size));
+	free(copy);
+}
+
+static void read_each_record(const u8 *bytes, size_t size)
+{
+	bool pipe = perf_data__is_pipe(session->data);
+	u64 at = pipe ? sizeof(struct perf_pipe_file_header) : session->header.data_offset;
+	struct perf_event_header header;
+
+	for (; at + sizeof(header) <= size; at += header.size) {
+		union perf_event *event;
+
+		memcpy(&header, bytes + at, sizeof(header));
+		if (session->header.needs_swap)
+			perf_event_header__bswap(&header);
+		if (header.size < sizeof(header) || header.size > size - at)
+			break;
+
+		event = memdup(bytes + at, header.size);
+		event->header = header;
+		check_both_orders(event);
+		if (header.type == PERF_RECORD_HEADER_FEATURE && header.size >= sizeof(event->feat))
+			check_feature(event);
+
+		perf_session__process_event(session, event, at, path);
+		free(event);
+	}
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	page_size = sysconf(_SC_PAGE_SIZE);
+	verbose = -1;
+	fd = memfd_create("recording", 0);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return 0;
+}
+
+int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
+{
+	if (ftruncate(fd, 0) || pwrite(fd, bytes, size, 0) != size)
+		abort();
+
+	for (int pass = 0; pass < 2; pass++) {
+		struct perf_data data = { .path = path, .mode = PERF_DATA_MODE_READ, .force = true };
+		struct perf_tool tool;
+
+		perf_tool__init(&tool, /*ordered_events=*/!pass);
+		tool.no_warn = true;
+		tool.attr = perf_event__process_attr;
+		tool.event_update = perf_event__process_event_update;
+		tool.build_id = perf_event__process_build_id;
+		tool.sample = tool.read = swap_sample_back;
+		tool.mmap = tool.mmap2 = tool.comm = tool.fork = tool.exit = swap_back;
+		tool.namespaces = tool.cgroup = tool.context_switch = swap_back;
+		tool.ksymbol = tool.bpf = tool.text_poke = tool.itrace_start = swap_back;
+		/* With this, a pipe's header is left for the second pass to read. */
+		if (pass)
+			tool.feature = perf_event__process_feature;
+
+		session = perf_session__new(&data, &tool);
+		if (IS_ERR(session))
+			break;
+
+		if (pass)
+			read_each_record(bytes, size);
+		else
+			perf_session__process_events(session);
+		perf_session__delete(session);
+	}
+	return 0;
+}

@@ -1,0 +1,60 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Fuzzes the reading of perf.data for FUZZ_SECONDS, starting from what the guests record.
+# The corpus and any finding are left in build/fuzz; 'build/fuzz/perf-data FILE' repeats one.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/../../scripts/lib.sh"
+seconds=${FUZZ_SECONDS:-600} out=$top/build/fuzz objects=$cache/series/perf-$host
+[[ $seconds =~ ^[1-9][0-9]*$ ]] || die "FUZZ_SECONDS='$seconds' is not a number of seconds"
+export ARCHES=${ARCH:-x86_64 s390} TIMEOUT=400
+need clang libclang-rt-dev:usr/share/doc/libclang-rt-dev llvm:llvm-symbolizer
+
+# Only these are instrumented. They take the place of their copies in perf's own objects.
+sources=(damage data envelope evsel feature-layout header kernel-facts memswap pipe-header
+	record-layout session tool unknown unswap zstd)
+
+build() {
+	local flags name libs
+	# Records in a file are not always aligned, and never were.
+	local cc=(clang -g -O1 -w '-fsanitize=address,undefined' -fno-sanitize=alignment -fno-sanitize-recover=all)
+	mapfile -t flags < <(grep -m 1 '^cmd_' "$objects/util/.session.o.cmd" | tr ' ' '\n' |
+		grep -E '^-(I|D[A-Z_])' | grep -Ev 'NDEBUG|FORTIFY')
+	# Were perf to notice ASan, it would lay its structs out differently from the other objects.
+	flags+=('-D__has_feature(x)=0' -include "$objects/PERF-VERSION-FILE")
+	for name in "${sources[@]/#/$tree/tools/perf/util/}" "$top/tests/fuzz/perf-data"; do
+		CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} ccache "${cc[@]}" -fsanitize=fuzzer-no-link "${flags[@]}" \
+			-c "$name.c" -o "$tmp/${name##*/}.o"
+	done
+	objcopy --localize-symbol=main "$objects/perf-in.o" "$tmp/builtins"
+	mapfile -t libs < <(readelf -d "$objects/perf" | sed -n 's/.*NEEDED.*\[\(.*\)\]/-l:\1/p')
+	"${cc[@]}" -fsanitize=fuzzer -o "$out/perf-data" -Wl,--allow-multiple-definition "$tmp"/*.o "$tmp/builtins" \
+		-Wl,--start-group "$objects"/lib*.a "$objects"/lib*/lib*.a -Wl,--end-group "${libs[@]}"
+}
+
+# None has tracepoints: their formats are parsed by libtraceevent, which is not under test.
+seed() (
+	# shellcheck source=/dev/null
+	. "$top/tests/recordings/lib.sh"
+	make_recordings callchains compressed registers sideband group stat
+	for guest in $ARCHES; do
+		for file in "${made:?}/$guest"/*.{data,pipe}; do cp "$file" "$out/corpus/$guest-${file##*/}"; done
+		as_compressed2 <"$made/$guest/compressed.pipe" >"$out/corpus/$guest-compressed2.pipe"
+	done
+)
+
+if [ -z "${BUILT:-}" ]; then
+	for guest in $ARCHES; do ARCH=$guest "$top/scripts/build.sh" kernel perf perf-stock; done
+	ARCH=$host "$top/scripts/build.sh" perf
+fi
+export BUILT=1
+mkdir -p "$out/corpus"
+step "Recording the seeds" seed
+step "Building the fuzzer" build
+
+# perf leaves much to exit(), and a damaged count may ask for more memory than there is.
+fuzz() {
+	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 "$out/perf-data" -max_total_time="$seconds" \
+		-max_len=32768 -timeout=20 -close_fd_mask=3 -artifact_prefix="$out/" "$out/corpus"
+}
+step Fuzzing fuzz
+say "No finding: $(tail -n 1 "$cache/log/Fuzzing.log")"
