@@ -23,7 +23,7 @@ add() {
 	done
 }
 
-mkdir -p "$root"/{bin,dev,proc,sys,tmp,root,work,etc,opt}
+mkdir -p "$root"/{bin,dev,proc,sys,tmp,root,work,etc,opt,mnt}
 for name in busybox bash setpriv; do
 	for file in "$sysroot"{/usr,}/bin/$name; do [ ! -e "$file" ] || break; done
 	add "$file" "bin/$name"
@@ -75,7 +75,7 @@ else
 	qemu+=(-accel tcg -smp '2,sockets=2')
 fi
 [ "$arch" != x86_64 ] || cmdline+=" tsc_early_khz=${tsc_khz:-0} tsc=reliable no_timer_check"
-qemu+=(-m "${MEM:-1G}" -initrd "$tmp/initrd" -device "virtio-serial-$bus"
+qemu+=(-m "${MEM:-$((1 + debug))G}" -initrd "$tmp/initrd" -device "virtio-serial-$bus"
 	-append "$cmdline quiet loglevel=5 ${CMDLINE:-} now=$(($(date +%s) + 1))"
 	-chardev "file,id=out,path=$tmp/out,append=on" -device 'virtconsole,chardev=out,nr=1'
 	-chardev "file,id=files,path=$tmp/files" -device 'virtserialport,chardev=files,nr=2')
@@ -100,7 +100,7 @@ if [ -n "$status" ] && [ -n "$dir" ]; then
 	mkdir "$tmp/back" && tar -xf "$tmp/files" -C "$tmp/back" --no-same-owner --warning=none
 	rsync -rlptuc --omit-dir-times "$tmp/back/" "$(realpath "$dir")"
 fi
-trouble='WARNING: |BUG: |Oops|Kernel panic|UBSAN: |rcu.* stall|INFO: task|kmemleak: .* leak'
+trouble='WARNING: |BUG: |Oops|Kernel panic|UBSAN: |rcu.* stall|INFO: task|unreferenced object'
 if [ -z "$status" ] || { [ "$mode" != shell ] && grep -aEq "$trouble" "$tmp/console"; }; then
 	tail -n 100 "$tmp/console" >&2
 	die "the guest's kernel complained, or the guest did not finish"

@@ -7,7 +7,7 @@
 # shellcheck source=tools/perf/tests/shell/lib/kvm_exits.sh
 . "$top/tools/perf/tests/shell/lib/kvm_exits.sh"
 perf=$top/build/perf
-forms='data'
+forms='data pipe'
 
 # Prints a script that reports on ARCH's recordings, into ARCH.FORM.on-READER.
 reports_on() {
