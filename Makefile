@@ -8,6 +8,8 @@ make shell                the same, with a prompt
 make test                 run the tests in the guests [TESTS='name ...']
 make bench                measure against stock perf and the targets [BENCH='name ...']
 make fuzz                 libFuzzer on the reading of perf.data [FUZZ_SECONDS=600]
+make stress               random ioctls against a storm, on the debug kernel [CALLS=1000000 SEED=1]
+make test-base            the base's own tests, stock against patched
 make lint                 checkpatch, sparse, W=1, kernel-doc, Sphinx and shellcheck
 make perf                 build/perf and build/perf-stock, for this machine
 make kernel               build/<ARCH>/vmlinux
@@ -19,6 +21,7 @@ make refresh PATCH=NNNN   carry the edits in build/linux back [FILES='path ...']
 make clean                delete build/, but not the cache
 
 ARCH=x86_64|s390|arm64    the guest; x86_64 by default, and s390 too for make test
+DEBUG=1                   a kernel with KASAN, UBSAN, lockdep and kmemleak; x86_64 by default
 LINUX=tree|tarball        the base, instead of Debian's linux-source-6.12
 O=dir                     the cache, instead of ~/.cache/perf-series
 endef
@@ -30,6 +33,7 @@ MAKEFLAGS += --no-print-directory
 .SILENT:
 .NOTPARALLEL:
 .PHONY: help demo run shell test bench fuzz lint perf kernel menuconfig series apply tree refresh clean
+.PHONY: stress test-base
 
 help:
 	echo "$$HELP"
@@ -43,6 +47,12 @@ bench:
 	bench/run.sh
 fuzz:
 	tests/fuzz/run.sh
+stress:
+	ARCH=x86_64 DEBUG=1 TESTS=stress TIMEOUT=3600 CMDLINE="PERF_STRESS_SECONDS=3000 \
+		PERF_STRESS_CALLS=$${CALLS:-1000000} PERF_STRESS_SEED=$${SEED:-1}" tests/run.sh
+	grep ' calls in ' build/test-logs/x86_64-stress.log
+test-base:
+	tests/base-tests.sh
 lint:
 	scripts/lint.sh
 perf:

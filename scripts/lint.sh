@@ -9,9 +9,15 @@ need sparse shellcheck python3-sphinx:sphinx-build python3-yaml:usr/lib/python3/
 cd "$top"
 
 # FILE_PATH_CHANGES asks about MAINTAINERS for any new file; the perf entry's patterns cover ours.
+# CAMELCASE finds only libc's and libdw's names. perf test wants line 2 of a shell suite for its
+# description, so SPDX tags are checked here instead.
 checkpatch() {
-	printf '%s\0' "$top"/build/series/*.patch | (cd "$tree" && xargs -0 -P "$(nproc)" -n 4 \
-		scripts/checkpatch.pl --strict --no-signoff -q --show-types --ignore FILE_PATH_CHANGES)
+	sed -n 's/^Adds: //p' patches/*.patch | while read -r file; do
+		head -n 3 "$file" | grep -q 'SPDX-License-Identifier: GPL-2.0' || die "$file has no SPDX tag"
+	done
+	printf '%s\0' "$top"/build/series/*.patch | (cd "$cache/log" && xargs -0 -P "$(nproc)" -n 4 \
+		"$tree/scripts/checkpatch.pl" --root="$tree" --strict --no-signoff -q --show-types \
+		--ignore FILE_PATH_CHANGES,CAMELCASE,SPDX_LICENSE_TAG)
 }
 
 # Warnings in the base's headers pass; a warning in an added file fails.
@@ -39,8 +45,9 @@ if [ "${1:-}" = compile ]; then
 	step "sparse and W=1 for $arch" compile
 	exit
 fi
-mapfile -t shell < <(find scripts tests demo tools .ci -name '*.sh' -o -name init -o -name run)
-step shellcheck shellcheck -x -P SCRIPTDIR "${shell[@]}"
+mapfile -t shell < <(find ./* .ci -path ./build -prune -o -type f \( -name '[!.]*.sh' -o -name init -o -name run \) -print)
+# SC2317 takes the case_* functions, which are found by their names, for unreachable.
+step shellcheck shellcheck -x -P SCRIPTDIR -e SC2317 "${shell[@]}"
 step checkpatch checkpatch
 step kernel-doc "$tree/scripts/kernel-doc" -none -Wall -Werror {kernel,arch/*}/*/*.[ch] include/{,uapi/}linux/*.h
 step Sphinx sphinx

@@ -6,7 +6,8 @@
 #   a script in tests/host/,            run here once; it boots the guests that it needs
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
-export ARCHES=${ARCH:-x86_64 s390} TESTKIT=1 BUILT=1 TIMEOUT=${TIMEOUT:-$((debug ? 2400 : 400))}
+[ "$debug" != 1 ] || ARCH=$arch
+export ARCHES=${ARCH:-x86_64 s390} TESTKIT=1 BUILT=1 TIMEOUT=${TIMEOUT:-$((debug ? 2400 : 600))}
 logs=$top/build/test-logs
 cd "$top"
 
