@@ -11,6 +11,7 @@
 #include <linux/string.h>
 #include <linux/zalloc.h>
 #include <perf/cpumap.h>
+#include <perf/threadmap.h>
 #include <subcmd/parse-options.h>
 
 #include "cost-meter.h"
@@ -21,13 +22,31 @@
 #include "record.h"
 #include "target.h"
 
-#define for_each_fd(evsel, cpu, thread)								\
-	for (int cpu = 0; (evsel)->core.fd && cpu < xyarray__max_x((evsel)->core.fd); cpu++)	\
-		for (int thread = 0; thread < xyarray__max_y((evsel)->core.fd); thread++)
-
-static int fd_of(struct evsel *evsel, int cpu, int thread)
+/* An event's file descriptors are numbered by CPU, and within that by thread. */
+static int nr_threads(struct evsel *evsel)
 {
-	return *(int *)xyarray__entry(evsel->core.fd, cpu, thread);
+	return perf_thread_map__nr(evsel->core.threads);
+}
+
+/* Those of a tool event, such as user_time, are files in /proc. */
+static int nr_fds(struct evsel *evsel)
+{
+	if (!evsel->core.fd || evsel__is_tool(evsel))
+		return 0;
+
+	return xyarray__max_x(evsel->core.fd) * nr_threads(evsel);
+}
+
+static int fd_of(struct evsel *evsel, int index)
+{
+	int *fd = xyarray__entry(evsel->core.fd, index / nr_threads(evsel), index % nr_threads(evsel));
+
+	return fd ? *fd : -1;
+}
+
+static int cpu_of(struct evsel *evsel, int index)
+{
+	return perf_cpu_map__cpu(evsel->core.cpus, index / nr_threads(evsel)).cpu;
 }
 
 /* By hand, since strtod() takes "nan" and "0x1", and wants a comma in some locales. */
@@ -147,9 +166,8 @@ static int open_accounts(struct cost_meter *meter)
 	}
 
 	evlist__for_each_entry(meter->evlist, evsel) {
-		for_each_fd(evsel, cpu, thread) {
-			nr++;
-			fd = fd_of(evsel, cpu, thread);
+		for (int i = 0; i < nr_fds(evsel); i++, nr++) {
+			fd = fd_of(evsel, i);
 			query.nr_totals = 0;
 			if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_OVERHEAD, &query))
 				goto refused;
@@ -164,6 +182,7 @@ static int open_accounts(struct cost_meter *meter)
 		}
 	}
 
+	meter->nr_fds = nr;
 	meter->collected = calloc(nr + 1, sizeof(*meter->collected));
 	return meter->collected ? 0 : -ENOMEM;
 
@@ -237,19 +256,17 @@ static int emit(struct cost_meter *meter, struct perf_record_overhead *record, s
 }
 
 /* Reads one file descriptor. The first to be read gives all of the records their time. */
-static int collect_fd(struct cost_meter *meter, struct evsel *evsel, int cpu, int thread,
+static int collect_fd(struct cost_meter *meter, struct evsel *evsel, int index,
 		      struct kernel_costs *collected, u64 *time, u64 *enabled)
 {
-	struct perf_record_overhead record = {
-		.cpu = perf_cpu_map__cpu(evsel->core.cpus, cpu).cpu,
-	};
+	struct perf_record_overhead record = { .cpu = cpu_of(evsel, index) };
 	struct kernel_costs now = {};
 	struct perf_overhead_query query = {
 		.size		= sizeof(query),
 		.totals		= (uintptr_t)&now,
 		.nr_totals	= PERF_OVERHEAD_MAX,
 	};
-	int fd = fd_of(evsel, cpu, thread);
+	int fd = fd_of(evsel, index);
 
 	if (fd < 0)
 		return 0;
@@ -275,33 +292,74 @@ static int collect_fd(struct cost_meter *meter, struct evsel *evsel, int cpu, in
 	return 0;
 }
 
-/* The profiled time is that of the event which has covered the most. */
-static int collect_kernel(struct cost_meter *meter, u64 *time)
+/* For how long a thread, a CPU, or a cgroup on a CPU has been profiled. */
+struct coverage {
+	struct cgroup *cgroup;
+	int place;
+	u64 ns;
+};
+
+static int compare_coverage(const void *left, const void *right)
 {
-	struct kernel_costs *collected = meter->collected;
-	u64 longest[2] = {}, profiled;
-	struct evsel *evsel;
+	const struct coverage *a = left, *b = right;
 
-	evlist__for_each_entry(meter->evlist, evsel) {
-		/* A dummy may be on long before the profile begins. */
-		u64 *best = &longest[evsel__is_dummy_event(evsel)], sum = 0;
+	if (a->place != b->place)
+		return a->place - b->place;
+	if (a->cgroup != b->cgroup)
+		return (uintptr_t)a->cgroup < (uintptr_t)b->cgroup ? -1 : 1;
 
-		for_each_fd(evsel, cpu, thread) {
-			u64 enabled = 0;
+	return (a->ns < b->ns) - (a->ns > b->ns);
+}
 
-			if (collect_fd(meter, evsel, cpu, thread, collected++, time, &enabled))
-				return -1;
-			sum += meter->per_task && cpu ? 0 : enabled;
-		}
-		*best = max(*best, sum);
+/* Of several events that cover the same, the longest counts. A whole CPU includes its cgroups. */
+static u64 total_coverage(struct coverage *all, size_t nr)
+{
+	const struct coverage *last = NULL;
+	u64 ns = 0;
+
+	qsort(all, nr, sizeof(*all), compare_coverage);
+	for (const struct coverage *next = all; next < all + nr; next++) {
+		if (last && last->place == next->place &&
+		    (!last->cgroup || last->cgroup == next->cgroup))
+			continue;
+
+		ns += next->ns;
+		last = next;
 	}
 
-	evsel = evlist__first(meter->evlist);
-	profiled = max(longest[evsel__is_dummy_event(evsel) && !longest[0]], meter->profiled);
-	own_cost(meter, PERF_USER_OVERHEAD_PROFILED)->ns = profiled - meter->profiled;
-	own_cost(meter, PERF_USER_OVERHEAD_PROFILED)->count = 1;
+	return ns;
+}
+
+static int collect_kernel(struct cost_meter *meter, u64 *time)
+{
+	struct coverage *covered = calloc(meter->nr_fds + 1, sizeof(*covered));
+	struct kernel_costs *collected = meter->collected;
+	int err = covered ? 0 : -ENOMEM;
+	struct evsel *evsel;
+	u64 enabled, profiled;
+	size_t nr = 0;
+
+	evlist__for_each_entry(meter->evlist, evsel) {
+		/* One that only tracks may be on long before the profile begins. */
+		bool profiles = !evsel__is_dummy_event(evsel) || evsel == evlist__first(meter->evlist);
+
+		for (int i = 0; !err && i < nr_fds(evsel); i++) {
+			int place = meter->per_task ? i % nr_threads(evsel) : cpu_of(evsel, i);
+
+			enabled = 0;
+			err = collect_fd(meter, evsel, i, collected++, time, &enabled);
+			if (profiles && enabled)
+				covered[nr++] = (struct coverage){ evsel->cgrp, place, enabled };
+		}
+	}
+
+	profiled = err ? 0 : total_coverage(covered, nr);
+	profiled = max(profiled, meter->profiled);
+	*own_cost(meter, PERF_USER_OVERHEAD_PROFILED) =
+		(struct perf_overhead_total){ 1, profiled - meter->profiled };
 	meter->profiled = profiled;
-	return 0;
+	free(covered);
+	return err;
 }
 
 /* Adds what has been spent since the last call to the table, and writes it out. */

@@ -24,8 +24,9 @@ struct cost_meter {
 	/* Events on a task all run for the same time, whichever CPU they are for. */
 	bool per_task;
 	u32 interrupt_ns;
-	/* What has been collected from each file descriptor; NULL if the kernel keeps no accounts. */
+	/* What each file descriptor has given so far; NULL if the kernel keeps no accounts. */
 	struct kernel_costs *collected;
+	size_t nr_fds;
 	u64 profiled;
 	/* Not yet collected. Any thread may add to these. */
 	struct perf_overhead_total own[PERF_USER_OVERHEAD_NR];

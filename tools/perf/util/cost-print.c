@@ -353,6 +353,9 @@ void cost_table__warn(const struct cost_table *table)
 		u64 ns = !remedies[type] ? 0 : type < PERF_OVERHEAD_MAX ? table->all.of[type].ns :
 			 table->user[type - PERF_USER_OVERHEAD_TYPE_START].ns;
 
+		/* perf's parts are elapsed times, of which only some was spent on a CPU. */
+		if (type >= PERF_OVERHEAD_MAX)
+			ns = min(ns, tool);
 		if (ns > most) {
 			most = ns;
 			largest = type;

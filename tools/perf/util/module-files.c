@@ -71,7 +71,10 @@ static bool has_build_id(const char *path, struct build_id *bid)
 	       !memcmp(found.data, bid->data, sizeof(found.data));
 }
 
-/* Among several files of one name, the build id decides. The result lives until perf exits. */
+/*
+ * Among several files of one name, the build id decides. A single one is not
+ * opened, as that may mean decompressing it. The result lives until perf exits.
+ */
 const char *machine__find_module_file(struct machine *machine, const char *name,
 				      struct build_id *bid)
 {
@@ -89,7 +92,7 @@ const char *machine__find_module_file(struct machine *machine, const char *name,
 	if (!module_files)
 		module_files = strlist__new(NULL, NULL);
 	if (module_files && strcmp(root, module_root)) {
-		strlcpy(module_root, root, sizeof(module_root));
+		scnprintf(module_root, sizeof(module_root), "%s", root);
 		list_module_files(root, 0);
 	}
 
@@ -105,6 +108,18 @@ const char *machine__find_module_file(struct machine *machine, const char *name,
 	return found;
 }
 
+/* A module that was loaded from elsewhere has no use for the installed file of its name. */
+void dso__check_module_file(struct dso *dso)
+{
+	if (dso__long_name(dso)[0] != '/' || !dso__has_build_id(dso) ||
+	    !dso__module_is_loaded(dso) || has_build_id(dso__long_name(dso), dso__bid(dso)))
+		return;
+
+	dso__set_long_name(dso, strdup(dso__short_name(dso)), true);
+	dso__set_symtab_type(dso, DSO_BINARY_TYPE__SYSTEM_PATH_KMODULE);
+	dso__set_comp(dso, 0);
+}
+
 /* Only with a build id, by which a file of the same name from another build is told apart. */
 void dso__find_module_file(struct dso *dso, struct machine *machine)
 {
@@ -116,7 +131,7 @@ void dso__find_module_file(struct dso *dso, struct machine *machine)
 		return;
 
 	path = machine__find_module_file(machine, dso__short_name(dso), dso__bid(dso));
-	if (!path || kmod_path__parse_name(&kmod, path))
+	if (!path || !has_build_id(path, dso__bid(dso)) || kmod_path__parse_name(&kmod, path))
 		return;
 
 	dso__set_long_name(dso, path, false);

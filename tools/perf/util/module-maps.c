@@ -67,7 +67,7 @@ static int find_known(struct dso *dso, void *data)
 
 	dso__put(load->known);
 	load->known = dso__get(dso);
-	return !dso__loaded(dso);
+	return !dso__loaded(dso) && !dso__has_symbols(dso);
 }
 
 /*
@@ -124,6 +124,7 @@ int machine__process_module_map(struct machine *machine, union perf_event *event
 		if (load.bid)
 			dso__set_build_id(dso, load.bid);
 		map__set_end(map, load.end);
+		RC_CHK_ACCESS(map)->prot = event->mmap2.prot;
 
 		/* kcore has one map for all modules, in which this one makes a hole. */
 		if (kernel && dso__is_kcore(map__dso(kernel)))
@@ -136,6 +137,16 @@ int machine__process_module_map(struct machine *machine, union perf_event *event
 	dso__put(dso);
 	free(kmod.name);
 	return err;
+}
+
+/* Other code has been put at @addr. No record says when a module, or its init code, is freed. */
+void machine__forget_module_at(struct machine *machine, u64 addr)
+{
+	struct map *map = maps__find(machine__kernel_maps(machine), addr);
+
+	if (map && dso__is_kmod(map__dso(map)) && map__prot(map) & PROT_EXEC)
+		maps__remove(machine__kernel_maps(machine), map);
+	map__put(map);
 }
 
 /* If @map is the init code of a module, that module's map, with a reference. */
@@ -174,8 +185,10 @@ void map__mark_hit(struct map *map)
 	struct map *module = module_of_init(map);
 	struct dso *dso = map__dso(module ?: map);
 
-	if (dso__is_kmod(dso) && !dso__hit(dso))
+	if (dso__is_kmod(dso) && !dso__hit(dso)) {
+		dso__check_module_file(dso);
 		dso__find_module_file(dso, maps__machine(map__kmaps(map)));
+	}
 
 	dso__set_hit(dso);
 	map__put(module);

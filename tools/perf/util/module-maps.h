@@ -3,6 +3,7 @@
 #define __PERF_MODULE_MAPS_H
 
 #include <stdbool.h>
+#include <linux/types.h>
 
 struct build_id;
 struct dso;
@@ -14,6 +15,7 @@ bool perf_event__is_module_map(const union perf_event *event);
 int machine__process_module_map(struct machine *machine, union perf_event *event,
 				struct build_id *bid);
 int dso__load_module_init(struct dso *dso, struct map *map, int *result);
+void machine__forget_module_at(struct machine *machine, u64 addr);
 void map__mark_hit(struct map *map);
 
 #endif /* __PERF_MODULE_MAPS_H */

@@ -22,8 +22,8 @@ struct replay_output {
 };
 
 #define replay__for_each_record(event, records, bytes)					\
-	for (union perf_event *event = (records); (void *)event < (records) + (bytes);	\
-	     event = (void *)event + event->header.size)
+	for (union perf_event *(event) = (records); (void *)(event) < (records) + (bytes); \
+	     (event) = (void *)(event) + (event)->header.size)
 
 typedef int (*replay_batch_fn)(void *records, size_t size, void *data);
 

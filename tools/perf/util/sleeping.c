@@ -84,6 +84,11 @@ int sleeping_stacks__add_events(struct sleeping_stacks *stacks, struct evlist *e
 	if (!stacks->enabled)
 		return 0;
 
+	if (opts->overwrite && stacks->period.interval_ms) {
+		pr_err("--overwrite cannot overwrite repeated sleeping stacks\n");
+		return -EINVAL;
+	}
+
 	opts->sample_identifier = true;
 	evlist__for_each_entry(evlist, evsel) {
 		if (!evsel->cgrp)
@@ -206,7 +211,7 @@ static int take_snapshot(struct snapshot *snapshot, u32 flags, bool per_task, u6
 	return err;
 }
 
-/* Takes a snapshot if one is due, and the other events are enabled. */
+/* Takes a snapshot if one is due and the other events are enabled, and then returns 1. */
 int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
 			  const struct replay_output *out, struct cost_meter *costs)
 {
@@ -231,7 +236,7 @@ int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
 
 	stacks->snapshots++;
 	stacks->skipped = max(stacks->skipped, skipped);
-	return err;
+	return err ?: 1;
 }
 
 void sleeping_stacks__warn(const struct sleeping_stacks *stacks)
