@@ -10,14 +10,15 @@ cd "$top"
 
 # FILE_PATH_CHANGES asks about MAINTAINERS for any new file; the perf entry's patterns cover ours.
 # CAMELCASE finds only libc's and libdw's names. perf test wants line 2 of a shell suite for its
-# description, so SPDX tags are checked here instead.
+# description, so SPDX tags are checked here instead. The rest object to "source init/Kconfig.*",
+# to any for_each macro, and to tests that know their architecture.
 checkpatch() {
 	sed -n 's/^Adds: //p' patches/*.patch | while read -r file; do
 		head -n 3 "$file" | grep -q 'SPDX-License-Identifier: GPL-2.0' || die "$file has no SPDX tag"
 	done
 	printf '%s\0' "$top"/build/series/*.patch | (cd "$cache/log" && xargs -0 -P "$(nproc)" -n 4 \
 		"$tree/scripts/checkpatch.pl" --root="$tree" --strict --no-signoff -q --show-types \
-		--ignore FILE_PATH_CHANGES,CAMELCASE,SPDX_LICENSE_TAG)
+		--ignore FILE_PATH_CHANGES,CAMELCASE,SPDX_LICENSE_TAG,EMBEDDED_FILENAME,MACRO_ARG_REUSE,ARCH_DEFINES)
 }
 
 # Warnings in the base's headers pass; a warning in an added file fails.

@@ -4,6 +4,7 @@
  */
 #include <linux/capability.h>
 #include <linux/cleanup.h>
+#include <linux/cpuset.h>
 #include <linux/cred.h>
 #include <linux/kallsyms.h>
 #include <linux/perf_inject.h>
@@ -74,7 +75,8 @@ void perf_trailer_fill(const struct perf_event *event, const struct perf_trailer
 		*words = event->id;
 }
 
-static int perf_inject_refusal(struct perf_event *event)
+/* Why a write would fail, if it does. With @lost, tells the reader that so many records did. */
+static int perf_inject_refusal(struct perf_event *event, unsigned int lost)
 {
 	struct perf_buffer *rb;
 
@@ -82,6 +84,11 @@ static int perf_inject_refusal(struct perf_event *event)
 	rb = rcu_dereference(event->rb);
 	if (!rb || !rb->nr_pages)
 		return -ENOBUFS;
+
+	if (lost) {
+		local_add(lost, &rb->lost);
+		atomic64_add(lost, &event->lost_samples);
+	}
 
 	return READ_ONCE(rb->paused) ? -EBUSY : -ENOSPC;
 }
@@ -100,12 +107,9 @@ void perf_inject_write(void *info)
 	const struct perf_event_header *record = batch->records;
 	struct perf_output_handle handle;
 	u64 trailer[PERF_TRAILER_WORDS];
-	struct perf_sample_data data;
 
-	perf_sample_data_init(&data, 0, 0);
-	if (batch->lossy ? perf_output_begin(&handle, &data, event, size) :
-			   perf_output_try_begin(&handle, event, size)) {
-		batch->err = perf_inject_refusal(event);
+	if (perf_output_try_begin(&handle, event, size)) {
+		batch->err = perf_inject_refusal(event, batch->lossy ? batch->nr : 0);
 		return;
 	}
 
@@ -137,6 +141,23 @@ static struct perf_record_inject perf_inject_fact(u32 id, u64 value)
 	};
 }
 
+/* Anybody can open an event on their own task for any CPU, even one that is kept from them. */
+static int perf_inject_allow_cpu(int cpu)
+{
+	cpumask_var_t allowed;
+	int err;
+
+	if (!cpu_online(cpu) || cpumask_test_cpu(cpu, current->cpus_ptr))
+		return 0;
+	if (!alloc_cpumask_var(&allowed, GFP_KERNEL))
+		return -ENOMEM;
+
+	cpuset_cpus_allowed(current, allowed);
+	err = cpumask_test_cpu(cpu, allowed) ? 0 : perf_allow_cpu();
+	free_cpumask_var(allowed);
+	return err;
+}
+
 static int perf_inject_facts(struct perf_event *event, u32 mask)
 {
 	struct perf_record_inject facts[HWEIGHT32(PERF_INJECT_FACTS)];
@@ -166,7 +187,8 @@ static int perf_inject_facts(struct perf_event *event, u32 mask)
 	 * parent runs.
 	 */
 	if (event->cpu >= 0)
-		return smp_call_function_single(event->cpu, perf_inject_write, &batch, 1) ?:
+		return perf_inject_allow_cpu(event->cpu) ?:
+		       smp_call_function_single(event->cpu, perf_inject_write, &batch, 1) ?:
 		       batch.err;
 
 	/* The ring of a task is written by that task alone. */
@@ -195,7 +217,7 @@ int perf_inject_ioctl(struct perf_event *event, u32 mask)
 	if (mask & PERF_INJECT_MODULE_MAPS) {
 		if (!IS_ENABLED(CONFIG_PERF_EVENTS_MODULE_MAPS))
 			return -EOPNOTSUPP;
-		if (perf_inject_refusal(event) == -ENOBUFS)
+		if (perf_inject_refusal(event, 0) == -ENOBUFS)
 			return -ENOBUFS;
 	}
 

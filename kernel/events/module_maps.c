@@ -8,6 +8,7 @@
 #include <linux/mutex.h>
 #include <linux/notifier.h>
 #include <linux/sched.h>
+#include <linux/security.h>
 #include <linux/slab.h>
 #include <linux/smp.h>
 #include <linux/wait.h>
@@ -117,8 +118,9 @@ static int perf_module_add_map(struct module *mod, const struct perf_module_layo
 	map->position = ++perf_module_position;
 	list_add_tail(&map->entry, &perf_module_maps);
 
-	/* This setting hides addresses from everybody, so also from those who asked before. */
-	if (READ_ONCE(kptr_restrict) >= 2)
+	/* These hide addresses from everybody, so also from those who asked before. */
+	if (hlist_empty(&perf_module_subscribers) || READ_ONCE(kptr_restrict) >= 2 ||
+	    security_locked_down(LOCKDOWN_PERF))
 		return 0;
 
 	hlist_for_each_entry(event, &perf_module_subscribers, module_maps_entry) {

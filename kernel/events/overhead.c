@@ -284,15 +284,23 @@ void perf_cost_end_shared(u64 mark, enum perf_overhead_type type)
 				 perf_cost_part(ns, cpu->nr_sharers, i), now);
 }
 
-/* Times empty spans from the outside. The callers are serialized. */
-void perf_cost_calibrate(void)
+/* The hooks have just gone live, and there is no account yet. The callers are serialized. */
+void perf_cost_reset(void)
 {
 	static struct perf_overhead overhead;
 	static struct perf_event event = { .overhead = &overhead };
 	atomic64_t *seen = &overhead.totals[PERF_OVERHEAD_CALLCHAIN].ns;
 	u64 start, least = U64_MAX;
 	const int spans = 16;
+	int cpu;
 
+	/* The hooks may have gone off in the middle of a hit. */
+	for_each_possible_cpu(cpu) {
+		for (int rctx = 0; rctx < PERF_NR_CONTEXTS; rctx++)
+			WRITE_ONCE(per_cpu(perf_cost_cpu, cpu).hits[rctx].sample, 0);
+	}
+
+	/* The bias is what empty spans take, seen from the outside, beyond what they charge. */
 	WRITE_ONCE(perf_cost_bias, 0);
 	for (int round = 0; round < 8; round++) {
 		guard(irqsave)();

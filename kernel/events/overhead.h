@@ -10,7 +10,7 @@
 
 /* Scales, by which a budget lowers a rate, and the count of spared samples are fixed point. */
 #define PERF_SCALE_SHIFT	8
-#define PERF_SCALE_ONE		(1U << PERF_SCALE_SHIFT)
+#define PERF_SCALE_ONE		256U
 
 struct perf_budget;
 
@@ -56,7 +56,7 @@ static inline u64 perf_cost_part(u64 ns, u32 nr, u32 index)
 	return div_u64_rem(ns, nr, &rest) + (index < rest);
 }
 
-void perf_cost_calibrate(void);
+void perf_cost_reset(void);
 
 #ifdef CONFIG_PERF_EVENTS_BUDGET
 int perf_budget_check(struct perf_event *event);

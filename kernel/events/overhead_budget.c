@@ -165,6 +165,10 @@ void perf_budget_moved(struct perf_budget *budget, struct perf_event *event, boo
 	if (!active || event->overhead_scale || !is_sampling_event(event) || event->attr.freq)
 		return;
 
+	/* These write whatever they are given. */
+	if (event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_BPF_OUTPUT)
+		return;
+
 	/*
 	 * A new task starts at the lower rate. Its first period ends at random,
 	 * or tasks that live for less than a period would never be seen.

@@ -33,7 +33,7 @@ static int perf_overhead_enable(struct perf_event *event)
 	if (static_key_count(&perf_overhead_key.key.key) == 1) {
 		/* A tracepoint that began before the hooks were live has a stale mark. */
 		synchronize_rcu();
-		perf_cost_calibrate();
+		perf_cost_reset();
 	}
 
 	/* Publishes a cleared account to perf_overhead_of(). */

@@ -14,7 +14,7 @@ enum perf_replay_stage {
 	REPLAY_KERNEL,
 	/* addr: the position of the last map done. */
 	REPLAY_MODULES,
-	/* addr: 1 between the FORK and the COMM of a task, as in the next stage. */
+	/* addr: the tid of a task that has its FORK but no COMM yet, as in the next stage. */
 	REPLAY_LEADER,
 	/* tid: the last thread done. Threads go by rising tid, which survives exits. */
 	REPLAY_THREADS,
@@ -24,8 +24,8 @@ enum perf_replay_stage {
 
 /* Pids, threads and mappings looked at in one call, whether or not they give a record. */
 #define REPLAY_MAX_STEPS	8192
-/* Threads picked by one pass over a thread group. */
-#define REPLAY_MAX_TIDS		512
+/* The longest thread list that is walked. */
+#define REPLAY_MAX_TIDS		1024
 /* Kernel frames in one sample. */
 #define REPLAY_MAX_FRAMES	512U
 
@@ -42,7 +42,7 @@ struct perf_replay_call {
 	unsigned int room;
 	unsigned int steps;
 	bool perfmon;
-	u32 tids[2 * REPLAY_MAX_TIDS];
+	u32 tids[REPLAY_MAX_TIDS];
 	union {
 		char path[PATH_MAX];
 		unsigned long frames[REPLAY_MAX_FRAMES];

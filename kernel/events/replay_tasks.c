@@ -142,12 +142,12 @@ static int replay_task(struct perf_replay_call *call, struct task_struct *task, 
 
 	if (!replay_allowed(call, task))
 		err = -EACCES;
-	else if (!call->arg.addr)
+	else if (call->arg.addr != tid)
 		err = replay_fork(call, task, tid);
 
 	if (!err) {
 		err = replay_comm(call, task, tid);
-		call->arg.addr = err != 0;
+		call->arg.addr = err ? tid : 0;
 	}
 
 	up_read(&task->signal->exec_update_lock);
@@ -160,41 +160,44 @@ static int replay_cmp_tids(const void *a, const void *b)
 }
 
 /*
- * Puts the lowest tids after the cursor's into call->tids, in order. Returns how
- * many; fewer than REPLAY_MAX_TIDS means that there are no more. The thread list
- * is in order already, except where pids have wrapped.
+ * Puts the tids after the cursor's into call->tids, in order, and returns how many;
+ * or -E2BIG if there are more threads than fit. The thread list is in order
+ * already, except where pids have wrapped.
  */
-static unsigned int replay_pick_tids(struct perf_replay_call *call, struct task_struct *leader)
+static int replay_pick_tids(struct perf_replay_call *call, struct task_struct *leader)
 {
-	u32 *tids = call->tids, ceiling = U32_MAX;
+	unsigned int nr = 0, seen = 0;
 	struct task_struct *task;
+	u32 *tids = call->tids;
 	bool sorted = true;
-	unsigned int nr = 0;
 
 	guard(rcu)();
 	for_each_thread(leader, task) {
 		u32 tid = task_pid_nr_ns(task, call->event->ns);
 
-		if (tid <= call->arg.tid || tid >= ceiling || !replay_in_scope(call, task))
+		if (++seen > REPLAY_MAX_TIDS)
+			return -E2BIG;
+		if (tid <= call->arg.tid)
 			continue;
 
 		sorted &= !nr || tids[nr - 1] < tid;
 		tids[nr++] = tid;
-		if (nr == ARRAY_SIZE(call->tids)) {
-			if (!sorted)
-				sort(tids, nr, sizeof(*tids), replay_cmp_tids, NULL);
-			sorted = true;
-			nr = REPLAY_MAX_TIDS;
-			ceiling = tids[nr - 1];
-		}
 	}
 
 	if (!sorted)
 		sort(tids, nr, sizeof(*tids), replay_cmp_tids, NULL);
-	return min(nr, REPLAY_MAX_TIDS);
+	call->steps += seen - nr;
+	return nr;
 }
 
-/* With a reference; NULL if @tid has exited since it was picked, even if it has been reused. */
+/* The pid after the cursor's tid, whoever has it; 0 if there is none. */
+static u32 replay_next_pid(struct perf_replay_call *call)
+{
+	guard(rcu)();
+	return pid_nr_ns(find_ge_pid(call->arg.tid + 1, call->event->ns), call->event->ns);
+}
+
+/* With a reference; NULL unless @tid is now a thread of @leader's, and in scope. */
 static struct task_struct *replay_get_thread(struct perf_replay_call *call,
 					     struct task_struct *leader, u32 tid)
 {
@@ -233,19 +236,17 @@ static int replay_thread(struct perf_replay_call *call, struct task_struct *lead
 
 static int replay_threads(struct perf_replay_call *call, struct task_struct *leader)
 {
-	unsigned int nr;
-	int err;
+	int nr = replay_pick_tids(call, leader), err = 0;
+	u32 tid;
 
-	do {
-		nr = replay_pick_tids(call, leader);
-		for (unsigned int i = 0; i < nr; i++) {
-			err = replay_thread(call, leader, call->tids[i]);
-			if (err)
-				return err;
-		}
-	} while (nr == REPLAY_MAX_TIDS);
+	for (int i = 0; !err && i < nr; i++)
+		err = replay_thread(call, leader, call->tids[i]);
 
-	return 0;
+	/* A long list cannot be resumed, and so is not walked: try every pid instead. */
+	while (!err && nr < 0 && (tid = replay_next_pid(call)))
+		err = replay_thread(call, leader, tid);
+
+	return err;
 }
 
 /* A leader that has exited has no mm, but its process does. Returns a reference, or NULL. */

@@ -16,16 +16,16 @@
 
 struct comm {
 	struct perf_event_header header;
-	uint32_t pid, tid;
+	__u32 pid, tid;
 	char name[];
 };
 
 struct mmap2 {
 	struct perf_event_header header;
-	uint32_t pid, tid;
-	unsigned long long start, len, pgoff;
-	uint8_t file_id[24];
-	uint32_t prot, flags;
+	__u32 pid, tid;
+	__u64 start, len, pgoff;
+	__u8 file_id[24];
+	__u32 prot, flags;
 	char name[];
 };
 
@@ -51,9 +51,9 @@ static void print_record(const struct perf_event_header *header)
 	}
 }
 
-static int replay(int fd, uint32_t flags)
+static int replay(int fd, __u32 flags)
 {
-	static uint64_t buf[PERF_REPLAY_BATCH_MAX / sizeof(uint64_t)];
+	static __u64 buf[PERF_REPLAY_BATCH_MAX / sizeof(__u64)];
 	struct perf_replay arg = {
 		.size		= sizeof(arg),
 		.flags		= flags,
@@ -68,7 +68,7 @@ static int replay(int fd, uint32_t flags)
 		if (ioctl(fd, PERF_EVENT_IOC_REPLAY, &arg))
 			return -1;
 
-		for (uint32_t at = 0; at < arg.used; at += header->size) {
+		for (__u32 at = 0; at < arg.used; at += header->size) {
 			header = (const void *)buf + at;
 			print_record(header);
 		}

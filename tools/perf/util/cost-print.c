@@ -252,8 +252,7 @@ static void cost_table__fprintf(const struct cost_table *table, struct evlist *e
 		fprintf(fp, "# skipped tracepoint hit : %llu ns\n", hits->ns / hits->count);
 
 	if (sep)
-		fprintf(fp, "# scope%sname%spart%scount%sns%seach%sshare\n", sep, sep, sep, sep, sep,
-			sep);
+		fprintf(fp, "# scope%1$sname%1$spart%1$scount%1$sns%1$sper%1$sshare\n", sep);
 	emit_all(&printer, evlist);
 
 	if (table->nr_steps > 2 && sep)

@@ -50,5 +50,5 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], "read under 10 frames"))
 		return read_under(10);
 
-	return ENOEXEC;
+	return 255;
 }

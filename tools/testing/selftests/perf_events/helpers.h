@@ -37,6 +37,9 @@
 #define TRACEFS		"/sys/kernel/tracing"
 #define MSEC		1000000ULL
 #define __own_frame	__attribute__((__noipa__, __optimize__("O0")))
+#define __attr(what)	__attribute__((what))
+#define __section(name)	__attr(__section__(name))
+#define __packed	__attr(__packed__)
 
 /* Helpers end the test on an error that is not what the test is about. */
 #define must(ok) ((ok) ? (void)0 : \
@@ -215,7 +218,7 @@ static inline int find_kernel_frame(const uint64_t *chain, int from, const char 
 /* Puts a function in a section of its own, so that the linker says where it ends. */
 #define FRAME(name)								\
 	extern const char __start_##name##_text[], __stop_##name##_text[];	\
-	static __own_frame __attribute__((__section__(#name "_text"))) void name(void)
+	static __own_frame __section(#name "_text") void name(void)
 #define find_user_frame(chain, from, name) \
 	find_frame(chain, from, (uintptr_t)__start_##name##_text, (uintptr_t)__stop_##name##_text)
 

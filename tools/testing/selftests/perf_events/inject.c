@@ -267,16 +267,37 @@ FIXTURE_VARIANT(permission) {
 	int paranoid, kptr_restrict, err;
 };
 
-#define RULE(name, ...) FIXTURE_VARIANT_ADD(permission, name) { __VA_ARGS__ }
+FIXTURE_VARIANT_ADD(permission, user_by_default) {
+	0, 2, 0, EACCES
+};
 
-RULE(user_by_default,			0, 2, 0, EACCES);
-RULE(user_who_can_read_kallsyms,	0, 1, 0, 0);
-RULE(user_under_kptr_restrict_1,	0, -1, 1, EACCES);
-RULE(syslog_alone,			CAP(SYSLOG), 2, 0, EACCES);
-RULE(syslog_who_may_profile,		CAP(SYSLOG), 1, 1, 0);
-RULE(perfmon,				CAP(PERFMON), 2, 1, 0);
-RULE(sys_admin,				CAP(SYS_ADMIN), 2, 1, 0);
-RULE(anyone_under_kptr_restrict_2,	CAP(PERFMON) | CAP(SYSLOG) | CAP(SYS_ADMIN), -1, 2, EACCES);
+FIXTURE_VARIANT_ADD(permission, user_who_can_read_kallsyms) {
+	0, 1, 0, 0
+};
+
+FIXTURE_VARIANT_ADD(permission, user_under_kptr_restrict_1) {
+	0, -1, 1, EACCES
+};
+
+FIXTURE_VARIANT_ADD(permission, syslog_alone) {
+	CAP(SYSLOG), 2, 0, EACCES
+};
+
+FIXTURE_VARIANT_ADD(permission, syslog_who_may_profile) {
+	CAP(SYSLOG), 1, 1, 0
+};
+
+FIXTURE_VARIANT_ADD(permission, perfmon) {
+	CAP(PERFMON), 2, 1, 0
+};
+
+FIXTURE_VARIANT_ADD(permission, sys_admin) {
+	CAP(SYS_ADMIN), 2, 1, 0
+};
+
+FIXTURE_VARIANT_ADD(permission, anyone_under_kptr_restrict_2) {
+	CAP(PERFMON) | CAP(SYSLOG) | CAP(SYS_ADMIN), -1, 2, EACCES
+};
 
 FIXTURE_SETUP(permission)
 {

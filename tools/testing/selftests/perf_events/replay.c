@@ -25,7 +25,7 @@ struct record {
 			uint32_t tid;
 			char name[16];
 		} comm;
-		struct __attribute__((__packed__)) {
+		struct __packed {
 			uint32_t tid;
 			uint64_t start, len, pgoff;
 			uint8_t id[24];

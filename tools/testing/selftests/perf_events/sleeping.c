@@ -4,7 +4,6 @@
  */
 #include <linux/futex.h>
 #include <linux/userfaultfd.h>
-#include <asm/perf_regs.h>
 
 #include "replay.h"
 
@@ -12,9 +11,9 @@
 #define STACK_SIZE	(256 * 1024)
 
 #if defined(__x86_64__) || defined(__s390x__)
-#define NEED_USER_WALK()
+#define WALKS_USER	true
 #else
-#define NEED_USER_WALK()	SKIP(return, "this architecture gives only the user IP")
+#define WALKS_USER	false
 #endif
 
 struct sample {
@@ -174,7 +173,9 @@ TEST_F(sleeping, chain_has_the_kernels_frames_then_the_users)
 	at = find_frame(sample->chain, at, PERF_CONTEXT_USER, PERF_CONTEXT_USER);
 	ASSERT_GT(at, 0);
 
-	NEED_USER_WALK();
+	if (!WALKS_USER)
+		SKIP(return, "this architecture gives only the user IP");
+
 	EXPECT_EQ(find_user_frame(sample->chain, at, middle), at + 2);
 	EXPECT_EQ(find_user_frame(sample->chain, at, outer), at + 3);
 }
@@ -296,7 +297,9 @@ TEST_F(sleeping, looping_unmapped_or_held_frame_ends_the_chain)
 	void (*prepare[])(void *) = { NULL, unmap_it, hold_it };
 	struct sample *sample;
 
-	NEED_USER_WALK();
+	if (!WALKS_USER)
+		SKIP(return, "this architecture gives only the user IP");
+
 	for (int i = 0; i < ARRAY_SIZE(prepare); i++) {
 		tamper = i ? to_bad_frame : to_itself;
 		start_sleeper(prepare[i]);
@@ -335,7 +338,9 @@ TEST_F(sleeping, task_that_wakes_or_exits_gives_a_true_stack_or_none)
 	pthread_t thread;
 	pid_t child;
 
-	NEED_USER_WALK();
+	if (!WALKS_USER)
+		SKIP(return, "this architecture gives only the user IP");
+
 	child = fork_child();
 	if (!child) {
 		for (child_ready(); ; ) {
@@ -370,12 +375,13 @@ TEST_F(sleeping, registers_and_stack_are_the_sleepers)
 	struct sample *sample;
 	bool returns = false;
 
+	/* The instruction pointer's number in each architecture's perf_regs.h. */
 #if defined(__x86_64__)
-	attr.sample_regs_user = 1ULL << PERF_REG_X86_IP;
+	attr.sample_regs_user = 1ULL << 8;
 #elif defined(__s390x__)
-	attr.sample_regs_user = 1ULL << PERF_REG_S390_PC;
+	attr.sample_regs_user = 1ULL << 33;
 #elif defined(__aarch64__)
-	attr.sample_regs_user = 1ULL << PERF_REG_ARM64_PC;
+	attr.sample_regs_user = 1ULL << 32;
 #else
 	SKIP(return, "does not know this architecture's registers");
 #endif
@@ -433,21 +439,57 @@ FIXTURE_VARIANT(permission) {
 	int yama, kptr_restrict;
 };
 
-#define RULE(name, ...) FIXTURE_VARIANT_ADD(permission, name) { __VA_ARGS__ }
+FIXTURE_VARIANT_ADD(permission, own_user_frames) {
+	0
+};
 
-RULE(own_user_frames,		0);
-RULE(anothers_user_frames,	EPERM, .of_root = true);
-RULE(perfmon_is_not_ptrace,	EPERM, CAP(PERFMON), .of_root = true);
-RULE(ptrace,			0, CAP(SYS_PTRACE), .of_root = true);
-RULE(own_undumpable,		EPERM, .undumpable = true);
-RULE(yama_1_stranger,		EPERM, .yama = 1);
-RULE(yama_1_descendant,		0, .yama = 1, .descendant = true);
-RULE(yama_2_descendant,		EPERM, .yama = 2, .descendant = true);
-RULE(kernel_without_admin,	EACCES, CAP(PERFMON) | CAP(SYS_PTRACE), .kernel = true);
-RULE(kernel_with_admin,		0, CAP(SYS_ADMIN), .kernel = true);
-RULE(kernel_without_ptrace,	EPERM, CAP(SYS_ADMIN), .kernel = true, .of_root = true);
-RULE(kernel_under_yama,		EPERM, CAP(SYS_ADMIN), .kernel = true, .yama = 1);
-RULE(kernel_kptr_restrict_2,	EACCES, CAP(SYS_ADMIN), .kernel = true, .kptr_restrict = 2);
+FIXTURE_VARIANT_ADD(permission, anothers_user_frames) {
+	EPERM, .of_root = true
+};
+
+FIXTURE_VARIANT_ADD(permission, perfmon_is_not_ptrace) {
+	EPERM, CAP(PERFMON), .of_root = true
+};
+
+FIXTURE_VARIANT_ADD(permission, ptrace) {
+	0, CAP(SYS_PTRACE), .of_root = true
+};
+
+FIXTURE_VARIANT_ADD(permission, own_undumpable) {
+	EPERM, .undumpable = true
+};
+
+FIXTURE_VARIANT_ADD(permission, yama_1_stranger) {
+	EPERM, .yama = 1
+};
+
+FIXTURE_VARIANT_ADD(permission, yama_1_descendant) {
+	0, .yama = 1, .descendant = true
+};
+
+FIXTURE_VARIANT_ADD(permission, yama_2_descendant) {
+	EPERM, .yama = 2, .descendant = true
+};
+
+FIXTURE_VARIANT_ADD(permission, kernel_without_admin) {
+	EACCES, CAP(PERFMON) | CAP(SYS_PTRACE), .kernel = true
+};
+
+FIXTURE_VARIANT_ADD(permission, kernel_with_admin) {
+	0, CAP(SYS_ADMIN), .kernel = true
+};
+
+FIXTURE_VARIANT_ADD(permission, kernel_without_ptrace) {
+	EPERM, CAP(SYS_ADMIN), .kernel = true, .of_root = true
+};
+
+FIXTURE_VARIANT_ADD(permission, kernel_under_yama) {
+	EPERM, CAP(SYS_ADMIN), .kernel = true, .yama = 1
+};
+
+FIXTURE_VARIANT_ADD(permission, kernel_kptr_restrict_2) {
+	EACCES, CAP(SYS_ADMIN), .kernel = true, .kptr_restrict = 2
+};
 
 FIXTURE_SETUP(permission)
 {
