@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # For the scripts in bench/guest/. They share their folder with the programs of bench/.
 set -euo pipefail
 PATH+=:$PWD results=$PWD

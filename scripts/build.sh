@@ -55,6 +55,7 @@ make_sysroot() {
 	find "$sysroot" -lname '/*' -printf "$sysroot%l\0%p\0" | xargs -0rn2 ln -sfn
 }
 
+# shellcheck disable=SC2191
 make_perf() {
 	local libs=$sysroot/usr/lib/$cpu-linux-gnu options=(NO_{LIBPYTHON,LIBPERL,JEVENTS,LIBBPF,LIBLLVM}=1
 		NO_{SLANG,LIBUNWIND,LIBCRYPTO,LIBNUMA,LIBAUDIT,LIBPFM4,CAPSTONE,LIBBABELTRACE}=1

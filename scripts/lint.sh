@@ -11,14 +11,14 @@ cd "$top"
 # FILE_PATH_CHANGES asks about MAINTAINERS for any new file; the perf entry's patterns cover ours.
 # CAMELCASE finds only libc's and libdw's names. perf test wants line 2 of a shell suite for its
 # description, so SPDX tags are checked here instead. The rest object to "source init/Kconfig.*",
-# to any for_each macro, and to tests that know their architecture.
+# to any for_each macro, to tests that know their architecture, and to a longer list in a help text.
 checkpatch() {
 	sed -n 's/^Adds: //p' patches/*.patch | while read -r file; do
 		head -n 3 "$file" | grep -q 'SPDX-License-Identifier: GPL-2.0' || die "$file has no SPDX tag"
 	done
 	printf '%s\0' "$top"/build/series/*.patch | (cd "$cache/log" && xargs -0 -P "$(nproc)" -n 4 \
 		"$tree/scripts/checkpatch.pl" --root="$tree" --strict --no-signoff -q --show-types \
-		--ignore FILE_PATH_CHANGES,CAMELCASE,SPDX_LICENSE_TAG,EMBEDDED_FILENAME,MACRO_ARG_REUSE,ARCH_DEFINES)
+		--ignore FILE_PATH_CHANGES,CAMELCASE,SPDX_LICENSE_TAG --ignore EMBEDDED_FILENAME,MACRO_ARG_REUSE,ARCH_DEFINES,SPLIT_STRING)
 }
 
 # Warnings in the base's headers pass; a warning in an added file fails.
@@ -47,8 +47,8 @@ if [ "${1:-}" = compile ]; then
 	exit
 fi
 mapfile -t shell < <(find ./* .ci -path ./build -prune -o -type f \( -name '[!.]*.sh' -o -name init -o -name run \) -print)
-# SC2317 takes the case_* functions, which are found by their names, for unreachable.
-step shellcheck shellcheck -x -P SCRIPTDIR -e SC2317 "${shell[@]}"
+# At the level that perf's own build asks for.
+step shellcheck shellcheck -x -P SCRIPTDIR -S warning "${shell[@]}"
 step checkpatch checkpatch
 step kernel-doc "$tree/scripts/kernel-doc" -none -Wall -Werror {kernel,arch/*}/*/*.[ch] include/{,uapi/}linux/*.h
 step Sphinx sphinx

@@ -79,7 +79,7 @@ build_stack() {
 	done | cksum)
 	[ "$id" != "$(cat "$stack/.git/id" 2>/dev/null)" ] || return 0
 	say "Applying the series to Linux $(linux_version "$base")"
-	rm -rf "$stack"/* "$stack"/.git/{id,index,index.lock,rebase-merge}
+	rm -rf "${stack:?}"/* "$stack"/.git/{id,index,index.lock,rebase-merge}
 	g symbolic-ref HEAD refs/heads/series && g update-ref -d HEAD
 	cat /dev/null "${patches[@]}" | sed -n 's|^diff --git a/\([^ ]*\) .*|\1|p' | sort -u |
 		while read -r file; do ours "$file" || echo "$file"; done | copy "$base" "$stack"

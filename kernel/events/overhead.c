@@ -177,7 +177,8 @@ bool perf_cost_begin_software(struct perf_event *event, struct perf_sample_data 
 	u64 mark;
 
 	/* Only an event with a budget is ever marked active. */
-	if (event->overhead_active && perf_budget_skip(perf_overhead_of(event)->budget, event, data))
+	if (event->overhead_active &&
+	    perf_budget_skip(perf_overhead_of(event)->budget, event, data))
 		return true;
 
 	mark = __perf_cost_begin();

@@ -166,7 +166,8 @@ void perf_budget_moved(struct perf_budget *budget, struct perf_event *event, boo
 		return;
 
 	/* These write whatever they are given. */
-	if (event->attr.type == PERF_TYPE_SOFTWARE && event->attr.config == PERF_COUNT_SW_BPF_OUTPUT)
+	if (event->attr.type == PERF_TYPE_SOFTWARE &&
+	    event->attr.config == PERF_COUNT_SW_BPF_OUTPUT)
 		return;
 
 	/*

@@ -44,7 +44,8 @@ static inline u32 perf_window_scale(const struct perf_window *window, u32 scale,
 {
 	u64 earned = mul_u64_u32_div(window->profiled, ppm, PERF_OVERHEAD_PPM_MAX);
 	u64 allowed = max_t(u64, earned - min(window->fixed, earned / 2), 1);
-	u64 wanted = div64_u64(min_t(u64, window->sampling, U32_MAX) * scale + allowed - 1, allowed);
+	u64 wanted =
+		div64_u64(min_t(u64, window->sampling, U32_MAX) * scale + allowed - 1, allowed);
 
 	/* Down by steps, since a window without samples says nothing about their cost. */
 	return clamp_t(u64, wanted, max(scale / 4, PERF_SCALE_ONE), PERF_SCALE_MAX);

@@ -60,7 +60,8 @@ static int perf_overhead_check(struct perf_event *event, const struct perf_overh
 {
 	u32 budgets = query->flags & OVERHEAD_BUDGETS;
 
-	if (query->flags & ~(PERF_OVERHEAD_ENABLE | OVERHEAD_BUDGETS) || budgets == OVERHEAD_BUDGETS)
+	if (query->flags & ~(PERF_OVERHEAD_ENABLE | OVERHEAD_BUDGETS) ||
+	    budgets == OVERHEAD_BUDGETS)
 		return -EINVAL;
 	if (budgets != PERF_OVERHEAD_SHARE_BUDGET && query->budget_fd)
 		return -EINVAL;

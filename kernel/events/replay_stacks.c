@@ -113,7 +113,8 @@ static u64 *put_leading_fields(u64 *word, struct perf_replay_call *call, u32 tid
 	if (type & PERF_SAMPLE_IDENTIFIER)
 		*word++ = event->id;
 	if (type & PERF_SAMPLE_IP)
-		*word++ = sleeper->nr_frames ? sleeper->frames[0] : instruction_pointer(&sleeper->regs);
+		*word++ = sleeper->nr_frames ? sleeper->frames[0] :
+					       instruction_pointer(&sleeper->regs);
 	if (type & PERF_SAMPLE_TID)
 		*word++ = perf_u32_pair(call->arg.tgid, tid);
 	if (type & PERF_SAMPLE_TIME)
@@ -167,8 +168,8 @@ static u64 *put_user_stack(u64 *word, size_t size, struct sleeper *sleeper,
 			   struct perf_user_stack *stack)
 {
 	if (sleeper->user)
-		size = perf_user_stack_copy(stack, perf_user_stack_pointer(&sleeper->regs), word + 1,
-					    size);
+		size = perf_user_stack_copy(stack, perf_user_stack_pointer(&sleeper->regs),
+					    word + 1, size);
 
 	size = sleeper->user ? round_down(size, sizeof(u64)) : 0;
 	*word++ = size;
@@ -213,7 +214,8 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 	if ((MAX_FIXED_WORDS + frames + dump) * sizeof(u64) > call->room - call->arg.used)
 		return -ENOSPC;
 
-	if (task_call_func(task, observe_sleeper, &sleeper) || (!sleeper.nr_frames && !sleeper.user))
+	if (task_call_func(task, observe_sleeper, &sleeper) ||
+	    (!sleeper.nr_frames && !sleeper.user))
 		return 0;
 
 	reads_user = sleeper.user && (!attr->exclude_callchain_user || dump);

@@ -53,7 +53,8 @@ static bool perf_user_stack_seek(struct perf_user_stack *stack, unsigned long pa
 }
 
 /* Returns how many bytes were there to copy. */
-size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, void *to, size_t size)
+size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, void *to,
+			    size_t size)
 {
 	size_t done = 0;
 

@@ -12,10 +12,10 @@ boot() {
 	vmlinux=$(vmlinux_of "$1")
 	in_guest "$1" <<-END
 		grep ' _text\$' /proc/kallsyms >$2.text
-		perf record -q -g -e cpu-clock -o $2.data -- $read_zeroes
+		perf record -q -g -e cpu-clock -o $2.data -- $READ_ZEROES
 		perf report --header-only -i $2.data >$2.header
 		mount --bind /dev/null /proc/kallsyms
-		perf record -q --no-replay -g -e cpu-clock -o $2.masked -- $read_zeroes
+		perf record -q --no-replay -g -e cpu-clock -o $2.masked -- $READ_ZEROES
 	END
 	linked=$(nm "$vmlinux" | sed -n 's/ . _text$//p')
 	offset=$(printf %#x $((0x$(cut -d' ' -f1 "$2.text") - 0x$linked)) | sed 's/^0$/0x0/')

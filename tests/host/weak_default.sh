@@ -8,7 +8,7 @@
 case_offset_is_refused_and_perf_still_records() {
 	VARIANT=arm64-weak TESTKIT='' in_guest arm64 <<-END
 		grep ' _stext\$' /proc/kallsyms >text
-		perf record -v --no-replay -g -e cpu-clock -- $read_zeroes 2>said
+		perf record -v --no-replay -g -e cpu-clock -- $READ_ZEROES 2>said
 		perf report --header-only >header
 		perf script >script
 	END

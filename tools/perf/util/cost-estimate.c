@@ -70,12 +70,14 @@ u32 estimate_interrupt_ns(void)
 	for (int round = 0; round < 3 && !read_costs(fd, PERF_OVERHEAD_ENABLE, &before); round++) {
 		find_gaps(gaps);
 		read_costs(fd, 0, &after);
-		nr = after.of[PERF_OVERHEAD_INTERRUPT].count - before.of[PERF_OVERHEAD_INTERRUPT].count;
+		nr = after.of[PERF_OVERHEAD_INTERRUPT].count -
+		     before.of[PERF_OVERHEAD_INTERRUPT].count;
 		if (!nr || nr / 2 >= MAX_GAPS)
 			continue;
 
 		/* The median, because ticks and other interrupts make gaps too. */
-		charged = (after.of[PERF_OVERHEAD_SAMPLE].ns - before.of[PERF_OVERHEAD_SAMPLE].ns) / nr;
+		charged = (after.of[PERF_OVERHEAD_SAMPLE].ns - before.of[PERF_OVERHEAD_SAMPLE].ns) /
+			  nr;
 		if (gaps[nr / 2] > charged && (!least || gaps[nr / 2] - charged < least))
 			least = gaps[nr / 2] - charged;
 	}

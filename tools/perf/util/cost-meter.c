@@ -39,7 +39,8 @@ static int nr_fds(struct evsel *evsel)
 
 static int fd_of(struct evsel *evsel, int index)
 {
-	int *fd = xyarray__entry(evsel->core.fd, index / nr_threads(evsel), index % nr_threads(evsel));
+	int *fd = xyarray__entry(evsel->core.fd, index / nr_threads(evsel),
+				 index % nr_threads(evsel));
 
 	return fd ? *fd : -1;
 }
@@ -68,12 +69,14 @@ int cost_meter__parse_budget(const struct option *opt, const char *text, int uns
 	}
 
 	if (!strpbrk(text, "0123456789") || (*c && strcmp(c, "%"))) {
-		pr_err("--%s: '%s' is not a percentage such as 1%% or 0.5%%\n", opt->long_name, text);
+		pr_err("--%s: '%s' is not a percentage such as 1%% or 0.5%%\n", opt->long_name,
+		       text);
 		return -1;
 	}
 	if (percent > 100 || percent < 0.00009) {
 		pr_err("--%s: '%s' is %s\n", opt->long_name, text,
-		       percent > 100 ? "more than 100%" : "less than 0.0001%, which leaves no room for samples");
+		       percent > 100 ? "more than 100%" :
+				       "less than 0.0001%, which leaves no room for samples");
 		return -1;
 	}
 
@@ -136,9 +139,10 @@ static void warn_about_pairs(struct evlist *evlist)
 		const char *name = evsel__name(evsel);
 
 		for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
-			if (strstr(name, pairs[i][0]) && has_tracepoint(evlist, name, pairs[i][1])) {
-				pr_warning("--max-overhead may skip hits of %s, which breaks paired tracepoints.\n"
-					   "Counts stay right, but times between two hits will not.\n", name);
+			if (strstr(name, pairs[i][0]) &&
+			    has_tracepoint(evlist, name, pairs[i][1])) {
+				pr_warning("--max-overhead may skip hits of %s, which breaks paired tracepoints.\n",
+					   name);
 				return;
 			}
 		}
@@ -251,8 +255,13 @@ static int emit(struct cost_meter *meter, struct perf_record_overhead *record, s
 	record->header.type = evsel ? PERF_RECORD_OVERHEAD : PERF_RECORD_USER_OVERHEAD;
 	record->header.size = sizeof(*record);
 
-	return cost_table__add(&meter->table, record, evsel) ?:
-	       meter->process ? perf_event__synthesize_wrapped(meter->tool, record, meter->process) : 0;
+	if (cost_table__add(&meter->table, record, evsel))
+		return -ENOMEM;
+
+	if (!meter->process)
+		return 0;
+
+	return perf_event__synthesize_wrapped(meter->tool, record, meter->process);
 }
 
 /* Reads one file descriptor. The first to be read gives all of the records their time. */
@@ -271,7 +280,8 @@ static int collect_fd(struct cost_meter *meter, struct evsel *evsel, int index,
 	if (fd < 0)
 		return 0;
 
-	if (ioctl(fd, PERF_EVENT_IOC_OVERHEAD, &query) || ioctl(fd, PERF_EVENT_IOC_ID, &record.id)) {
+	if (ioctl(fd, PERF_EVENT_IOC_OVERHEAD, &query) ||
+	    ioctl(fd, PERF_EVENT_IOC_ID, &record.id)) {
 		pr_err("Cannot read the cost of %s: %m\n", evsel__name(evsel));
 		return -1;
 	}
@@ -279,7 +289,8 @@ static int collect_fd(struct cost_meter *meter, struct evsel *evsel, int index,
 	*enabled = query.time_enabled;
 	*time = *time ?: query.time;
 	record.time = *time;
-	now.of[PERF_OVERHEAD_INTERRUPT].ns = now.of[PERF_OVERHEAD_INTERRUPT].count * meter->interrupt_ns;
+	now.of[PERF_OVERHEAD_INTERRUPT].ns =
+		now.of[PERF_OVERHEAD_INTERRUPT].count * meter->interrupt_ns;
 
 	for (record.type = 0; record.type < PERF_OVERHEAD_MAX; record.type++) {
 		record.count = now.of[record.type].count - collected->of[record.type].count;
@@ -341,7 +352,8 @@ static int collect_kernel(struct cost_meter *meter, u64 *time)
 
 	evlist__for_each_entry(meter->evlist, evsel) {
 		/* One that only tracks may be on long before the profile begins. */
-		bool profiles = !evsel__is_dummy_event(evsel) || evsel == evlist__first(meter->evlist);
+		bool profiles = !evsel__is_dummy_event(evsel) ||
+				evsel == evlist__first(meter->evlist);
 
 		for (int i = 0; !err && i < nr_fds(evsel); i++) {
 			int place = meter->per_task ? i % nr_threads(evsel) : cpu_of(evsel, i);
@@ -374,12 +386,14 @@ int cost_meter__collect(struct cost_meter *meter)
 		return -1;
 
 	own_cost(meter, PERF_USER_OVERHEAD_BUDGET)->count = meter->budget_ppm;
-	own_cost(meter, PERF_USER_OVERHEAD_CPU)->count = !cost_table__user(&meter->table, CPU).count;
+	own_cost(meter, PERF_USER_OVERHEAD_CPU)->count =
+		!cost_table__user(&meter->table, CPU).count;
 	own_cost(meter, PERF_USER_OVERHEAD_CPU)->ns =
 		clock__ns(CLOCK_PROCESS_CPUTIME_ID) - cost_table__user(&meter->table, CPU).ns;
 
 	record.time = time ?: clock__ns(CLOCK_MONOTONIC);
-	for (record.type = PERF_USER_OVERHEAD_CPU; record.type < PERF_USER_OVERHEAD_END; record.type++) {
+	for (record.type = PERF_USER_OVERHEAD_CPU; record.type < PERF_USER_OVERHEAD_END;
+	     record.type++) {
 		record.count = __sync_fetch_and_and(&own_cost(meter, record.type)->count, 0);
 		record.ns = __sync_fetch_and_and(&own_cost(meter, record.type)->ns, 0);
 		if ((record.count || record.ns) && emit(meter, &record, NULL))

@@ -88,7 +88,8 @@ static void emit_all(struct cost_printer *printer, struct evlist *evlist)
 
 	evlist__for_each_entry(evlist, evsel) {
 		if ((size_t)evsel->core.idx < table->nr_events)
-			emit_costs(printer, "event", evsel__name(evsel), &table->events[evsel->core.idx]);
+			emit_costs(printer, "event", evsel__name(evsel),
+				   &table->events[evsel->core.idx]);
 	}
 
 	for (size_t cpu = 0; cpu < table->nr_cpus; cpu++) {
@@ -97,7 +98,8 @@ static void emit_all(struct cost_printer *printer, struct evlist *evlist)
 	}
 
 	for (int type = PERF_USER_OVERHEAD_CPU; type < PERF_USER_OVERHEAD_PROFILED; type++) {
-		struct perf_overhead_total total = table->user[type - PERF_USER_OVERHEAD_TYPE_START];
+		struct perf_overhead_total total =
+			table->user[type - PERF_USER_OVERHEAD_TYPE_START];
 
 		if (total.count || total.ns)
 			emit(printer, "tool", "", perf_overhead__name(type), total);
@@ -185,7 +187,9 @@ static void print_bar(struct cost_printer *printer, const struct cost_line *line
 
 static void print_chart(const struct cost_table *table, FILE *fp)
 {
-	struct cost_chart chart = { .printer = { .print = find_highest, .table = table, .fp = fp } };
+	struct cost_chart chart = {
+		.printer = { .print = find_highest, .table = table, .fp = fp },
+	};
 	size_t stride = DIV_ROUND_UP(table->nr_steps - 1, CHART_LINES);
 
 	emit_series(&chart.printer, stride);
@@ -238,7 +242,8 @@ static void cost_table__fprintf(const struct cost_table *table, struct evlist *e
 	u64 budget = cost_table__user(table, BUDGET).count;
 
 	if (table->has_kernel) {
-		fprintf(fp, "# profiled CPU time : %llu ns\n", cost_table__user(table, PROFILED).ns);
+		fprintf(fp, "# profiled CPU time : %llu ns\n",
+			cost_table__user(table, PROFILED).ns);
 		fprintf(fp, "# kernel cost : %" PRIu64 " ns\n", kernel_costs__ns(&table->all));
 	} else {
 		fprintf(fp, "# kernel cost : not available\n");
@@ -268,7 +273,8 @@ static void print_json(struct cost_printer *printer, const struct cost_line *lin
 	fprintf(fp, "%s{\"scope\": \"%s\", \"name\": \"", printer->scope ? ", " : "", line->scope);
 	for (const unsigned char *c = (const void *)line->name; *c; c++)
 		fprintf(fp, *c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
-	fprintf(fp, "\", \"part\": \"%s\", \"count\": %" PRIu64 ", \"ns\": %" PRIu64 ", \"share\": ",
+	fprintf(fp,
+		"\", \"part\": \"%s\", \"count\": %" PRIu64 ", \"ns\": %" PRIu64 ", \"share\": ",
 		line->part, line->count, line->ns);
 	print_percent(fp, line->percent);
 	fputc('}', fp);
@@ -282,8 +288,9 @@ static void cost_table__fprintf_json(const struct cost_table *table, struct evli
 
 	fprintf(fp, "\"profiling-cost\": {");
 	if (table->has_kernel)
-		fprintf(fp, "\"profiled-ns\": %llu, \"kernel-ns\": %" PRIu64 ", \"budget-ppm\": %llu, \"spared-samples\": %llu, ",
-			cost_table__user(table, PROFILED).ns, kernel_costs__ns(&table->all),
+		fprintf(fp,
+			"\"profiled-ns\": %llu, \"kernel-ns\": %llu, \"budget-ppm\": %llu, \"spared-samples\": %llu, ",
+			cost_table__user(table, PROFILED).ns, (__u64)kernel_costs__ns(&table->all),
 			cost_table__user(table, BUDGET).count,
 			table->all.of[PERF_OVERHEAD_SPARED].count);
 	fprintf(fp, "\"tool-ns\": %llu, \"lines\": [", cost_table__user(table, CPU).ns);
@@ -314,12 +321,14 @@ void cost_table__fprintf_summary(const struct cost_table *table, FILE *fp)
 	u64 kernel = kernel_costs__ns(&table->all), tool = cost_table__user(table, CPU).ns;
 
 	if (!table->has_kernel) {
-		fprintf(fp, "[ perf record: Overhead %.3f ms in perf; the kernel's cost is not available ]\n",
+		fprintf(fp,
+			"[ perf record: Overhead %.3f ms in perf; the kernel's cost is not available ]\n",
 			ms(tool));
 		return;
 	}
 
-	fprintf(fp, "[ perf record: Overhead %.3f ms, %.2f%% of the profiled CPU time (kernel %.2f%%, perf %.2f%%)",
+	fprintf(fp,
+		"[ perf record: Overhead %.3f ms, %.2f%% of the profiled CPU time (kernel %.2f%%, perf %.2f%%)",
 		ms(kernel + tool), cost_table__percent(table, kernel + tool),
 		cost_table__percent(table, kernel), cost_table__percent(table, tool));
 	if (cost_table__user(table, BUDGET).count)
@@ -328,15 +337,15 @@ void cost_table__fprintf_summary(const struct cost_table *table, FILE *fp)
 }
 
 static const char * const remedies[] = {
-	[PERF_OVERHEAD_SAMPLE]		= "a lower -F, a smaller --call-graph dwarf,SIZE or --max-overhead",
-	[PERF_OVERHEAD_CALLCHAIN]	= "a lower --call-graph fp,DEPTH, no -g, or --max-overhead",
-	[PERF_OVERHEAD_TRACEPOINT]	= "giving -e fewer or rarer tracepoints",
-	[PERF_OVERHEAD_SIDE_BAND]	= "leaving out -d, --switch-events and --namespaces",
-	[PERF_OVERHEAD_MULTIPLEX]	= "giving -e no more events than there are counters",
-	[PERF_OVERHEAD_SWITCH]		= "profiling CPUs with -a or -C instead of tasks",
-	[PERF_OVERHEAD_INTERRUPT]	= "a lower -F or --max-overhead",
-	[PERF_USER_OVERHEAD_WRITE]	= "a lower -F, a larger -m or a faster disk for -o",
-	[PERF_USER_OVERHEAD_SLEEPING]	= "a longer interval for --sleeping-stacks",
+	[PERF_OVERHEAD_SAMPLE] = "a lower -F, a smaller --call-graph dwarf,SIZE or --max-overhead",
+	[PERF_OVERHEAD_CALLCHAIN] = "a lower --call-graph fp,DEPTH, no -g, or --max-overhead",
+	[PERF_OVERHEAD_TRACEPOINT] = "giving -e fewer or rarer tracepoints",
+	[PERF_OVERHEAD_SIDE_BAND] = "leaving out -d, --switch-events and --namespaces",
+	[PERF_OVERHEAD_MULTIPLEX] = "giving -e no more events than there are counters",
+	[PERF_OVERHEAD_SWITCH] = "profiling CPUs with -a or -C instead of tasks",
+	[PERF_OVERHEAD_INTERRUPT] = "a lower -F or --max-overhead",
+	[PERF_USER_OVERHEAD_WRITE] = "a lower -F, a larger -m or a faster disk for -o",
+	[PERF_USER_OVERHEAD_SLEEPING] = "a longer interval for --sleeping-stacks",
 };
 
 /* perf's start-up is left out: it is over before the profile begins, and so slows nothing in it. */
@@ -363,14 +372,14 @@ void cost_table__warn(const struct cost_table *table)
 
 	percent = cost_table__percent(table, kernel + tool);
 	if (percent > WARN_PERCENT)
-		ui__warning("Profiling cost %.1f%% of the profiled CPU time. The largest part is %s, at %.1f%%.\nTo cut it, try %s.\n",
-			    percent, perf_overhead__name(largest), cost_table__percent(table, most),
-			    remedies[largest]);
+		pr_warning("Profiling cost %.1f%% of the profiled CPU time. The largest part is %s, at %.1f%%.\nTo cut it, try %s.\n",
+			   percent, perf_overhead__name(largest), cost_table__percent(table, most),
+			   remedies[largest]);
 
 	percent = cost_table__percent(table, kernel);
 	if (budget && percent > 150.0 * budget / PERF_OVERHEAD_PPM_MAX)
-		ui__warning("The kernel's cost, %.2f%%, is over the budget. A lower rate saves only on samples.\n",
-			    percent);
+		pr_warning("The kernel's cost, %.2f%%, is over the budget. A lower rate saves only on samples.\n",
+			   percent);
 }
 
 int perf_session__fprintf_costs(struct perf_session *session, const char *sep, FILE *fp)

@@ -74,7 +74,8 @@ static int put_aside(union perf_event *event)
 
 	if (!process) {
 		process = calloc(1, sizeof(*process));
-		if (!process || hashmap__add(&lazy.processes, (long)(pid_t)event->mmap.pid, process)) {
+		if (!process ||
+		    hashmap__add(&lazy.processes, (long)(pid_t)event->mmap.pid, process)) {
 			free(process);
 			return -ENOMEM;
 		}

@@ -44,7 +44,8 @@ static void list_module_files(const char *folder, int depth)
 		const char *name = file->d_name;
 
 		/* These two lead into the kernel's source and build trees. */
-		if (name[0] == '.' || (!depth && (!strcmp(name, "source") || !strcmp(name, "build"))))
+		if (name[0] == '.' ||
+		    (!depth && (!strcmp(name, "source") || !strcmp(name, "build"))))
 			continue;
 		if (kmod_path__parse_name(&kmod, name))
 			break;
@@ -185,7 +186,8 @@ static int load_from(struct dso *dso, struct map *map, const char *kallsyms, boo
 	if (kallsyms__parse(kallsyms, &found, collect_symbol) || !rb_first_cached(&found.symbols))
 		goto out_delete;
 
-	start = found.first_code - found.first_code % MIN_PAGE_SIZE + map__start(map) % MIN_PAGE_SIZE;
+	start = found.first_code - found.first_code % MIN_PAGE_SIZE +
+		map__start(map) % MIN_PAGE_SIZE;
 	if (start > found.first_code || (!same_build && start != map__start(map)))
 		goto out_delete;
 
@@ -231,7 +233,7 @@ int dso__load_module_kallsyms(struct dso *dso, struct map *map)
 	if (symbol_conf.kallsyms_name)
 		return load_from(dso, map, symbol_conf.kallsyms_name, false) ?: -1;
 	if (!dso__has_build_id(dso))
-		return !symbol_conf.symfs[0] && load_from(dso, map, "/proc/kallsyms", false) ? 1 : -1;
+		return load_from(dso, map, "/proc/kallsyms", false) ?: -1;
 	if (dso__module_is_loaded(dso) && load_from(dso, map, "/proc/kallsyms", true))
 		return 1;
 

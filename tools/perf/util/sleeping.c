@@ -3,7 +3,6 @@
  * Recording the callchains of sleeping tasks, as samples of an event of their own.
  */
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -185,8 +184,9 @@ static int send_samples(void *records, size_t size, void *data)
 	return replay_output__send(snapshot->out, records, size);
 }
 
-static int take_snapshot(struct snapshot *snapshot, u32 flags, bool per_task, u64 *skipped)
+static int take_snapshot(struct snapshot *snapshot, u32 flags, u64 *skipped)
 {
+	bool per_task = perf_thread_map__pid(snapshot->evsel->core.threads, 0) != -1;
 	struct xyarray *fds = snapshot->evsel->core.fd;
 	size_t threads = 1;
 	int err = 0;
@@ -228,9 +228,7 @@ int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
 	begin = cost_meter__begin(costs);
 	evlist__for_each_entry(evlist, snapshot.evsel) {
 		if (!err && evsel__is_sleeping(snapshot.evsel))
-			err = take_snapshot(&snapshot, flags,
-					    perf_thread_map__pid(snapshot.evsel->core.threads, 0) != -1,
-					    &skipped);
+			err = take_snapshot(&snapshot, flags, &skipped);
 	}
 	cost_meter__end(costs, PERF_USER_OVERHEAD_SLEEPING, begin);
 
@@ -242,6 +240,6 @@ int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
 void sleeping_stacks__warn(const struct sleeping_stacks *stacks)
 {
 	if (stacks->skipped)
-		pr_warning("Sleeping stacks: skipped %" PRIu64 " tasks that this user may not ptrace; see also kernel.yama.ptrace_scope.\n",
-			   stacks->skipped);
+		pr_warning("Sleeping stacks: skipped %lu tasks that this user may not ptrace; see also kernel.yama.ptrace_scope.\n",
+			   (unsigned long)stacks->skipped);
 }

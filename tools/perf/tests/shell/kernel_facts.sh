@@ -32,7 +32,8 @@ case_every_kind_of_output_has_the_facts() {
 
 case_every_switched_file_has_the_facts() {
 	setup
-	perf record -q -e cpu-clock --switch-output=signal -- sh -c 'sleep 0.2; kill -USR2 $PPID; sleep 0.5'
+	perf record -q -e cpu-clock --switch-output=signal \
+		-- sh -c 'sleep 0.2; kill -USR2 $PPID; sleep 0.5'
 	set -- perf.data.2*
 	equal $# 2
 	for file; do has_facts "$file"; done
@@ -51,8 +52,8 @@ case_dump_and_stats_show_the_records() {
 case_older_perf_reads_the_same_before_and_after_inject() {
 	setup
 	need_stock_perf
-	perf record -q -g -e cpu-clock -o file -- sh -c "$read_zeroes"
-	perf record -q -g -e cpu-clock -o - -- sh -c "$read_zeroes" >pipe
+	perf record -q -g -e cpu-clock -o file -- sh -c "$READ_ZEROES"
+	perf record -q -g -e cpu-clock -o - -- sh -c "$READ_ZEROES" >pipe
 	perf inject -b -i file -o file.injected
 	perf inject -i file -o - >file.piped
 	perf inject -b -i pipe -o - >pipe.injected
@@ -73,7 +74,8 @@ case_timer_timeouts_are_shown_as_time() {
 	perf script >script
 	has script timeout=
 	sed -E 's/.*\[timeout=(-?[0-9]+)\].* \((-?[0-9.]+) ms\)$/\1 \2/' script >pairs
-	awk -v hz="$hz" 'NF != 2 || ($1 * 1000 / hz - $2) * ($1 * 1000 / hz - $2) > 1e-5' pairs >wrong
+	awk -v hz="$hz" 'NF != 2 || ($1 * 1000 / hz - $2) * ($1 * 1000 / hz - $2) > 1e-5' pairs \
+		>wrong
 	lacks wrong .
 	need_stock_perf
 	perf-stock script >theirs
@@ -94,7 +96,7 @@ case_cap_perfmon_is_enough_to_name_the_kernel() {
 	setup
 	need_vmlinux
 	set_sysctl perf_event_paranoid 2
-	as_nobody perfmon perf record --no-replay -g -e cpu-clock -- sh -c "$read_zeroes" 2>warnings
+	as_nobody perfmon perf record --no-replay -g -e cpu-clock -- sh -c "$READ_ZEROES" 2>warnings
 	names_kernel_from_vmlinux
 }
 
@@ -102,7 +104,7 @@ case_masked_kallsyms_does_not_hide_the_names() {
 	setup
 	need_vmlinux
 	mask /proc/kallsyms
-	perf record --no-replay -g -e cpu-clock -- sh -c "$read_zeroes" 2>warnings
+	perf record --no-replay -g -e cpu-clock -- sh -c "$READ_ZEROES" 2>warnings
 	names_kernel_from_vmlinux
 }
 

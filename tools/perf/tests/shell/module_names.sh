@@ -22,7 +22,10 @@ install_modules() {
 spin() { echo "echo ${2:-200} >/sys/module/busy_$1/parameters/spin_ms"; }
 text_of() { cat "/sys/module/busy_$1/sections/.text"; }
 record() { ${RECORDER:-perf} record -q -e cpu-clock:k -F 500 "$@"; }
-names() { ${READER:-perf} script -F ip,sym,dso --show-kernel-path "$@" | awk '{ print $2, $3 }' | uniq >names; }
+names() {
+	${READER:-perf} script -F ip,sym,dso --show-kernel-path "$@" |
+		awk '{ print $2, $3 }' | uniq >names
+}
 
 case_a_large_module_does_not_cover_its_neighbour() {
 	setup
@@ -50,7 +53,8 @@ case_module_loaded_meanwhile_is_named_with_its_init_code() {
 	install_modules
 	for output in '-o file' '-z -o file' '-a --threads -o folder' '-o -'; do
 		# shellcheck disable=SC2086
-		record $output -- bash -c "insmod busy_a.ko init_ms=200; $(spin a); rmmod busy_a" >./-.data
+		record $output \
+			-- bash -c "insmod busy_a.ko init_ms=200; $(spin a); rmmod busy_a" >./-.data
 		input=${output##* }
 		names -i "${input/-/./-.data}"
 		has names '^busy_a_init '
@@ -89,8 +93,8 @@ case_module_outside_lib_modules_is_named_from_the_first_sample() {
 	setup
 	insmod busy_b.ko
 	record -- sh -c "$(spin b 1500)"
-	perf script -F time,ip,dso | grep busy_b | tr -d : | awk '{ print $1 }' >times
-	window=$(head -n 1 times),$(sed -n 3p times)
+	perf script -F time,ip,dso | grep busy_b | tr -d : | awk '{ print $1 }' >stamps
+	window=$(head -n 1 stamps),$(sed -n 3p stamps)
 	names --time "$window"
 	has names '^busy_b_spin '
 
@@ -106,7 +110,7 @@ case_masked_proc_files_hide_no_names() {
 	install_modules
 	insmod busy_b.ko
 	mask /proc/kallsyms /proc/modules
-	perf record -e cpu-clock -- sh -c "$read_zeroes; $(spin b)" 2>warnings
+	perf record -e cpu-clock -- sh -c "$READ_ZEROES; $(spin b)" 2>warnings
 	lacks warnings '^[^[]'
 	names -k "$VMLINUX"
 	has names '^busy_b_spin '

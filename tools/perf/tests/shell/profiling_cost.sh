@@ -13,8 +13,10 @@ setup() {
 seeks=(-e syscalls:sys_enter_lseek -- perf test -w known seeks)
 costs() { perf report --show-profiling-cost -t, "$@" >costs 2>warnings; }
 # sum SCOPE PART COLUMN
-sum() { awk -F, -v scope="$1" -v part="$2" -v column="$3" '$1 == scope && $3 == part { sum += $column }
-	END { printf "%.0f\n", sum }' costs; }
+sum() {
+	awk -F, -v scope="$1" -v part="$2" -v column="$3" '
+		$1 == scope && $3 == part { sum += $column } END { printf "%.0f\n", sum }' costs
+}
 stated() { sed -n "s/^# $1 : \([0-9]*\) ns$/\1/p" costs; }
 
 case_every_kind_of_output_has_exact_counts_and_suits_an_older_perf() {
@@ -29,7 +31,8 @@ case_every_kind_of_output_has_exact_counts_and_suits_an_older_perf() {
 		samples=$(perf-stock script -G -F event -i "$input" | wc -l)
 		holds "$samples >= 200"
 		costs -i "$input"
-		for part in sample callchain tracepoint; do equal "$(sum kernel $part 4)" "$samples"; done
+		for part in sample callchain tracepoint; do equal "$(sum kernel $part 4)" \
+			"$samples"; done
 	done
 }
 
@@ -37,16 +40,18 @@ case_parts_events_and_cpus_add_up() {
 	setup
 	perf record -q --overhead -a -e cpu-clock/freq=200/ "${seeks[@]}" 100
 	costs
-	for scope in kernel event cpu; do equal "$(sum $scope total 5)" "$(stated 'kernel cost')"; done
-	equal "$(awk -F, '$1 == "kernel" && $3 != "total" { sum += $5 } END { printf "%.0f", sum }' costs)" \
-		"$(stated 'kernel cost')"
+	for scope in kernel event cpu; do equal "$(sum $scope total 5)" \
+		"$(stated 'kernel cost')"; done
+	parts=$(grep -v ,total, costs | awk -F, '/^kernel/ { n += $5 } END { printf "%.0f", n }')
+	equal "$parts" "$(stated 'kernel cost')"
 	equal "$(sum tool CPU 5)" "$(stated 'tool cost')"
 	holds "$(sum tool start-up 5) > 0 && $(sum tool start-up 5) < $(stated 'tool cost')"
 	holds "$(sum tool write 4) > 0 && $(sum kernel side-band 4) > 0"
 	holds "$(sum kernel 'interrupt entry (estimated)' 5) > 0"
 
 	perf report --show-profiling-cost >table 2>/dev/null
-	for line in '^# kernel cost : [0-9]+ ns$' '^# tool cost : [0-9]+ ns$' multiplexing 'context switch' \
+	for line in '^# kernel cost : [0-9]+ ns$' '^# tool cost : [0-9]+ ns$' multiplexing \
+		'context switch' \
 		'^  cpu 0 ' '^  syscalls:sys_enter_lseek '; do
 		has table "$line"
 	done
@@ -63,7 +68,8 @@ case_records_are_counted_dumped_scripted_and_injected() {
 	perf report -D >dump 2>/dev/null
 	has dump 'PERF_RECORD_OVERHEAD: .* type tracepoint'
 	perf script --show-overhead-events >script
-	has script '^PERF_RECORD_OVERHEAD: .* type sample, cpu [0-9]+, event syscalls:sys_enter_lseek'
+	has script \
+		'^PERF_RECORD_OVERHEAD: .* type sample, cpu [0-9]+, event syscalls:sys_enter_lseek'
 	has script '^PERF_RECORD_USER_OVERHEAD: .* type start-up'
 	perf script >script
 	lacks script OVERHEAD
@@ -86,9 +92,12 @@ case_interval_gives_a_series_that_adds_up() {
 
 case_each_switched_file_has_its_own_costs() {
 	setup
-	perf record -q --overhead --switch-output=signal -e syscalls:sys_enter_lseek --filter 'offset == 4242' -- \
-		sh -c 'perf test -w known seeks 30; kill -USR2 $PPID; sleep 1; perf test -w known seeks 50'
-	equal "$(for file in perf.data.2*; do costs -i "$file" && sum kernel sample 4; done | xargs)" '30 50'
+	perf record -q --overhead --switch-output=signal \
+		-e syscalls:sys_enter_lseek --filter 'offset == 4242' -- sh -c '
+			perf test -w known seeks 30; kill -USR2 $PPID; sleep 1
+			perf test -w known seeks 50'
+	for file in perf.data.2*; do costs -i "$file" && sum kernel sample 4; done >counts
+	equal "$(xargs <counts)" '30 50'
 }
 
 case_dear_profile_is_warned_of_with_a_remedy() {
@@ -146,7 +155,8 @@ case_stat_shows_what_counters_cost() {
 
 case_name_that_holds_the_separator_is_quoted() {
 	setup
-	perf record -q --overhead -e 'cpu-clock/period=1000000,max-stack=3/' -- perf test -w noploop 1
+	perf record -q --overhead -e 'cpu-clock/period=1000000,max-stack=3/' \
+		-- perf test -w noploop 1
 	costs
 	has costs '^event,"cpu-clock/period=1000000,max-stack=3/",total,'
 }

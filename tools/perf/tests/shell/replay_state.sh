@@ -26,7 +26,8 @@ compare() {
 	rm -rf ./*.data
 	"${as[@]}" perf record -v -B -e cpu-clock:u -c 1000000000 -o replayed.data "$@" true 2>log
 	lacks log 'does not replay 0x1?0?[4c]:'
-	"${as[@]}" perf record -q -B -e cpu-clock:u -c 1000000000 -o walked.data --no-replay "$@" true
+	"${as[@]}" perf record -q -B -e cpu-clock:u -c 1000000000 -o walked.data --no-replay "$@" \
+		true
 	state replayed.data >replayed
 	state walked.data >walked
 	diff walked replayed
@@ -99,7 +100,8 @@ case_pipes_and_switched_files_have_the_state_for_any_perf() {
 	need_stock_perf
 	pids=$(crowd 1 3 8)
 	perf record -q -a -e cpu-clock -o - true >pipe
-	perf record -q -a -e cpu-clock -F 99 --switch-output=signal -- sh -c 'sleep 0.2; kill -USR2 $PPID; sleep 0.5'
+	perf record -q -a -e cpu-clock -F 99 --switch-output=signal \
+		-- sh -c 'sleep 0.2; kill -USR2 $PPID; sleep 0.5'
 	set -- pipe perf.data.2*
 	equal $# 3
 	for file; do
@@ -131,7 +133,8 @@ case_build_ids_of_an_old_process_are_those_of_stock_perf() {
 	at_end "kill $!"
 	sleep 0.5
 	for perf in perf perf-stock; do
-		$perf --buildid-dir "$HOME/$perf" record -q -e cpu-clock:u -p "$!,$(pidof crowd | tr ' ' ,)" sleep 0.5
+		$perf --buildid-dir "$HOME/$perf" record -q -e cpu-clock:u -p \
+			"$!,$(pidof crowd | tr ' ' ,)" sleep 0.5
 		perf buildid-list | sort >$perf.ids
 	done
 	has perf.ids spinner
@@ -166,7 +169,8 @@ case_side_band_thread_is_woken_at_exit() {
 	call=$(basename "$(ls -d /sys/kernel/tracing/events/syscalls/sys_exit_*poll | head -n 1)")
 	perf record -q -e "syscalls:$call" -o outer.data -- \
 		perf record -q -B -e dummy -a --switch-output-event syscalls:sys_enter_reboot true
-	perf script -i outer.data -F pid,tid,trace | awk -F '[/ ]+' '$(NF - 2) != $(NF - 1)' | tail -n 1 >last
+	perf script -i outer.data -F pid,tid,trace | awk -F '[/ ]+' '$(NF - 2) != $(NF - 1)' |
+		tail -n 1 >last
 	has last ' 0x1$'
 }
 

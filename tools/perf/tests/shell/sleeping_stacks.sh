@@ -10,7 +10,8 @@ setup() {
 	need_root
 	need_kernel_option PERF_EVENTS_SLEEPING_STACKS
 	"$@" sh -c 'echo $$ >pid; exec perf test -w hang' &
-	until [ "$(cat "/proc/$(cat pid)"/task/*/stat | grep -Ec '\((debit|audit|reader)\) S')" = 3 ]; do
+	asleep='\((debit|audit|reader)\) S'
+	until [ "$(cat "/proc/$(cat pid)"/task/*/stat | grep -Ec "$asleep")" = 3 ]; do
 		sleep 0.2
 	done 2>/dev/null
 	hung=$(cat pid)
@@ -20,10 +21,10 @@ setup() {
 
 record() { perf record -q -e cpu-clock -F 99 "$@"; }
 
-# Leaves a line "comm frame frame ..." for each sleeping sample.
+# Leaves a line for each sleeping sample: its comm, and then its frames.
 chains() {
 	${READER:-perf} script -f -F comm,event,ip,sym "$@" | grep -v cpu-clock |
-		awk -v RS= '$2 == "sleeping:" { line = $1; for (i = 4; i <= NF; i += 2) line = line " " $i; print line }' >chains
+		awk -v RS= '{ for (i = 4; i <= NF; i += 2) $1 = $1 " " $i; print $1 }' >chains
 }
 
 case_dwarf_names_the_functions_that_wait_for_each_other() {

@@ -65,7 +65,8 @@ static void map_marks(int nr)
 	int fd = open("/proc/self/exe", O_RDONLY);
 
 	while (nr--)
-		must(mmap(NULL, MARK_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) != MAP_FAILED);
+		must(mmap(NULL, MARK_SIZE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0) !=
+		     MAP_FAILED);
 	close(fd);
 }
 
@@ -199,7 +200,8 @@ TEST_F(replay, pid_namespace_hides_the_rest_even_through_a_passed_fd)
 	if (!child) {
 		own = replay_all(open_tracker(-1, 0, 0), STATE);
 		passed = replay_all(self->everybody, STATE);
-		must(count(&own, PERF_RECORD_COMM, 0) == 1 && count(&own, PERF_RECORD_COMM, 1) == 1);
+		must(count(&own, PERF_RECORD_COMM, 0) == 1 &&
+		     count(&own, PERF_RECORD_COMM, 1) == 1);
 		must(count(&passed, PERF_RECORD_COMM, 0) == 1 && passed.skipped > THREADS);
 		_exit(0);
 	}

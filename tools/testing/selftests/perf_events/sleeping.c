@@ -160,7 +160,8 @@ FIXTURE_TEARDOWN(sleeping)
 TEST_F(sleeping, chain_has_the_kernels_frames_then_the_users)
 {
 	pid_t child = start_sleeper(NULL);
-	struct sample *sample = snapshot(open_stacks(child, true), *sleeper_tid, PERF_REPLAY_PROCESS);
+	struct sample *sample =
+		snapshot(open_stacks(child, true), *sleeper_tid, PERF_REPLAY_PROCESS);
 	int at;
 
 	ASSERT_NE(sample, NULL);
@@ -398,7 +399,8 @@ TEST_F(sleeping, registers_and_stack_are_the_sleepers)
 	size = *word++;
 	ASSERT_LT(size, 16384);
 	for (int i = 0; i < size / 8; i++, word++)
-		returns |= *word > (uintptr_t)__start_outer_text && *word <= (uintptr_t)__stop_outer_text;
+		returns |= *word > (uintptr_t)__start_outer_text &&
+			   *word <= (uintptr_t)__stop_outer_text;
 	EXPECT_TRUE(returns);
 	EXPECT_EQ(*word++, size);
 	EXPECT_EQ(*word++, 1);

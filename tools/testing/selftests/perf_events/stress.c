@@ -51,7 +51,8 @@ static uint64_t mostly(uint64_t sane)
 
 static bool going(void)
 {
-	return __atomic_load_n(&calls, __ATOMIC_RELAXED) < wanted && now(CLOCK_MONOTONIC) < deadline;
+	return __atomic_load_n(&calls, __ATOMIC_RELAXED) < wanted &&
+	       now(CLOCK_MONOTONIC) < deadline;
 }
 
 static void check_record(const struct perf_event_header *header, size_t room)
@@ -59,7 +60,8 @@ static void check_record(const struct perf_event_header *header, size_t room)
 	const char *end = (const char *)header + header->size;
 
 	must(header->size >= sizeof(*header) && header->size <= room && !(header->size % 8));
-	must(header->type && (header->type < PERF_RECORD_MAX || header->type == PERF_RECORD_INJECT));
+	must(header->type &&
+	     (header->type < PERF_RECORD_MAX || header->type == PERF_RECORD_INJECT));
 	if (header->type == PERF_RECORD_MMAP2)
 		must(header->size > 72 && memchr(end - header->size + 72, 0, header->size - 72));
 	if (header->type == PERF_RECORD_COMM)
@@ -225,7 +227,8 @@ static void recycle(int slot)
 static void *churn_mappings(void *unused)
 {
 	for (int fd = open("/proc/self/exe", O_RDONLY); ; usleep(5000)) {
-		void *map = mmap(NULL, 4 * getpagesize(), PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
+		void *map =
+			mmap(NULL, 4 * getpagesize(), PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
 
 		mprotect(map + getpagesize(), 1, PROT_READ);
 		usleep(2000);
@@ -313,9 +316,10 @@ TEST(every_call_ends_as_documented_and_every_record_parses)
 		pthread_join(threads[i], NULL);
 	kill_child(victim);
 
-	ksft_print_msg("%lu calls in %llu s; %lu, %lu and %lu succeeded, %lu found no memory; %lu records\n",
-		       calls, (now(CLOCK_MONOTONIC) - start) / 1000 / MSEC, successes[0], successes[1],
-		       successes[2], failed_allocations, records);
+	printf("# %lu calls in %llu s; %lu+%lu+%lu succeeded, %lu had no memory; %lu records\n",
+	       calls, (now(CLOCK_MONOTONIC) - start) / 1000 / MSEC, successes[0], successes[1],
+	       successes[2], failed_allocations, records);
+	fflush(stdout);
 	EXPECT_GE(calls, wanted);
 	EXPECT_GT(records, calls / 20);
 	EXPECT_EQ(failed_allocations > 0, can_fail);

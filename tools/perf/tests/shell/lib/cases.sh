@@ -17,8 +17,12 @@ need_root() { [ "$(id -u)" = 0 ] || skip "needs root"; }
 need_vmlinux() { [ -r "${VMLINUX:-}" ] || skip "needs VMLINUX"; }
 need_stock_perf() { command -v perf-stock >/dev/null || skip "needs perf-stock"; }
 need_selftest() { command -v "$1" >/dev/null || skip "needs the selftests' $1"; }
-need_disposable_kernel() { need_root; [ -n "${DISPOSABLE_KERNEL:-}" ] || skip "needs DISPOSABLE_KERNEL"; }
-need_kernel_option() { zcat /proc/config.gz | grep -x "CONFIG_$1=y" >/dev/null || skip "needs CONFIG_$1"; }
+need_disposable_kernel() {
+	need_root; [ -n "${DISPOSABLE_KERNEL:-}" ] || skip "needs DISPOSABLE_KERNEL"
+}
+need_kernel_option() {
+	zcat /proc/config.gz | grep -x "CONFIG_$1=y" >/dev/null || skip "needs CONFIG_$1"
+}
 
 # at_end COMMAND: runs when the case ends, however it ends; the last one given runs first.
 at_end() { cleanups="$*; ${cleanups:-}"; }
@@ -40,7 +44,8 @@ mask() {
 as_nobody() {
 	local caps=+$1
 	[ "$1" != none ] || caps=-all
-	setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps "$caps" --ambient-caps "$caps" "${@:2}"
+	setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps "$caps" --ambient-caps \
+		"$caps" "${@:2}"
 }
 
 # has FILE REGEX and lacks FILE REGEX
@@ -53,7 +58,7 @@ holds() { awk "BEGIN { exit !($1) }" || fail "not true: $1"; }
 refuses() { ! "${@:2}" >refusal 2>&1 || fail "accepted: ${*:2}"; has refusal "$1"; }
 
 # Spends its time in the kernel, under vfs_read().
-read_zeroes="dd if=/dev/zero of=/dev/null bs=4k count=10000 status=none"
+export READ_ZEROES="dd if=/dev/zero of=/dev/null bs=4k count=10000 status=none"
 
 run_cases() {
 	local name folder status=2 result
