@@ -64,6 +64,25 @@ case_s390_states_its_offset_and_x86_reads_it() {
 	link_addresses_fit_vmlinux s390 big.masked
 }
 
+case_s390_costs_and_sleeping_stacks_read_the_same_here() {
+	in_guest s390 <<-END
+		options='-q -a -g -e cpu-clock -F 99 --overhead-interval=100 --max-overhead=5 --sleeping-stacks'
+		perf record \$options -o file sleep 0.4
+		perf record \$options -o - sleep 0.4 >pipe
+		for form in file pipe; do
+			perf report -i \$form --show-profiling-cost >\$form.there
+			perf script -i \$form --show-overhead-events -F comm,tid,period,event,sleep_state >>\$form.there
+		done
+	END
+	for form in file pipe; do
+		"$perf" report -f -i $form --show-profiling-cost >here
+		"$perf" script -f -i $form --show-overhead-events -F comm,tid,period,event,sleep_state >>here
+		has here '^# kernel cost : [1-9]'
+		has here 'sleeping: +S'
+		diff $form.there here
+	done
+}
+
 case_arm64_states_its_offset() {
 	boot arm64 arm
 	[ "$offset" != 0x0 ] || fail "the guest booted without KASLR"

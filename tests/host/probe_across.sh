@@ -17,8 +17,8 @@ define_here_and_fire_there() {
 	"$perf" probe -k "$vmlinux" -D 'defined=vfs_read $params' >vmlinux.probes
 	for version in 4 5; do
 		"$perf" probe -k "$vmlinux" -m "$(module_of "$1" "probed_dwarf$version")" \
-			-D "arguments$version=$probed_arguments" \
-			-D "bitfields$version=$probed_bitfields" >>module.probes
+			-D "arguments$version=$PROBED_ARGUMENTS" \
+			-D "bitfields$version=$PROBED_BITFIELDS" >>module.probes
 	done
 
 	in_guest "$1" <<-'END'
@@ -46,13 +46,13 @@ define_here_and_fire_there() {
 	shows defined "$(sed -n 's/.* truth: ([^)]*) //p' trace)"
 	for version in 4 5; do
 		grep -E " (arguments|bitfields)$version: " trace >hits
-		shows hits "$probed_argument_values"
-		shows hits "$probed_bitfield_values"
+		shows hits "$PROBED_ARGUMENT_VALUES"
+		shows hits "$PROBED_BITFIELD_VALUES"
 	done
 
 	"$perf" script -f -F trace:trace >printed
-	shows printed "$probed_argument_values"
-	shows printed "$probed_bitfield_values"
+	shows printed "$PROBED_ARGUMENT_VALUES"
+	shows printed "$PROBED_BITFIELD_VALUES"
 }
 
 module_of() { echo "$O/series/tests-$1$([ "${DEBUG:-}" != 1 ] || echo -debug)/built_modules/$2.ko"; }

@@ -21,4 +21,19 @@ case_record_does_what_stock_perf_does_silently() {
 	has verbose 'relocation offset: (Inappropriate ioctl|Not a tty)'
 }
 
+case_costs_are_perfs_own_and_what_needs_the_kernel_is_refused() {
+	in_guest x86_64 <<-END
+		perf record --overhead -e cpu-clock -- $READ_ZEROES 2>said
+		perf report --show-profiling-cost >costs
+		! perf record --max-overhead=1 -e cpu-clock -o no.data -- touch ran 2>budget
+		! perf record --sleeping-stacks -e cpu-clock -o no.data -- touch ran 2>stacks
+	END
+	has said "Overhead [0-9.]+ ms in perf; the kernel's cost is not available"
+	has costs '^# kernel cost : not available'
+	has costs '^# tool cost : [1-9][0-9]* ns'
+	has budget 'needs a kernel with CONFIG_PERF_EVENTS_BUDGET'
+	has stacks 'needs a kernel with CONFIG_PERF_EVENTS_SLEEPING_STACKS'
+	[ ! -e ran ] || fail "the workload ran"
+}
+
 run_cases

@@ -104,6 +104,19 @@ case_module_outside_lib_modules_is_named_from_the_first_sample() {
 	has names '^busy_b_spin '
 }
 
+case_installed_file_of_another_build_is_not_used() {
+	setup
+	install_modules
+	cp busy_p.ko "$folder/busy_b.ko"
+	insmod busy_b.ko
+	record -- sh -c "$(spin b)"
+	rmmod busy_b
+	names
+	has names '^busy_b_spin '
+	find .debug -name kallsyms >cached
+	has cached busy_b
+}
+
 case_masked_proc_files_hide_no_names() {
 	setup
 	need_vmlinux

@@ -32,8 +32,8 @@ record_probe() {
 
 bitfields_are_right() {
 	load "$1"
-	record_probe "$probed_bitfields"
-	shows printed "$probed_bitfield_values"
+	record_probe "$PROBED_BITFIELDS"
+	shows printed "$PROBED_BITFIELD_VALUES"
 	refuses 'too_wide spans more than' perf probe -m "$file" -D 'probed packed->too_wide'
 }
 
@@ -42,10 +42,10 @@ case_bitfields_in_dwarf_5() { bitfields_are_right probed_dwarf5; }
 
 case_arguments_keep_their_sign() {
 	load probed_dwarf5
-	record_probe "$probed_arguments"
-	shows printed "$probed_argument_values"
+	record_probe "$PROBED_ARGUMENTS"
+	shows printed "$PROBED_ARGUMENT_VALUES"
 	perf report --stdio --sort trace -w 8,200 >table
-	shows table "$probed_argument_values"
+	shows table "$PROBED_ARGUMENT_VALUES"
 	perf report --stdio --sort half,byte,uhalf >table
 	has table ' -12 +-3 +(65000|0xfde8)'
 }

@@ -4,14 +4,14 @@
 # perf_events selftests. For use with cases.sh.
 # shellcheck disable=SC2034,SC2016
 
-probed_arguments='probed $params'
-probed_argument_values='byte=-3 half=-12 word=-70000 quad=-5000000000'
-probed_argument_values+=' ubyte=200 uhalf=65000 last=-300'
+export PROBED_ARGUMENTS='probed $params'
+export PROBED_ARGUMENT_VALUES='byte=-3 half=-12 word=-70000 quad=-5000000000'
+export PROBED_ARGUMENT_VALUES+=' ubyte=200 uhalf=65000 last=-300'
 
-probed_bitfields='probed bits->low bits->middle bits->high bits->flag bits->wide bits->nested'
-probed_bitfields+=' bits->in_union packed->across_bytes packed->across_words'
-probed_bitfield_values='low=5 middle=100 high=3000 flag=1 wide=987654321012 nested=77'
-probed_bitfield_values+=' in_union=42 across_bytes=9 across_words=123456789'
+export PROBED_BITFIELDS='probed bits->low bits->middle bits->high bits->flag bits->wide bits->nested'
+export PROBED_BITFIELDS+=' bits->in_union packed->across_bytes packed->across_words'
+export PROBED_BITFIELD_VALUES='low=5 middle=100 high=3000 flag=1 wide=987654321012 nested=77'
+export PROBED_BITFIELD_VALUES+=' in_union=42 across_bytes=9 across_words=123456789'
 
 # call_probed MODULE
 call_probed() { echo 1 >"/sys/module/$1/parameters/call"; }
