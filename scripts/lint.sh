@@ -37,8 +37,10 @@ compile() {
 sphinx() {
 	mkdir "$tmp/doc" && cp Documentation/*/*.rst "$tmp/doc"
 	printf 'Pages\n=====\n.. toctree::\n   :glob:\n\n   *\n' >"$tmp/doc/index.rst"
-	srctree=$tree sphinx-build -qW -b html -c "$tree/Documentation" -D kerneldoc_srctree="$tree" \
-		-D kerneldoc_bin="$tree/scripts/kernel-doc" "$tmp/doc" "$tmp/html"
+	srctree=$tree sphinx-build -q -b html -c "$tree/Documentation" -D kerneldoc_srctree="$tree" \
+		-D kerneldoc_bin="$tree/scripts/kernel-doc" -w "$tmp/warnings" "$tmp/doc" "$tmp/html"
+	# Those that name no file are about optional converters for figures.
+	! grep -E '\.(rst|h)\b' "$tmp/warnings"
 }
 
 if [ "${1:-}" = compile ]; then

@@ -10,6 +10,8 @@
 export ARCHES=${ARCH:-x86_64 s390} TESTKIT=1 BUILT=1 TIMEOUT=${TIMEOUT:-$((debug ? 2400 : 600))}
 logs=$top/build/test-logs
 cd "$top"
+# A shell suite ends with 2 if it has skipped every case.
+or_all_skipped='|| [ $? = 2 ]'
 
 # Prints a line "name command" for each suite that runs in a guest.
 guest_suites() {
@@ -18,7 +20,7 @@ guest_suites() {
 		name=$(basename "$file" .c) && echo "$name /opt/selftests/$name"
 	done
 	for file in tools/perf/tests/shell/*.sh; do
-		name=$(basename "$file" .sh) && echo "$name /opt/shell/$name.sh"
+		name=$(basename "$file" .sh) && echo "$name /opt/shell/$name.sh $or_all_skipped"
 	done
 	sed -n 's/^DEFINE_SUITE("\(.*\)", \(.*\));/\2 perf_test "\1"/p' /dev/null tools/perf/tests/*.c
 	for file in kernel/events/*_test.c; do
@@ -65,7 +67,7 @@ done
 say "Testing on: $ARCHES"
 for file in tests/host/*.sh; do
 	name=$(basename "$file" .sh)
-	! wanted "$name" || start "host/$name" "$file"
+	! wanted "$name" || start "host/$name" sh -c "$file $or_all_skipped"
 done
 while read -r name command; do
 	wanted "$name" || continue
