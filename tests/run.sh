@@ -29,6 +29,8 @@ guest_suites() {
 }
 
 wanted() { [[ -z ${TESTS:-} || " ${TESTS//,/ } " == *" $1 "* ]]; }
+# The host suites boot many times, and try little of the kernel.
+host_wanted() { wanted "$1" && [[ $debug != 1 || -n ${TESTS:-} ]]; }
 
 # run_suite LABEL COMMAND: a crash, a kernel warning, a time-out or silence is a failure too.
 run_suite() {
@@ -62,20 +64,27 @@ rm -rf "$logs" && mkdir -p "$logs"
 
 # What a host suite needs beyond that is on its line "# build: ...".
 for file in tests/host/*.sh; do
-	! wanted "$(basename "$file" .sh)" || eval "$(sed -n 's/^# build: //p' "$file")"
+	! host_wanted "$(basename "$file" .sh)" || eval "$(sed -n 's/^# build: //p' "$file")"
 done
 say "Testing on: $ARCHES"
 for file in tests/host/*.sh; do
 	name=$(basename "$file" .sh)
-	! wanted "$name" || start "host/$name" sh -c "$file $or_all_skipped"
+	! host_wanted "$name" || start "host/$name" sh -c "$file $or_all_skipped"
 done
+# A debug kernel takes minutes to boot and to scan for leaks, so there two guests share the suites.
+mkdir "$tmp/jobs" && turn=0
 while read -r name command; do
 	wanted "$name" || continue
-	{ cat tests/guest-prelude.sh; echo "$command"; } >"$tmp/$name.sh"
-	for guest in $ARCHES; do
-		start "$guest/$name" env ARCH="$guest" SCRIPT="$tmp/$name.sh" DIR= scripts/guest.sh run
-	done
+	job=$tmp/jobs/$name
+	[[ $debug != 1 || -n ${TESTS:-} ]] || job=$tmp/jobs/half-$((turn++ % 2))
+	[ -e "$job" ] || cp tests/guest-prelude.sh "$job"
+	echo "{ $command; } || echo \"not ok $name ended with status \$?\"" >>"$job"
 done < <(guest_suites)
+for job in "$tmp"/jobs/*; do
+	for guest in $ARCHES; do
+		start "$guest/${job##*/}" env ARCH="$guest" SCRIPT="$job" DIR= scripts/guest.sh run
+	done
+done
 wait
 
 cat "$logs"/*.log | awk '/^not ok /{ failed++ } /^ok /{ if (/# SKIP/) skipped++; else passed++ }

@@ -47,7 +47,7 @@ case_parts_events_and_cpus_add_up() {
 	equal "$(sum tool CPU 5)" "$(stated 'tool cost')"
 	holds "$(sum tool start-up 5) > 0 && $(sum tool start-up 5) < $(stated 'tool cost')"
 	holds "$(sum tool write 4) > 0 && $(sum kernel side-band 4) > 0"
-	holds "$(sum kernel 'interrupt entry (estimated)' 5) > 0"
+	holds "$(sum kernel 'interrupt entry (estimated)' 4) > 0"
 
 	perf report --show-profiling-cost >table 2>/dev/null
 	for line in '^# kernel cost : [0-9]+ ns$' '^# tool cost : [0-9]+ ns$' multiplexing \
