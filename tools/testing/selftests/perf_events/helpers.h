@@ -28,7 +28,7 @@
 
 /* Emulated machines and debug kernels are slow. */
 #undef TEST_TIMEOUT_DEFAULT
-#define TEST_TIMEOUT_DEFAULT	300
+#define TEST_TIMEOUT_DEFAULT	1800
 
 #define NOBODY		65534
 #define CAP(name)	(1ULL << CAP_##name)
