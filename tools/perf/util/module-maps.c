@@ -125,6 +125,7 @@ int machine__process_module_map(struct machine *machine, union perf_event *event
 			dso__set_build_id(dso, load.bid);
 		map__set_end(map, load.end);
 		RC_CHK_ACCESS(map)->prot = event->mmap2.prot;
+		map__kmap(map)->kmaps = kmaps;
 
 		/* kcore has one map for all modules, in which this one makes a hole. */
 		if (kernel && dso__is_kcore(map__dso(kernel)))

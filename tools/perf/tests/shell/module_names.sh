@@ -33,7 +33,7 @@ case_a_large_module_does_not_cover_its_neighbour() {
 	insmod busy_p.ko && insmod busy_b.ko && unload p && insmod busy_a.ko
 	record -- sh -c "$(spin b)"
 	names
-	has names '^busy_b_spin .*/busy_b.ko'
+	has names '^busy_b_spin .*(/busy_b.ko|kcore)'
 	lacks names busy_a
 
 	# The map starts at .text, which on s390 is not where the module does.

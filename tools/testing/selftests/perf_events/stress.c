@@ -149,11 +149,11 @@ static void *caller(void *unused)
 
 	for (seed = setting("PERF_STRESS_SEED", 1) * 100 + count(callers); going(); count(calls)) {
 		unsigned int which = below(ARRAY_SIZE(ioctls));
-		bool failing = can_fail && !below(32);
+		bool failing = can_fail && !below(16);
 		int err;
 
 		if (failing)
-			must(write(fail_nth, below(2) ? "1" : "2", 1) == 1);
+			must(write(fail_nth, &"12345678"[below(8)], 1) == 1);
 		err = errno_of(ioctls[which](FIRST_FD + below(SLOTS)));
 		if (failing)
 			must(write(fail_nth, "0", 1) == 1);
