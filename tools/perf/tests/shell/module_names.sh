@@ -127,7 +127,7 @@ case_masked_proc_files_hide_no_names() {
 	lacks warnings '^[^[]'
 	names -k "$VMLINUX"
 	has names '^busy_b_spin '
-	has names '^vfs_read '
+	has names '^[a-z].*vmlinux'
 }
 
 run_cases
