@@ -81,7 +81,8 @@ static int perf_inject_refusal(struct perf_event *event, unsigned int lost)
 	struct perf_buffer *rb;
 
 	guard(rcu)();
-	rb = rcu_dereference(event->rb);
+	/* The field is not marked __rcu. */
+	rb = rcu_dereference_raw(event->rb);
 	if (!rb || !rb->nr_pages)
 		return -ENOBUFS;
 

@@ -17,7 +17,7 @@
 /* Under RCU, which keeps both the context and its events. The ring is only compared. */
 static bool replay_writes_to_ring(struct task_struct *task, struct perf_event *event)
 {
-	struct perf_event_context *ctx = rcu_dereference(task->perf_event_ctxp);
+	struct perf_event_context *ctx = rcu_dereference_raw(task->perf_event_ctxp);
 	struct perf_buffer *rb = READ_ONCE(event->rb);
 	struct perf_event *own, *parent;
 
