@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# Every command of the project. The work is done in scripts/ and tests/.
+# Every command of the project. The work is done in scripts/, packaging/ and tests/.
 
 define HELP
 make demo                 build, boot and profile a real workload
@@ -11,6 +11,10 @@ make fuzz                 libFuzzer on the reading of perf.data [FUZZ_SECONDS=60
 make stress               random ioctls against a storm, on the debug kernel [CALLS=1000000 SEED=1]
 make test-base            the base's own tests, stock against patched
 make lint                 checkpatch, sparse, W=1, kernel-doc, Sphinx and shellcheck
+make check-series         build each patch, and other configurations [CHECKS='name ...' FROM=NNNN]
+make install              perf, its man pages and completion [PREFIX=/usr/local DESTDIR=dir]
+make deb CONFIG=file      build/deb/: kernel packages, with the series' options on
+make dist                 build/perf-series-<version>.tar.gz: the patches, for git am
 make perf                 build/perf and build/perf-stock, for this machine
 make kernel               build/<ARCH>/vmlinux
 make menuconfig           choose the series' options for the guest kernels
@@ -27,11 +31,12 @@ O=dir                     the cache, instead of ~/.cache/perf-series
 endef
 
 # Paths are text: hand them to the scripts without expanding a $ in them.
-$(foreach name,SCRIPT DIR LINUX,$(eval override $(name) := $$(value $(name))))
-export SCRIPT DIR LINUX HELP
+$(foreach name,SCRIPT DIR LINUX CONFIG PREFIX DESTDIR,$(eval override $(name) := $$(value $(name))))
+export SCRIPT DIR LINUX CONFIG PREFIX DESTDIR HELP
 MAKEFLAGS += --no-print-directory
 .SILENT:
 .NOTPARALLEL:
+.PHONY: check-series install deb dist
 .PHONY: help demo run shell test bench fuzz lint perf kernel menuconfig series apply tree refresh clean
 .PHONY: stress test-base
 
@@ -55,6 +60,12 @@ test-base:
 	tests/base-tests.sh
 lint:
 	scripts/lint.sh
+check-series:
+	tests/check-series.sh
+install:
+	packaging/install.sh install
+deb dist:
+	packaging/$@.sh
 perf:
 	scripts/build.sh perf perf-stock
 kernel menuconfig:

@@ -1,16 +1,18 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # build.sh kernel|modules|perf|perf-stock|tests|menuconfig...: builds for ARCH, if sources changed.
+# With no argument, it installs the compilers and assembles the tree, and builds nothing.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 lock_cache
 need git rsync xz-utils:xz make gcc libc6-dev:usr/include/stdio.h flex bison bc perl ccache \
-	pkg-config cpio busybox-static:busybox "qemu-system-$qemu_package:qemu-system-$cpu" \
+	pkg-config cpio ${1:+busybox-static:busybox "qemu-system-$qemu_package:qemu-system-$cpu"} \
 	libelf-dev:usr/include/libelf.h libdw-dev:usr/include/elfutils/libdw.h \
 	libssl-dev:usr/include/openssl/ssl.h libzstd-dev:usr/include/zstd.h \
 	libtraceevent-dev:usr/include/traceevent/event-parse.h ${cross:+"gcc-${cpu/_/-}-linux-gnu:${cross}gcc"} \
 	${cross:+"libc6-dev-$debarch-cross:usr/$cpu-linux-gnu/include/stdio.h"}
 PATCH='' "$top/scripts/tree.sh" assemble
+[ $# != 0 ] || exit 0
 source=$cache/$flavour/linux
 
 # when_stale STAMP NAME COMMAND -- FIND-ARGS: an interrupted step leaves no stamp, so it is redone.

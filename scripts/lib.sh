@@ -87,6 +87,9 @@ need() {
 		apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
+# The features of the series that a configuration can turn on and off, without CONFIG_.
+series_options() { awk '$1 == "config" { name = $2 } $1 == "bool" { print name }' "$top"/init/Kconfig.perf*; }
+
 # linux_version DIR: prints 6.12.N, or fails.
 linux_version() {
 	local version

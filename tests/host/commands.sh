@@ -33,6 +33,15 @@ case_git_am_and_apply_give_the_assembled_tree() {
 	refuses 'already has the series' make -C "$top" apply LINUX="$HOME/my tree"
 }
 
+case_dist_holds_the_whole_series_under_a_versioned_name() {
+	make -C "$top" dist 2>said
+	has said 'Wrote build/perf-series-6\.12\.[0-9]+-[0-9]{8}.*\.tar\.gz$'
+	tar -xf "$top/$(grep -o 'build/perf-series-.*' said)"
+	has perf-series-*/0000-cover-letter.txt '^Subject: \[PATCH 0+/'
+	equal "$(printf '%s\n' perf-series-*/*.patch | wc -l)" "$(printf '%s\n' "$top"/patches/*.patch | wc -l)"
+	diff -r -x README -x COPYING perf-series-* "$top/build/series"
+}
+
 case_apply_leaves_a_tree_that_does_not_fit_untouched() {
 	small_base linux
 	sed -i 's/^PATCHLEVEL = 12/PATCHLEVEL = 6/' linux/Makefile
@@ -92,6 +101,27 @@ case_bad_settings_are_refused_with_the_cause() {
 	refuses 'without spaces' make -C "$top" kernel O="$HOME/a b"
 	refuses 'is not a file' make -C "$top" run SCRIPT=missing.sh
 	refuses "no suite is called 'nothing'" make -C "$top" test TESTS=nothing
+}
+
+case_install_refuses_a_prefix_that_cannot_work() {
+	touch file
+	refuses 'not an absolute path' make -C "$top" install PREFIX=here
+	refuses 'without spaces' make -C "$top" install PREFIX="$HOME/a b"
+	refuses "file' is not a folder" make -C "$top" install PREFIX="$HOME/file/usr" ARCH=
+}
+
+case_deb_refuses_a_configuration_that_cannot_work() {
+	echo text >text
+	echo CONFIG_S390=y | gzip >s390.gz
+	refuses 'name a kernel configuration' make -C "$top" deb
+	refuses 'is not a file' make -C "$top" deb CONFIG=missing
+	refuses 'is not a kernel configuration' make -C "$top" deb CONFIG="$HOME/text"
+	refuses 'is not for x86_64' make -C "$top" deb CONFIG="$HOME/s390.gz" ARCH=x86_64
+}
+
+case_check_series_refuses_an_unknown_part_or_patch() {
+	refuses "no check is called 'nothing'" make -C "$top" check-series CHECKS='clang nothing'
+	refuses 'there is no patches/0001-' make -C "$top" check-series FROM=0001
 }
 
 run_cases

@@ -1,0 +1,59 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# install.sh build|install: perf for this machine, with the features that the guests go without.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/../scripts/lib.sh"
+prefix=${PREFIX:-/usr/local} objects=$cache/series/perf-usual
+[[ $prefix == /* ]] || die "PREFIX='$prefix' is not an absolute path"
+[[ $prefix =~ ^[[:alnum:]_./+@-]+$ ]] ||
+	die "perf's makefiles cannot install to '$prefix': choose a PREFIX= without spaces or punctuation"
+prefix=$(realpath -ms "$prefix")
+[ "$arch" = "$host" ] || [ -z "${ARCH:-}" ] || die "perf is installed for this machine only: drop ARCH=$arch"
+destination=${DESTDIR:-}$prefix existing=${DESTDIR:-}$prefix
+while [ ! -e "$existing" ]; do existing=$(dirname "$existing"); done
+[ -d "$existing" ] || die "cannot install to '$destination': '$existing' is not a folder"
+writer=()
+if [ "$1" = install ] && [ ! -w "$existing" ]; then
+	sudo true || die "you may not write to '$existing': choose another PREFIX=, such as $HOME/.local"
+	writer=(sudo)
+fi
+
+ARCH=$host "$top/scripts/build.sh"
+lock_cache
+need g++ clang llvm:llvm-strip python3-dev:usr/bin/python3-config libslang2-dev:usr/include/slang.h \
+	python3-setuptools:usr/lib/python3/dist-packages/setuptools libperl-dev:usr/share/doc/libperl-dev \
+	libnuma-dev:usr/include/numa.h liblzma-dev:usr/include/lzma.h
+
+# The system's Python, which outlives a virtual environment. libbpf is the one in the tree.
+usual_make() {
+	CCACHE_BASEDIR=$cache/series PYTHONDONTWRITEBYTECODE=1 sub_make -C "$tree/tools/perf" -f Makefile.perf \
+		O="$objects" CC='ccache gcc' PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config \
+		NO_SHELLCHECK=1 prefix="$prefix" DESTDIR="$tmp/stage" "$@"
+}
+
+# perf's build drops a feature that it cannot find, and goes on.
+build() {
+	local feature
+	usual_make "$@"
+	for feature in libelf dwarf libtraceevent zstd bpf bpf_skeletons libslang libpython libperl; do
+		"$objects/perf" check feature "$feature" || die "perf was built without $feature"
+	done
+}
+
+mkdir -p "$objects"
+if [ "$1" = build ]; then
+	step "Building perf with its usual features" build all
+	exit
+fi
+
+need asciidoc-base:asciidoc xmlto docbook-xsl:usr/share/xml/docbook/stylesheet/docbook-xsl
+# Staged first: a failed build installs nothing, and root builds nothing in a user's cache.
+step "Building perf with its usual features" build install-tools
+step "Building the man pages" usual_make install-man
+staged=$tmp/stage$prefix
+# bash-completion looks here under /usr/local and ~/.local, but never in their etc/.
+install -Dm 644 "$tree/tools/perf/perf-completion.sh" "$staged/share/bash-completion/completions/perf"
+rm -rf "${staged:?}/etc"
+"${writer[@]}" mkdir -p "$destination"
+"${writer[@]}" rsync -rlHI --keep-dirlinks "$staged/" "$destination"
+say "Installed $("$objects/perf" --version) in $destination"

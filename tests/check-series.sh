@@ -1,0 +1,253 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# Builds the series one patch at a time, and in configurations that no guest has.
+# CHECKS names the parts to run; FROM=NNNN starts the two walks at that patch.
+# docs/development.md says what each part proves.
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/../scripts/lib.sh"
+parts='kernel-patches perf-patches options no-perf i386 clang perf-libelf perf-usual'
+for part in ${CHECKS:-}; do
+	[[ " $parts " == *" $part "* ]] || die "no check is called '$part': there are $parts"
+done
+patches=("$top"/patches/[0-9]*.patch) first=0
+until [[ ${patches[first]##*/} == "${FROM:+$FROM-}"* ]]; do
+	((++first < ${#patches[@]})) || die "there is no patches/$FROM-*.patch"
+done
+[ "$host" = x86_64 ] || die "the checks need an x86_64 machine"
+lock_cache
+ARCH=$host "$top/scripts/build.sh"
+mapfile -t commits < <(git -C "$stack" rev-list --reverse base..)
+selftests=tools/testing/selftests/perf_events
+
+# changed FROM TO [PATHSPEC...]
+changed() { git -C "$stack" diff --name-only --diff-filter=d "$1" "$2" -- "${@:3}"; }
+
+# quietly COMMAND: fails if it fails or warns.
+quietly() {
+	"$@" 2>&1 | tee "$tmp/output"
+	! grep -i 'warning:' "$tmp/output" || die "there are warnings"
+}
+
+# The kernel. These functions build from $source into $objects, for $arch.
+
+use_arch() {
+	arch=$1 cross=${1/arm64/aarch64}-linux-gnu- objects=${source%/*}/check-$1
+	case $1 in x86_64 | i386) cross='' ;; s390) cross=s390x-linux-gnu- ;; esac
+	[ -z "$cross" ] || need "gcc-${cross%-}:${cross}gcc"
+	mkdir -p "$objects"
+}
+
+kmake() { kernel_make "$source" "$objects" HOSTCC='ccache gcc' ${compiler:+"CC=ccache $compiler"} "$@"; }
+
+# configure [OPTION=y|n]...: the guest's configuration and the series' options, then these.
+configure() {
+	local setting
+	{
+		cat "$top"/scripts/configs/{common,"${arch/i386/x86_64}"}.config
+		series_options | sed 's/.*/CONFIG_&=y/'
+		echo CONFIG_PERF_OVERHEAD_KUNIT_TEST=m
+		for setting; do echo "CONFIG_$setting"; done
+	} | tac | awk -F= '!seen[$1]++' >"$tmp/wanted"
+	quietly kmake KCONFIG_ALLCONFIG="$tmp/wanted" allnoconfig
+	for setting; do
+		grep -q "^CONFIG_${setting%=*}=[ym]" "$objects/.config" && state=y || state=n
+		[ "$state" = "${setting#*=}" ] || die "Kconfig does not allow $setting"
+	done
+	quietly kmake prepare
+}
+
+# Kbuild builds any object that it is asked for, so ask its makefiles which ones they list.
+listed() {
+	local makefile=$source/${1%/*}/Kbuild
+	[ -e "$makefile" ] || makefile=${makefile%/*}/Makefile
+	# shellcheck disable=SC2016
+	sub_make -s -f "$objects/include/config/auto.conf" -f "$makefile" \
+		--eval 'list: ; @echo $(obj-y) $(obj-m)' list | tr ' ' '\n' >"$tmp/listed"
+	grep -qxF "${1##*/}${2:-}" "$tmp/listed"
+}
+
+# The names that the series brings into the kernel, as far as the base's headers can tell.
+find_new_names() {
+	[ ! -e "$tmp/new-names" ] || return 0
+	git -C "$stack" diff base HEAD -- arch include kernel | sed -n 's/^+//p' | grep -oE '\w+' |
+		sort -u >"$tmp/names"
+	grep -rohFwf "$tmp/names" --include='*.h' "$base"/{include,kernel,mm,arch/{x86,s390,arm64}} |
+		sort -u | comm -23 "$tmp/names" - >"$tmp/new-names"
+}
+
+# compile_kernel [FILE...]: these, kernel/events/ and what the series touches, if configured.
+# Without a link, the symbols that may be missing are the series' own and libgcc's.
+compile_kernel() {
+	local file
+	targets=()
+	for file in "$@" $( (changed base HEAD {kernel,"arch/${arch/[xi]*86*/x86}"}'/*.c'
+		cd "$source" && printf '%s\n' kernel/events/*.c) | sort -u); do
+		if [ -e "$source/$file" ] && listed "${file%.c}.o" && { [[ $file != */*/* ]] || listed "${file%/*}" /; }; then
+			targets+=("${file%.c}.o")
+		fi
+	done
+	[ ${#targets[@]} != 0 ] || die "the makefiles list none of the files"
+	# An object that is up to date would not repeat its warnings; ccache does.
+	(cd "$objects" && rm -f "${targets[@]}")
+	quietly kmake "${targets[@]}"
+	find_new_names
+	(cd "$objects" && "${cross}nm" -gP "${targets[@]}") >"$tmp/symbols"
+	awk 'FILENAME ~ /new-names$/ { new[$1]; next }
+		$2 == "U" { wanted[$1]; next }
+		$2 !~ /[wv]/ { defined[$1] }
+		END {
+			for (name in wanted)
+				if (!(name in defined) && (name in new || name ~ /^__u?(div|mod|divmod)[dt]i[34]$/)) {
+					print "error: nothing defines " name
+					missing = 1
+				}
+			exit missing
+		}' "$tmp/new-names" "$tmp/symbols"
+}
+
+kernel_with() { configure "${@:2}"; compile_kernel ${1:+"$1"}; }
+
+# perf.
+
+# perf_make OBJECTS ARGS: unoptimised, and with the warnings as errors that perf always has.
+perf_make() {
+	mkdir -p "$1"
+	CCACHE_BASEDIR=${source%/*} PYTHONDONTWRITEBYTECODE=1 sub_make -C "$source/tools/perf" -f Makefile.perf \
+		O="$1" CC='ccache gcc' DEBUG=1 NO_{JEVENTS,LIBBPF,LIBLLVM,SLANG,LIBUNWIND,LIBCRYPTO,LIBNUMA}=1 \
+		NO_{LIBAUDIT,LIBPFM4,CAPSTONE,LIBBABELTRACE,JVMTI,LIBDEBUGINFOD,SHELLCHECK}=1 "${@:2}" "$1/perf"
+}
+
+# The walks. A function for one patch has the patch in $commit.
+
+# advance FROM TO: a header keeps the base's age, or each would have make rebuild most of perf.
+advance() {
+	local file
+	git -C "$stack" diff "$1" "$2" | GIT_DIR=/dev/null git -C "$source" apply --allow-empty --whitespace=nowarn
+	for file in $(changed "$1" "$2" 'tools/perf/*.h' 'tools/lib/*.h'); do
+		touch -r "$base/Makefile" "$source/$file"
+		changed base "$2" 'tools/perf/*.c' | (cd "$source" &&
+			{ xargs -r grep -lE "^#include [<\"](.*/)?${file##*/}[>\"]" || true; } | xargs -r touch)
+	done
+}
+
+# walk NAME FUNCTION PATHSPEC...: goes on after a patch that fails, to name them all.
+walk() {
+	local i name commit at=base failed=() source=$tmp/$1/linux
+	mkdir "$tmp/$1"
+	step "Copying the base" rsync -a --exclude='/drivers/**.[ch]' --exclude=/Documentation/devicetree "$base/" "$source"
+	for ((i = first; i < ${#commits[@]}; i++)); do
+		commit=${commits[i]} name=${patches[i]##*/}
+		[ -n "$(changed "$commit^" "$commit" "${@:3}")" ] || continue
+		advance "$at" "$commit"
+		at=$commit
+		# In the background, because a condition would turn off 'set -e' for all of it.
+		step "$1 at ${name%.patch}" "$2" &
+		wait $! || failed+=("${name%%-*}")
+	done
+	rm -rf "${tmp:?}/$1"
+	[ ${#failed[@]} = 0 ] || die "$1 does not build cleanly at: ${failed[*]}"
+}
+
+touches() { [ -n "$(changed "$commit^" "$commit" "$@")" ]; }
+
+kernel_patch() {
+	local file modules=$source/$selftests/modules
+	use_arch x86_64
+	for file in s390 arm64; do ! touches "arch/$file" || use_arch $file; done
+	if touches arch include init kernel; then
+		kernel_with ''
+		for file in $(changed "$commit^" "$commit" {arch,kernel}'/*.c'); do
+			[[ " ${targets[*]} " == *" ${file%.c}.o "* ]] || die "no makefile builds $file"
+		done
+	fi
+	if touches samples "$selftests"; then
+		[ -e "$objects/.config" ] || configure
+		kmake headers
+		quietly gcc -Wall -isystem "$objects/usr/include" "$source/samples/perf/perf-replay.c" -o "$tmp/sample"
+		quietly sub_make -C "$source/$selftests" OUTPUT="$objects" CC='ccache gcc' \
+			KHDR_INCLUDES="-isystem $objects/usr/include"
+	fi
+	for file in $(changed "$commit^" "$commit" "$selftests/modules/*.c"); do
+		file=${file#*/modules/}
+		if [[ $file == */* ]]; then use_arch "${file%/*}"; else use_arch x86_64; fi
+		[ -e "$objects/.config" ] || configure
+		quietly kmake M="$modules" "${file%.c}.o"
+	done
+}
+
+perf_patch() {
+	local file objects=${source%/*}/perf
+	perf_make "$objects" PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config
+	for file in $(changed "$commit^" "$commit" 'tools/perf/*.c'); do
+		file=${file#tools/perf/}
+		[ -e "$objects/${file%.c}.o" ] || [[ $file == arch/* || $file == util/python.c ]] ||
+			die "no makefile builds $file"
+	done
+}
+
+# The parts.
+
+check_kernel-patches() { walk kernel kernel_patch arch include init kernel samples "$selftests"; }
+
+check_perf-patches() {
+	need python3-dev:usr/bin/python3-config libperl-dev:usr/share/doc/libperl-dev \
+		python3-setuptools:usr/lib/python3/dist-packages/setuptools
+	walk perf perf_patch tools/{perf,lib,include} ':!tools/perf/Documentation' ':!tools/perf/tests/shell'
+}
+
+check_options() {
+	local option
+	use_arch x86_64
+	for option in $(series_options); do step "Kernel without $option" kernel_with '' "$option=n"; done
+}
+
+# x86 cannot do without PERF_EVENTS. fork.c stands for the many users of perf_event.h.
+check_no-perf() {
+	use_arch s390
+	step "Kernel for s390 without PERF_EVENTS" kernel_with kernel/fork.c {PERF_EVENTS,PROFILING}=n
+}
+
+# Everything that the series can do without is off, so that a whole kernel is quick to link.
+smallest_kernel() {
+	local off
+	mapfile -t off < <(sed -En 's/^CONFIG_(.*)=[ym]$/\1=n/p' "$top"/scripts/configs/{common,x86_64}.config |
+		grep -Ev '^(EXPERT|PERF_EVENTS|HZ_.*|UNWINDER_.*|KERNEL_GZIP)=')
+	kernel_with '' "${off[@]}" CC_OPTIMIZE_FOR_SIZE=y
+	kmake vmlinux
+}
+
+check_i386() {
+	use_arch i386
+	step "Linking i386 without SMP, MODULES or KALLSYMS" smallest_kernel
+	objects+=-modules
+	step "Kernel for i386 with MODULES but without KALLSYMS" kernel_with '' \
+		{64BIT,KALLSYMS,KPROBES,FTRACE}=n {SMP,MODULES}=y
+}
+
+check_clang() {
+	need clang
+	use_arch x86_64
+	objects+=-clang
+	compiler=clang step "Kernel with clang" kernel_with '' CC_IS_CLANG=y
+}
+
+libelf_alone() {
+	local objects=$cache/series/perf-libelf
+	perf_make "$objects" NO_{LIBPYTHON,LIBPERL,DWARF,LIBTRACEEVENT,LIBZSTD,ZLIB,LZMA,LIBCAP,DEMANGLE,SDT}=1
+	readelf -d "$objects/perf" | sed -n 's/.*NEEDED.*\[\(.*\)\.so.*/\1/p' >"$tmp/libraries"
+	grep -qx libelf "$tmp/libraries" || die "perf was built without libelf"
+	! grep -Evx 'lib(elf|c|m|dl|rt|pthread)|ld-.*' "$tmp/libraries" || die "perf was built with more than libelf"
+}
+
+check_perf-libelf() { step "perf with libelf alone" libelf_alone; }
+
+check_perf-usual() {
+	ARCH=$host "$top/packaging/install.sh" build
+	# A shared object links with symbols missing, but does not load.
+	step "Loading the Python module" env PYTHONPATH="$cache/series/perf-usual/python" \
+		/usr/bin/python3 -c 'import perf; perf.cpu_map()'
+}
+
+source=$tree
+for part in ${CHECKS:-$parts}; do "check_$part"; done
+say "Passed: ${CHECKS:-$parts}"
