@@ -49,7 +49,8 @@ fi
 need asciidoc-base:asciidoc xmlto docbook-xsl:usr/share/xml/docbook/stylesheet/docbook-xsl
 # Staged first: a failed build installs nothing, and root builds nothing in a user's cache.
 step "Building perf with its usual features" build install-tools
-step "Building the man pages" usual_make install-man
+# asciidoc runs the first python3 that it finds, and takes a page's date from git unless told.
+PATH=/usr/bin:$PATH KBUILD_BUILD_TIMESTAMP=$(date -R) step "Building the man pages" usual_make install-man
 staged=$tmp/stage$prefix
 # bash-completion looks here under /usr/local and ~/.local, but never in their etc/.
 install -Dm 644 "$tree/tools/perf/perf-completion.sh" "$staged/share/bash-completion/completions/perf"
