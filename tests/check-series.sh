@@ -67,12 +67,13 @@ listed() {
 }
 
 # The names that the series brings into the kernel, as far as the base's headers can tell.
+# The bounds of sections are in no header: the linker script makes them up.
 find_new_names() {
 	[ ! -e "$tmp/new-names" ] || return 0
 	git -C "$stack" diff base HEAD -- arch include kernel | sed -n 's/^+//p' | grep -oE '\w+' |
 		sort -u >"$tmp/names"
 	grep -rohFwf "$tmp/names" --include='*.h' "$base"/{include,kernel,mm,arch/{x86,s390,arm64}} |
-		sort -u | comm -23 "$tmp/names" - >"$tmp/new-names"
+		sort -u | comm -23 "$tmp/names" - | grep -Ev '^__(start|stop)_' >"$tmp/new-names"
 }
 
 # compile_kernel [FILE...]: these, kernel/events/ and what the series touches, if configured.
