@@ -122,10 +122,13 @@ perf_make() {
 
 # advance FROM TO: a header keeps the base's age, or each would have make rebuild most of perf.
 advance() {
-	local file
+	local file copy
 	git -C "$stack" diff "$1" "$2" | GIT_DIR=/dev/null git -C "$source" apply --allow-empty --whitespace=nowarn
 	for file in $(changed "$1" "$2" 'tools/perf/*.h' 'tools/lib/*.h'); do
 		touch -r "$base/Makefile" "$source/$file"
+		# perf includes an installed copy of libperf's, which make would now take for current.
+		copy=${source%/*}/perf/libperf/${file#tools/lib/perf/}
+		[ ! -e "$copy" ] || cp -p "$source/$file" "$copy"
 		changed base "$2" 'tools/perf/*.c' | (cd "$source" &&
 			{ xargs -r grep -lE "^#include [<\"](.*/)?${file##*/}[>\"]" || true; } | xargs -r touch)
 	done
