@@ -5,7 +5,7 @@
 # docs/development.md says what each part proves.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
-parts='kernel-patches perf-patches options no-perf i386 clang perf-libelf perf-usual'
+parts='kernel-patches perf-patches options no-perf i386 smallest clang perf-libelf perf-usual'
 for part in ${CHECKS:-}; do
 	[[ " $parts " == *" $part "* ]] || die "no check is called '$part': there are $parts"
 done
@@ -220,10 +220,14 @@ smallest_kernel() {
 	kmake vmlinux
 }
 
+check_smallest() {
+	use_arch i386
+	objects+=-smallest
+	step "Linking i386 without SMP, MODULES or KALLSYMS" smallest_kernel
+}
+
 check_i386() {
 	use_arch i386
-	step "Linking i386 without SMP, MODULES or KALLSYMS" smallest_kernel
-	objects+=-modules
 	step "Kernel for i386 with MODULES but without KALLSYMS" kernel_with '' \
 		{64BIT,KALLSYMS,KPROBES,FTRACE}=n {SMP,MODULES}=y
 }
