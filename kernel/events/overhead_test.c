@@ -107,7 +107,7 @@ static void noisy_cost_is_held_to_the_budget(struct kunit *test)
 		struct perf_window window = {};
 		u32 scale = ONE;
 
-		while (time < 10 * NSEC_PER_SEC) {
+		while (time < 10ULL * NSEC_PER_SEC) {
 			window.profiled += perf_scale_period(50000, scale);
 			window.sampling += 1000 + prandom_u32_state(&random) % 8000;
 			if (window.sampling < perf_window_quantum(budgets[i]) &&
