@@ -234,6 +234,7 @@ static void *churn_mappings(void *unused)
 		usleep(2000);
 		munmap(map, 4 * getpagesize());
 	}
+	return NULL;
 }
 
 static void *exec_from_thread(void *unused)
