@@ -14,7 +14,7 @@ while [ ! -e "$existing" ]; do existing=$(dirname "$existing"); done
 [ -d "$existing" ] || die "cannot install to '$destination': '$existing' is not a folder"
 writer=()
 if [ "$1" = install ] && [ ! -w "$existing" ]; then
-	sudo true || die "you may not write to '$existing': choose another PREFIX=, such as $HOME/.local"
+	sudo true 2>/dev/null || die "you may not write to '$existing': choose another PREFIX=, such as $HOME/.local"
 	writer=(sudo)
 fi
 
