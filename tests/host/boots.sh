@@ -71,12 +71,12 @@ case_s390_costs_and_sleeping_stacks_read_the_same_here() {
 		perf record \$options -o - sleep 0.4 >pipe
 		for form in file pipe; do
 			perf report -i \$form --show-profiling-cost >\$form.there
-			perf script -i \$form --show-overhead-events -F comm,tid,period,event,sleep_state >>\$form.there
+			perf script -i \$form --show-overhead-events -G -F comm,tid,period,event,sleep_state >>\$form.there
 		done
 	END
 	for form in file pipe; do
 		"$perf" report -f -i $form --show-profiling-cost >here
-		"$perf" script -f -i $form --show-overhead-events -F comm,tid,period,event,sleep_state >>here
+		"$perf" script -f -i $form --show-overhead-events -G -F comm,tid,period,event,sleep_state >>here
 		has here '^# kernel cost : [1-9]'
 		has here 'sleeping: +S'
 		diff $form.there here
