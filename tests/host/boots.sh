@@ -8,16 +8,18 @@ perf=$top/build/perf
 
 # boot ARCH NAME: leaves NAME.data, and sets $offset once it is checked against kallsyms and vmlinux.
 boot() {
-	local vmlinux linked
+	local vmlinux linked symbol=_text
+	# There, kallsyms starts later.
+	[ "$1" != arm64 ] || symbol=_stext
 	vmlinux=$(vmlinux_of "$1")
 	in_guest "$1" <<-END
-		grep ' _text\$' /proc/kallsyms >$2.text
+		grep ' $symbol\$' /proc/kallsyms >$2.text
 		perf record -q -g -e cpu-clock -o $2.data -- $READ_ZEROES
 		perf report --header-only -i $2.data >$2.header
 		mount --bind /dev/null /proc/kallsyms
 		perf record -q --no-replay -g -e cpu-clock -o $2.masked -- $READ_ZEROES
 	END
-	linked=$(nm "$vmlinux" | sed -n 's/ . _text$//p')
+	linked=$(nm "$vmlinux" | sed -n "s/ . $symbol\$//p")
 	offset=$(printf %#x $((0x$(cut -d' ' -f1 "$2.text") - 0x$linked)) | sed 's/^0$/0x0/')
 	has "$2.header" "^# kernel relocation offset : $offset\$"
 	has "$2.header" "^# kernel HZ : $(sed -n 's/^CONFIG_HZ=//p' "${vmlinux%/*}/.config")\$"
