@@ -15,7 +15,8 @@ heading "The recording holds what the kernel said about itself"
 show perf report --header-only | grep '^# kernel'
 
 heading "Where the time went"
-show perf report -q --stdio --no-children -g folded,5,callee --max-stack 5 --comms dd --sort comm,sym | body 8
+show perf report -q --stdio --no-children -g folded,0.2,1,callee --max-stack 5 --comms dd --sort comm,sym |
+	body 8
 
 heading "Jiffies, shown as time"
 show perf script -G -F trace:event,trace -F sw: 2>/dev/null | grep timeout= | body 3 200
