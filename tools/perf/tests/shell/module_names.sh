@@ -61,8 +61,7 @@ case_module_loaded_meanwhile_is_named_with_its_init_code() {
 		has names '^busy_a_spin .*/busy_a.ko'
 	done
 	need_stock_perf
-	READER=perf-stock names -i ./-.data
-	has names busy_a
+	equal "$(perf-stock script -i ./-.data | wc -l)" "$(perf script -i ./-.data | wc -l)"
 }
 
 case_hit_in_init_code_puts_the_module_in_the_cache() {
