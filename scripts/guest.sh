@@ -81,7 +81,8 @@ qemu+=(-m "${MEM:-$((1 + debug))G}" -initrd "$tmp/initrd" -device "virtio-serial
 	-chardev "file,id=files,path=$tmp/files" -device 'virtserialport,chardev=files,nr=2')
 
 [ -n "${BUILT:-}" ] || say "Booting the $flavour $variant guest"
-# For the same reason x86 may give up on its APIC timer; init then stops before the job.
+# For the same reason x86 may give up on its APIC timer; init then stops before the job. And
+# QEMU 7.2 now and then runs stale code while the kernel patches itself, a stock kernel too.
 for _ in {1..10}; do
 	if [ "$mode" = shell ]; then
 		"${qemu[@]}" -chardev "stdio,id=tty,signal=off,logfile=$tmp/console" -serial chardev:tty
@@ -92,7 +93,8 @@ for _ in {1..10}; do
 		tail -c +1 -f -s 0.1 --pid=$! "$tmp/out"
 		wait $! || echo "QEMU failed, or took longer than TIMEOUT=${TIMEOUT:-0} seconds" >>"$tmp/console"
 	fi
-	grep -aq 'APIC timer disabled' "$tmp/console" || break
+	grep -aEq 'APIC timer disabled|Oops: int3' "$tmp/console" || break
+	! grep -aq 'Oops: int3' "$tmp/console" || say "QEMU ran a breakpoint that was gone: starting again"
 done
 
 status=$(sed -n 's/.*guest-exit: \([0-9]*\).*/\1/p' "$tmp/console")

@@ -36,7 +36,8 @@ for side in stock series; do
 	STOCK=$([ $side = series ] || echo 1) BUILT=1 SCRIPT=$tmp/job.sh DIR=$tmp/$side \
 		step "Running the base's tests on the $side side" scripts/guest.sh run &
 done
-wait -n && wait -n
+wait -n
+wait -n
 
 cp "$tmp/stock/results" build/base-tests-stock.txt && cp "$tmp/series/results" build/base-tests-series.txt
 awk '{ result = $1; sub(/^[a-z]+ /, ""); count[FILENAME == ARGV[1], result]++ }
