@@ -23,7 +23,7 @@ for file in /work/shell/*.sh; do
 	timeout -s KILL 90 bash "$file" >/tmp/log 2>&1
 	case $? in 0) result=ok ;; 2) result=skip ;; *) result=failed ;; esac
 	echo "$result ${file##*/}"
-	killall -q -9 perf
+	killall -q -9 perf || true
 done >>/work/results
 END
 
