@@ -15,7 +15,8 @@ for guest in $guests; do (cd "$made/$guest" && ../read.sh "$perf" here); done
 (cd "$made" && in_guest s390 <<-'END') || exit
 	for guest in x86_64 s390; do (cd $guest && ../read.sh perf s390); done
 	for file in s390/here/*.inject; do
-		perf-stock script -f -i $file -F comm,tid,time,event,ip,sym --kallsyms s390/kallsyms >$file.stock 2>&1 || true
+		perf-stock script -f -i $file -F comm,tid,time,event,ip,sym --kallsyms s390/kallsyms \
+			--symfs /nonexistent >$file.stock 2>&1 || true
 	done
 	perf script -i s390/dwarf.data -F ip >s390/unwound
 	perf script -i x86_64/dwarf.data -F ip >x86_64/not-unwound 2>x86_64/not-unwound.err
@@ -124,10 +125,12 @@ case_inject_merges_sched_stat() {
 }
 
 # Each recording is rewritten on the other byte order, and read by stock perf on its own.
+# Without --symfs, that machine alone would name a sample in its programs or its vdso.
 case_inject_writes_what_stock_perf_reads() {
 	local fields file name
 	for file in "$made"/{x86_64/s390,s390/here}/*.inject; do
-		name=${file##*/} fields=(-F 'comm,tid,time,event,ip,sym' --kallsyms "${file%/*/*}/kallsyms")
+		name=${file##*/}
+		fields=(-F 'comm,tid,time,event,ip,sym' --kallsyms "${file%/*/*}/kallsyms" --symfs /nonexistent)
 		[ -e "$file.stock" ] || "$top/build/perf-stock" script -f -i "$file" "${fields[@]}" >"$file.stock" 2>&1
 		"$perf" script -f -i "${file%/*/*}/${name%.inject}" "${fields[@]}" >expected
 		has expected '[0-9]: '

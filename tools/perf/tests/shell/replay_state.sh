@@ -14,9 +14,11 @@ setup() {
 
 # state FILE: its records about the tasks in $pids. Only the kernel knows an inode's generation.
 state() {
+	local pid
+	pid="($(tr ' \n' '||' <<<"$pids")none)"
 	perf script -f -i "$1" --show-task-events --show-mmap-events --show-namespace-events |
 		sed -En '/\/new$/N; s/\n/\\012/; s/ [0-9]+\]:/]:/; s/^.*PERF_RECORD_//p' |
-		grep -E "[(: ]($(tr ' \n' '||' <<<"$pids")none)[:/]" | sort
+		grep -E "^(COMM.*:$pid/[0-9]+$|FORK\($pid:|(MMAP2?|NAMESPACES) $pid/)" | sort
 }
 
 # compare [as_nobody CAPABILITY] OPTIONS: leaves the files replayed and walked.
