@@ -62,6 +62,10 @@ case_module_loaded_meanwhile_is_named_with_its_init_code() {
 	done
 	need_stock_perf
 	equal "$(perf-stock script -i ./-.data | wc -l)" "$(perf script -i ./-.data | wc -l)"
+	# An older perf puts the running kernel's maps from kcore in place of the recorded ones.
+	[ ! -e /proc/kcore ] || return 0
+	READER=perf-stock names -i ./-.data
+	has names busy_a
 }
 
 case_hit_in_init_code_puts_the_module_in_the_cache() {
