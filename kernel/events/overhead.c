@@ -241,8 +241,7 @@ static void perf_cost_add_sharer(struct perf_event *event)
 /* @event is about to be added to its PMU, or has left it. Under its ctx->lock. */
 void perf_cost_note_moved(struct perf_event *event, bool active)
 {
-	struct perf_overhead *overhead = perf_overhead_of(event);
-	struct perf_budget *budget = overhead ? READ_ONCE(overhead->budget) : NULL;
+	struct perf_budget *budget = perf_budget_of(event);
 
 	perf_cost_add_sharer(event);
 	if (budget)

@@ -33,6 +33,19 @@ static inline struct perf_overhead *perf_overhead_of(struct perf_event *event)
 	return READ_ONCE((event->parent ?: event)->overhead);
 }
 
+static inline struct perf_budget *perf_budget_of(struct perf_event *event)
+{
+	struct perf_overhead *overhead = perf_overhead_of(event);
+
+	return overhead ? READ_ONCE(overhead->budget) : NULL;
+}
+
+/* Would @overhead, which may be NULL, tell the current task more than it may know? */
+static inline bool perf_overhead_forbidden(const struct perf_overhead *overhead)
+{
+	return overhead && overhead->privileged && perf_allow_kernel();
+}
+
 /*
  * Spans are timed by a clock that stands still for whatever has been charged on
  * this CPU, so that one which contains others gets only its own time.

@@ -183,13 +183,6 @@ void perf_budget_moved(struct perf_budget *budget, struct perf_event *event, boo
 	}
 }
 
-static struct perf_budget *perf_budget_of(struct perf_event *event)
-{
-	struct perf_overhead *overhead = perf_overhead_of(event);
-
-	return overhead ? READ_ONCE(overhead->budget) : NULL;
-}
-
 /* What to add to the period that would give the frequency asked for. */
 u64 perf_budget_extra_period(struct perf_event *event, u64 period)
 {
@@ -293,7 +286,7 @@ static int perf_budget_share(struct perf_overhead *overhead, int fd)
 	budget = perf_budget_of(file->private_data);
 	if (!budget) {
 		err = -ENOENT;
-	} else if (perf_overhead_of(file->private_data)->privileged && perf_allow_kernel()) {
+	} else if (perf_overhead_forbidden(perf_overhead_of(file->private_data))) {
 		err = -EACCES;
 	} else if (overhead->budget) {
 		err = overhead->budget == budget ? 0 : -EBUSY;

@@ -82,7 +82,7 @@ static int perf_overhead_apply(struct perf_event *event, const struct perf_overh
 	int err;
 
 	guard(mutex)(&perf_overhead_mutex);
-	if (event->overhead && event->overhead->privileged && perf_allow_kernel())
+	if (perf_overhead_forbidden(event->overhead))
 		return -EACCES;
 
 	err = perf_overhead_enable(event);
@@ -100,7 +100,7 @@ static int perf_overhead_read(struct perf_event *event, struct perf_overhead_que
 	u64 running;
 
 	/* Checked where it is used, as somebody else may have opened the account just now. */
-	if (overhead && overhead->privileged && perf_allow_kernel())
+	if (perf_overhead_forbidden(overhead))
 		return -EACCES;
 
 	for (u32 type = 0; overhead && type < nr; type++) {
