@@ -196,7 +196,7 @@ static int take_snapshot(struct snapshot *snapshot, u32 flags, u64 *skipped)
 	 * makes it the scope. With --per-thread, each task has a ring of its own.
 	 */
 	if (per_task && perf_cpu_map__has_any_cpu(snapshot->evsel->core.cpus))
-		threads = xyarray__max_y(fds);
+		threads = perf_thread_map__nr(snapshot->evsel->core.threads);
 	else if (per_task)
 		flags |= PERF_REPLAY_RING;
 
