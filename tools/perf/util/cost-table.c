@@ -15,6 +15,7 @@
 #include "evlist.h"
 #include "evsel.h"
 #include "session.h"
+#include "util.h"
 
 /* Far above any NR_CPUS. Keeps a damaged record from sizing the table. */
 #define MAX_CPU		65535
@@ -74,42 +75,18 @@ static void add_to(struct perf_overhead_total *total, const struct perf_record_o
 static int add_to_row(struct kernel_costs **rows, size_t *nr, size_t index,
 		      const struct perf_record_overhead *record)
 {
-	if (index >= *nr) {
-		struct kernel_costs *more = realloc(*rows, (index + 1) * sizeof(**rows));
-
-		if (!more)
-			return -ENOMEM;
-		memset(more + *nr, 0, (index + 1 - *nr) * sizeof(*more));
-		*rows = more;
-		*nr = index + 1;
-	}
-
-	add_to(&(*rows)[index].of[record->type], record);
-	return 0;
-}
-
-/* Makes room for element @nr of *@array. */
-static int make_room(void *array, size_t nr, size_t *allocated, size_t size)
-{
-	void *more;
-
-	if (nr < *allocated)
-		return 0;
-
-	more = realloc(*(void **)array, (2 * nr + 16) * size);
-	if (!more)
+	if (realloc_array_as_needed(*rows, *nr, index, NULL))
 		return -ENOMEM;
 
-	*(void **)array = more;
-	*allocated = 2 * nr + 16;
+	add_to(&(*rows)[index].of[record->type], record);
 	return 0;
 }
 
 static struct cost_step *step_at(struct cost_table *table, u64 time)
 {
 	if (!table->nr_steps || table->steps[table->nr_steps - 1].time != time) {
-		if (make_room(&table->steps, table->nr_steps, &table->allocated_steps,
-			      sizeof(*table->steps)))
+		if (realloc_array_as_needed(table->steps, table->allocated_steps, table->nr_steps,
+					    NULL))
 			return NULL;
 		table->steps[table->nr_steps++] = (struct cost_step){ .time = time };
 	}
@@ -203,8 +180,8 @@ int perf_event__process_overhead(struct perf_session *session, union perf_event 
 	if (dump_trace)
 		print_record(session, &event->overhead);
 
-	if (make_room(&session->costs.records, session->costs.nr, &session->costs.allocated,
-		      sizeof(event->overhead)))
+	if (realloc_array_as_needed(session->costs.records, session->costs.allocated,
+				    session->costs.nr, NULL))
 		return -ENOMEM;
 
 	session->costs.records[session->costs.nr++] = event->overhead;

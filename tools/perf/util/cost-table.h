@@ -40,7 +40,7 @@ struct cost_table {
 	/* If not, the kernel kept no accounts, and only perf's own costs are known. */
 	bool has_kernel;
 	struct kernel_costs all;
-	/* By the index of the event, and by the number of the CPU. */
+	/* By the index of the event, and by the number of the CPU. Spare rows are zero. */
 	struct kernel_costs *events, *cpus;
 	size_t nr_events, nr_cpus;
 	struct perf_overhead_total user[PERF_USER_OVERHEAD_NR];
