@@ -5,7 +5,6 @@
  * the whole as a gap; the estimate is that less what the kernel charged.
  */
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 #include <linux/perf_event.h>
@@ -40,18 +39,6 @@ static void find_gaps(u64 *gaps)
 	}
 }
 
-static int read_costs(int fd, u32 flags, struct kernel_costs *costs)
-{
-	struct perf_overhead_query query = {
-		.size		= sizeof(query),
-		.flags		= flags,
-		.totals		= (uintptr_t)costs,
-		.nr_totals	= PERF_OVERHEAD_MAX,
-	};
-
-	return ioctl(fd, PERF_EVENT_IOC_OVERHEAD, &query);
-}
-
 /* 0 if there is no telling. */
 u32 estimate_interrupt_ns(void)
 {
@@ -63,13 +50,14 @@ u32 estimate_interrupt_ns(void)
 		.exclude_kernel	= 1,
 	};
 	int fd = syscall(__NR_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	struct perf_overhead_query query = { .flags = PERF_OVERHEAD_ENABLE };
 	u64 gaps[MAX_GAPS], nr, charged, least = 0;
 	struct kernel_costs before, after;
 
 	/* The first round finds the caches cold, and any may be disturbed: the lowest counts. */
-	for (int round = 0; round < 3 && !read_costs(fd, PERF_OVERHEAD_ENABLE, &before); round++) {
+	for (int round = 0; round < 3 && !kernel_costs__read(&before, fd, &query); round++) {
 		find_gaps(gaps);
-		read_costs(fd, 0, &after);
+		kernel_costs__read(&after, fd, &query);
 		nr = after.of[PERF_OVERHEAD_INTERRUPT].count -
 		     before.of[PERF_OVERHEAD_INTERRUPT].count;
 		if (!nr || nr / 2 >= MAX_GAPS)

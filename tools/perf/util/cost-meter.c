@@ -264,24 +264,29 @@ static int emit(struct cost_meter *meter, struct perf_record_overhead *record, s
 	return perf_event__synthesize_wrapped(meter->tool, record, meter->process);
 }
 
+/* @query brings the flags, if any, and takes back the times. */
+int kernel_costs__read(struct kernel_costs *costs, int fd, struct perf_overhead_query *query)
+{
+	*costs = (struct kernel_costs){};
+	query->size = sizeof(*query);
+	query->totals = (uintptr_t)costs;
+	query->nr_totals = PERF_OVERHEAD_MAX;
+	return ioctl(fd, PERF_EVENT_IOC_OVERHEAD, query);
+}
+
 /* Reads one file descriptor. The first to be read gives all of the records their time. */
 static int collect_fd(struct cost_meter *meter, struct evsel *evsel, int index,
 		      struct kernel_costs *collected, u64 *time, u64 *enabled)
 {
 	struct perf_record_overhead record = { .cpu = cpu_of(evsel, index) };
-	struct kernel_costs now = {};
-	struct perf_overhead_query query = {
-		.size		= sizeof(query),
-		.totals		= (uintptr_t)&now,
-		.nr_totals	= PERF_OVERHEAD_MAX,
-	};
+	struct perf_overhead_query query = {};
 	int fd = fd_of(evsel, index);
+	struct kernel_costs now;
 
 	if (fd < 0)
 		return 0;
 
-	if (ioctl(fd, PERF_EVENT_IOC_OVERHEAD, &query) ||
-	    ioctl(fd, PERF_EVENT_IOC_ID, &record.id)) {
+	if (kernel_costs__read(&now, fd, &query) || ioctl(fd, PERF_EVENT_IOC_ID, &record.id)) {
 		pr_err("Cannot read the cost of %s: %m\n", evsel__name(evsel));
 		return -1;
 	}

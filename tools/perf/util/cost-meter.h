@@ -48,6 +48,7 @@ static inline u64 cost_meter__begin(const struct cost_meter *meter)
 
 void cost_meter__end(struct cost_meter *meter, enum perf_user_overhead_type type, u64 begin);
 
+int kernel_costs__read(struct kernel_costs *costs, int fd, struct perf_overhead_query *query);
 u32 estimate_interrupt_ns(void);
 
 #endif /* __PERF_COST_METER_H */
