@@ -3,6 +3,7 @@
 # The start of every script that the tests run in a guest.
 export VMLINUX=/opt/vmlinux PERF_TEST_MODULES=/opt/modules DISPOSABLE_KERNEL=1
 PATH+=:/opt/selftests
+[ ! -e /dev/ram0 ] || { mkswap /dev/ram0 >/dev/null && swapon /dev/ram0; }
 
 # perf_test DESCRIPTION: one of the suites that are compiled into perf.
 perf_test() {

@@ -2,6 +2,7 @@
 /*
  * PERF_REPLAY_SLEEPING: true stacks, bad stacks, and who may see them.
  */
+#include <sys/sysinfo.h>
 #include <linux/futex.h>
 #include <linux/userfaultfd.h>
 
@@ -309,6 +310,38 @@ TEST_F(sleeping, looping_unmapped_or_held_frame_ends_the_chain)
 		EXPECT_GE(frames_after(sample->chain, PERF_CONTEXT_USER), 1);
 		EXPECT_LE(frames_after(sample->chain, PERF_CONTEXT_USER), 2);
 	}
+}
+
+/* A frame that is the last, wherever the architecture looks for its return address. */
+static void fill_it(void *above)
+{
+	void **words = bad_frame = above;
+
+	for (int i = 1; i < 20; i++)
+		words[i] = outer;
+}
+
+static void swap_it(void *above)
+{
+	fill_it(above);
+	must(!madvise(above, getpagesize(), MADV_PAGEOUT));
+}
+
+TEST_F(sleeping, swapped_out_frame_ends_the_chain)
+{
+	struct sysinfo info;
+	int whole;
+
+	must(!sysinfo(&info));
+	if (!WALKS_USER || !info.freeswap)
+		SKIP(return, "needs swap, and an architecture that walks user stacks");
+
+	tamper = to_bad_frame;
+	start_sleeper(fill_it);
+	whole = frames_after(snapshot(self->everybody, *sleeper_tid, 0)->chain, PERF_CONTEXT_USER);
+	start_sleeper(swap_it);
+	EXPECT_EQ(frames_after(snapshot(self->everybody, *sleeper_tid, 0)->chain,
+			       PERF_CONTEXT_USER), whole - 1);
 }
 
 FRAME(nap)
