@@ -14,7 +14,9 @@ cache=$(realpath -m "${O:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-series}")
 	die "Kbuild cannot work in '$cache': choose a path without spaces or punctuation with O="
 base=$cache/stock/linux tree=$cache/series/linux stack=$cache/stack
 mkdir -p "$cache/log" "$top/build"
-tmp=$(mktemp -d "$cache/tmp.XXXXXX")
+# A script that was killed has left its folder behind; one that lives holds a lock on it.
+find "$cache" -maxdepth 1 -ignore_readdir_race -name 'tmp.*' -mmin +1 -exec flock -n {} rm -rf {} \;
+tmp=$(mktemp -d "$cache/tmp.XXXXXX") && exec 8<"$tmp" && flock 8
 trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$tmp"' EXIT
 
 host=$(uname -m | sed 's/aarch64/arm64/; s/s390x/s390/')
