@@ -7,7 +7,7 @@
 # shellcheck source=tests/recordings/lib.sh
 . "$(dirname "$0")/../recordings/lib.sh"
 perf=$top/build/perf
-make_recordings callchains compressed strings sideband stat intervals || exit
+make_recordings callchains compressed strings sideband stat intervals kmem || exit
 
 each() { for guest in $ARCHES; do for name; do echo "$made/$guest/$name"; done; done; }
 samples() { "$perf" script -f -G -F tid,time -i "$1" 2>said | wc -l; }
@@ -157,6 +157,16 @@ case_a_record_that_cannot_be_decompressed_is_named() {
 	for file in $(each compressed.pipe); do
 		edit 'substr($body, 0, 4) = "junk" if $type == 81' <"$file" >bad
 		refuses "offset $(printf %#x "$(offset_of 81 1 <bad)") .* cannot be decompressed" "$perf" report -i bad
+	done
+}
+
+case_a_numa_node_may_have_no_cpus() {
+	for file in $(each kmem.pipe); do
+		edit 'sub node { u32($_[0]) . u64(1) x 2 . u32(64) . pack "a64", $_[1] }
+			$body = u64(14) . u32(2) . node(0, "0-1") . node(1, "") . u32(0)
+				if $type == 80 && get("Q", $body) == 13' <"$file" >numa
+		MALLOC_CHECK_=3 "$perf" kmem -i numa stat >summary
+		has summary 'Cross CPU allocations'
 	done
 }
 
