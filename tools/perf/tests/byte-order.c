@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
+#include <linux/perf_inject.h>
 
 #include "data.h"
 #include "debug.h"

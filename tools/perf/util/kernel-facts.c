@@ -4,28 +4,21 @@
  */
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
-#include <linux/bitops.h>
 #include <linux/perf_inject.h>
-#include <linux/time64.h>
 
 #include "data.h"
 #include "debug.h"
 #include "dso.h"
 #include "envelope.h"
+#include "event.h"
 #include "evlist.h"
-#include "evsel.h"
+#include "header.h"
 #include "kernel-facts.h"
 #include "machine.h"
 #include "map.h"
-#include "sample.h"
 #include "session.h"
 #include "symbol.h"
 #include "tool.h"
-
-#ifdef HAVE_LIBTRACEEVENT
-#include <traceevent/event-parse.h>
-#endif
 
 void kernel_facts__add(struct kernel_facts *facts, const struct perf_record_inject *fact)
 {
@@ -53,25 +46,26 @@ static void fact__fprintf(const struct perf_record_inject *fact, const char *pre
 
 int perf_event__process_inject(struct perf_session *session, union perf_event *event)
 {
+	const struct perf_record_inject *fact = (void *)event;
 	struct machine *machine = &session->machines.host;
 
-	if (event->header.size < sizeof(event->inject))
+	if (event->header.size < sizeof(*fact))
 		return -EINVAL;
 
 	if (dump_trace)
-		fact__fprintf(&event->inject, ": ", stdout);
+		fact__fprintf(fact, ": ", stdout);
 
 	/* A pipe's header is printed piece by piece, as it arrives. */
 	if (session->tool->show_feat_hdr && perf_data__is_pipe(session->data))
-		fact__fprintf(&event->inject, "# ", stdout);
+		fact__fprintf(fact, "# ", stdout);
 
-	kernel_facts__add(&machine->facts, &event->inject);
+	kernel_facts__add(&machine->facts, fact);
 
 	/*
 	 * A recorder that could not read kallsyms wrote no map for the kernel.
 	 * Start with one of unknown extent; any real one that follows replaces it.
 	 */
-	if (event->inject.id == PERF_INJECT_RELOCATE_OFFSET && !machine__kernel_map(machine) &&
+	if (fact->id == PERF_INJECT_RELOCATE_OFFSET && !machine__kernel_map(machine) &&
 	    session->evlist && !evlist__exclude_kernel(session->evlist))
 		return machine__add_unplaced_kernel_map(machine);
 
@@ -87,8 +81,8 @@ static int fprintf_fact_cb(struct perf_session *session __maybe_unused, union pe
 
 	switch (event->header.type) {
 	case PERF_RECORD_INJECT:
-		if (event->header.size >= sizeof(event->inject))
-			fact__fprintf(&event->inject, "# ", fp);
+		if (event->header.size >= sizeof(struct perf_record_inject))
+			fact__fprintf((void *)event, "# ", fp);
 		return 0;
 	case PERF_RECORD_FINISHED_INIT:
 	case PERF_RECORD_FINISHED_ROUND:
@@ -129,6 +123,8 @@ void perf_tool__stop_after_facts(struct perf_tool *tool)
 
 	perf_tool__init(tool, /*ordered_events=*/false);
 	tool->show_feat_hdr = old.show_feat_hdr;
+	/* perf stat record describes its events after the features. */
+	tool->attr = perf_event__process_attr;
 	/* This one consumes what follows its record in the stream. */
 	tool->tracing_data = old.tracing_data;
 	tool->finished_init = stop_at_init;
@@ -152,67 +148,15 @@ void machine__relocate_ref_sym(const struct machine *machine, struct ref_reloc_s
 		ref->addr = (u32)ref->addr;
 }
 
-/* @addr, or with --link-addresses and if @map is part of vmlinux, its address in there. */
-u64 map__printed_address(struct map *map, u64 addr)
+/* Says so, and returns true, if the kernel was hit and placed but its symbols are hidden. */
+bool machine__warn_symbols_hidden(struct machine *machine)
 {
-	struct machine *machine;
-	struct map *kernel;
-	struct kmap *kmap;
+	struct map *kernel = machine__kernel_map(machine);
 
-	kmap = symbol_conf.link_addresses && map ? __map__kmap(map) : NULL;
-	if (!kmap || !kmap->kmaps)
-		return addr;
+	if (!kernel || !dso__hit(map__dso(kernel)) || map__has_symbols(kernel) ||
+	    !machine__knows_offset(machine) || !symbol_conf.kptr_restrict)
+		return false;
 
-	machine = maps__machine(kmap->kmaps);
-	kernel = machine__kernel_map(machine);
-	if (!kernel)
-		return addr;
-
-	/* Sections other than .text get maps of their own, which share vmlinux's path. */
-	if (!__map__is_kernel(map) &&
-	    (dso__is_kcore(map__dso(map)) ||
-	     strcmp(dso__long_name(map__dso(map)), dso__long_name(map__dso(kernel)))))
-		return addr;
-
-	if (machine__knows_offset(machine))
-		return addr <= UINT32_MAX ? (u32)(addr - machine->facts.offset) :
-					    addr - machine->facts.offset;
-
-	kmap = map__kmap(kernel);
-	if (kmap->ref_reloc_sym && kmap->ref_reloc_sym->unrelocated_addr)
-		return addr - map__reloc(kernel);
-
-	pr_warning_once("The recording has no relocation offset: --link-addresses needs -k vmlinux.\n");
-	return addr;
-}
-
-/* The timeout of a timer:timer_start sample, as time. Prints nothing for other samples. */
-int perf_sample__fprintf_jiffies(struct perf_sample *sample __maybe_unused,
-				 struct evsel *evsel __maybe_unused,
-				 const struct machine *machine __maybe_unused,
-				 FILE *fp __maybe_unused)
-{
-#ifdef HAVE_LIBTRACEEVENT
-	struct tep_format_field *expires;
-	double msec;
-	s64 jiffies;
-
-	if (!machine->facts.hz || !sample->raw_data || !evsel->tp_format ||
-	    strcmp(evsel->tp_format->name, "timer_start") ||
-	    strcmp(evsel->tp_format->system, "timer"))
-		return 0;
-
-	expires = evsel__field(evsel, "expires");
-	if (!expires)
-		return 0;
-
-	jiffies = evsel__intval(evsel, sample, "expires") - evsel__intval(evsel, sample, "now");
-	if (expires->size == sizeof(s32))
-		jiffies = (s32)jiffies;
-
-	msec = (double)jiffies * MSEC_PER_SEC / machine->facts.hz;
-	return fprintf(fp, " (%.*f ms)", MSEC_PER_SEC % machine->facts.hz ? 3 : 0, msec);
-#else
-	return 0;
-#endif
+	ui__warning("Kernel samples have no names, as /proc/kallsyms is hidden from this user. Pass the kernel's vmlinux with -k.\n");
+	return true;
 }

@@ -6,11 +6,8 @@
 #include <stdio.h>
 #include <linux/types.h>
 
-struct evsel;
 struct machine;
-struct map;
 struct perf_record_inject;
-struct perf_sample;
 struct perf_session;
 struct perf_tool;
 struct ref_reloc_sym;
@@ -32,8 +29,6 @@ void perf_tool__stop_after_facts(struct perf_tool *tool);
 
 bool machine__knows_offset(const struct machine *machine);
 void machine__relocate_ref_sym(const struct machine *machine, struct ref_reloc_sym *ref);
-u64 map__printed_address(struct map *map, u64 addr);
-int perf_sample__fprintf_jiffies(struct perf_sample *sample, struct evsel *evsel,
-				 const struct machine *machine, FILE *fp);
+bool machine__warn_symbols_hidden(struct machine *machine);
 
 #endif /* __PERF_KERNEL_FACTS_H */

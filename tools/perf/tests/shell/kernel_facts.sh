@@ -100,6 +100,16 @@ case_cap_perfmon_is_enough_to_name_the_kernel() {
 	names_kernel_from_vmlinux
 }
 
+case_report_asks_for_vmlinux_if_kallsyms_is_hidden() {
+	setup
+	set_sysctl perf_event_paranoid 2
+	as_nobody perfmon perf record -q -e cpu-clock -- sh -c "$READ_ZEROES"
+	as_nobody perfmon perf report --stdio >report 2>warnings
+	has warnings "kallsyms is hidden.* -k"
+	perf --buildid-dir roots report -f --stdio >report 2>warnings
+	lacks warnings hidden
+}
+
 case_masked_kallsyms_does_not_hide_the_names() {
 	setup
 	need_vmlinux
