@@ -13,6 +13,7 @@
 #include <symbol/kallsyms.h>
 
 #include "build-id.h"
+#include "debug.h"
 #include "dso.h"
 #include "env.h"
 #include "machine.h"
@@ -22,6 +23,7 @@
 #include "path.h"
 #include "strlist.h"
 #include "symbol.h"
+#include "util.h"
 
 /* Deeper than any kernel's tree, and an end to a loop of links. */
 #define MAX_DEPTH	16
@@ -219,6 +221,32 @@ bool dso__module_is_loaded(struct dso *dso)
 	scnprintf(path, sizeof(path), "/sys/module/%.*s/notes/.note.gnu.build-id",
 		  (int)strlen(name) - 2, name + 1);
 	return !sysfs__read_build_id(path, &bid) && dso__build_id_equal(dso, &bid);
+}
+
+/*
+ * Is /proc/kallsyms worth caching for this module? One copy lists them all, so
+ * @copy, of PATH_MAX bytes, notes where the first will be, and the rest get links.
+ */
+bool dso__prepare_module_kallsyms(struct dso *dso, char *copy)
+{
+	char id[SBUILD_ID_SIZE], path[PATH_MAX], *folder;
+
+	if (symbol_conf.kptr_restrict || !dso__module_is_loaded(dso))
+		return false;
+
+	build_id__sprintf(dso__bid(dso), id);
+	folder = build_id_cache__cachedir(id, dso__long_name(dso), NULL, true, false);
+	if (!folder)
+		return false;
+
+	path__join(path, sizeof(path), folder, "kallsyms");
+	if (!copy[0] && access(path, F_OK))
+		strlcpy(copy, path, PATH_MAX);
+	else if (access(path, F_OK) && (mkdir_p(folder, 0755) || link(copy, path)))
+		pr_debug("Cannot link %s to %s: %m\n", path, copy);
+
+	free(folder);
+	return true;
 }
 
 /*

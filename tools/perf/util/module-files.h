@@ -14,6 +14,7 @@ const char *machine__find_module_file(struct machine *machine, const char *name,
 void dso__check_module_file(struct dso *dso);
 void dso__find_module_file(struct dso *dso, struct machine *machine);
 bool dso__module_is_loaded(struct dso *dso);
+bool dso__prepare_module_kallsyms(struct dso *dso, char *copy);
 int dso__load_module_kallsyms(struct dso *dso, struct map *map);
 
 #endif /* __PERF_MODULE_FILES_H */

@@ -120,6 +120,18 @@ case_installed_file_of_another_build_is_not_used() {
 	has cached busy_b
 }
 
+case_modules_without_files_share_one_copy_of_kallsyms() {
+	setup
+	insmod busy_a.ko && insmod busy_b.ko
+	record -- sh -c "$(spin a); $(spin b)"
+	rmmod busy_a busy_b
+	stat -c %i .debug/*busy_?*/*/kallsyms >inodes
+	equal "$(wc -l <inodes) $(uniq inodes | wc -l)" '2 1'
+	names
+	has names '^busy_a_spin '
+	has names '^busy_b_spin '
+}
+
 case_masked_proc_files_hide_no_names() {
 	setup
 	need_vmlinux
