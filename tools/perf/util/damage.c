@@ -174,6 +174,12 @@ static struct tep_event *add_empty_format(struct trace_event *tevent, int id, bo
 	return tep_find_event(tevent->pevent, free_id);
 }
 
+/* perf stat record stores no formats, since its events have no samples. */
+static bool only_counts(const struct perf_event_attr *attr)
+{
+	return !attr->sample_period && !(attr->sample_type & PERF_SAMPLE_TID);
+}
+
 /*
  * Tools take it for granted that a tracepoint has a format, and that one of a
  * given name has certain fields. So one without gets an empty format and loses
@@ -194,9 +200,11 @@ void perf_session__cover_lost_formats(struct perf_session *session, u64 offset)
 
 		format = tevent->pevent ? tep_find_event(tevent->pevent, id) : NULL;
 		if (!format) {
-			lost = true;
 			format = add_empty_format(tevent, id, session->header.needs_swap);
-			zfree(&evsel->name);
+			if (!only_counts(&evsel->core.attr)) {
+				lost = true;
+				zfree(&evsel->name);
+			}
 		}
 
 		/* The usual assignment of formats stops at the first that is missing. */
