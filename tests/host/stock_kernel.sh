@@ -25,8 +25,8 @@ case_costs_are_perfs_own_and_what_needs_the_kernel_is_refused() {
 	in_guest x86_64 <<-END
 		perf record --overhead -e cpu-clock -- $READ_ZEROES 2>said
 		perf report --show-profiling-cost >costs
-		! perf record --max-overhead=1 -e cpu-clock -o no.data -- touch ran 2>budget
-		! perf record --sleeping-stacks -e cpu-clock -o no.data -- touch ran 2>stacks
+		! perf record --max-overhead=1 -e cpu-clock -o no.data -- touch ran 2>budget || exit
+		! perf record --sleeping-stacks -e cpu-clock -o no.data -- touch ran 2>stacks || exit
 	END
 	has said "Overhead [0-9.]+ ms in perf; the kernel's cost is not available"
 	has costs '^# kernel cost : not available'

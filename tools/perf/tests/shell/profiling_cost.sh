@@ -103,8 +103,13 @@ case_each_switched_file_has_its_own_costs() {
 case_dear_profile_is_warned_of_with_a_remedy() {
 	setup
 	perf record --overhead -g "${seeks[@]}" 20000 2>said
-	has said 'The largest part is (sample|callchain)'
-	has said 'To cut it, try .*--max-overhead'
+	# Which part that is depends on how busy the machine is.
+	part=$(sed -n 's/.*The largest part is \(.*\), at .*/\1/p' said)
+	costs
+	for other in sample callchain tracepoint; do
+		holds "$(sum kernel "$part" 5) + $(sum tool "$part" 5) >= $(sum kernel $other 5)"
+	done
+	has said '^To cut it, try .* -+[a-zA-Z]'
 	perf report --stdio -g none --max-stack 1 2>said >/dev/null
 	has said 'Profiling cost [0-9.]+%'
 

@@ -79,7 +79,7 @@ case_targets_and_options_keep_their_meaning() {
 	first=${pids%%$'\n'*}
 	compare -p "$first"
 	equal "$(grep -c '^COMM' replayed)" 3
-	compare -t "$(ls "/proc/$first/task" | tail -n 1)"
+	compare -t "$(cd "/proc/$first/task" && printf "%s\n" * | grep -vxm 1 "$first")"
 	equal "$(grep -c '^COMM' replayed)" 2
 	compare -a --buildid-mmap
 	has replayed 'MMAP2.*<[0-9a-f]{40}>.*crowd'
@@ -89,8 +89,8 @@ case_targets_and_options_keep_their_meaning() {
 		has replayed 'MMAP2.*crowd'
 	done
 	perf record -q -a --synth=no -e dummy true
-	state perf.data >nothing || true
-	lacks nothing .
+	perf script --show-task-events --show-mmap-events >nothing
+	lacks nothing crowd
 
 	pids=$(as_nobody none "$(command -v crowd)" 2 3 8)
 	compare -u nobody

@@ -60,9 +60,10 @@ case_every_kind_of_target_has_its_own_scope() {
 	record -a --sleeping-stacks true
 	chains
 	has chains ^debit
-	has chains ^init
+	has chains "^$(cat /proc/1/comm) "
 	lacks chains ^kthreadd
-	record -a --sleeping-idle -o - true >pipe
+	# Repeated, because kthreadd is awake now and then.
+	record -a --sleeping-idle --sleeping-stacks=100 -o - sleep 0.5 >pipe
 	chains -i pipe
 	has chains ^kthreadd
 
@@ -93,8 +94,8 @@ case_repeated_samples_weigh_the_time_between_them_and_are_not_cpu_time() {
 	lacks samples cpu-clock
 	holds "$(wc -l <samples) > 1"
 	# The first stands for an interval before it. A snapshot's own length is the margin.
-	awk 'NR == 1 { first = $2 } NR > 1 { sum += $3 } $3 % 20000000 { exit 1 }
-		END { gap = ($2 - first) - sum / 1e9; exit gap * gap > 0.25 * 0.25 }' samples
+	awk 'NR == 1 { first = $2 } NR > 1 { sum += $3 } $3 % 20000000 { odd = 1 }
+		END { gap = ($2 - first) - sum / 1e9; exit odd || gap * gap > 0.25 * 0.25 }' samples
 	perf report --show-profiling-cost -t, >costs 2>/dev/null
 	has costs "^tool,,sleeping stacks,$(wc -l <samples),[1-9]"
 }
@@ -103,7 +104,9 @@ case_state_is_a_sort_key_and_a_field() {
 	setup
 	sleep 999 &
 	at_end "kill -9 $!"
-	sleep 0.3 && kill -STOP $! && sleep 0.3
+	until grep -q '(sleep) S' /proc/$!/stat; do sleep 0.1; done
+	kill -STOP $!
+	until grep -q '(sleep) T' /proc/$!/stat; do sleep 0.1; done
 	record -p "$hung,$!" --sleeping-stacks true
 	perf report --stdio --no-children -g none --sort comm,sleep_state >report
 	has report ' sleep +T'

@@ -56,6 +56,19 @@ static struct sample *snapshot(int fd, pid_t tid, uint32_t flags)
 	return NULL;
 }
 
+/* /proc shows a task's new state while it is still on its way off the CPU. */
+static void await_sleep(pid_t tid, char state)
+{
+	int fd = open_stacks(tid, false);
+
+	await_state(tid, state);
+	for (int tries = 1; !snapshot(fd, tid, 0); tries++) {
+		must(tries < 1000);
+		usleep(1000);
+	}
+	close(fd);
+}
+
 static uint64_t state_of(const struct sample *sample)
 {
 	return *(uint64_t *)((void *)sample + sample->header.size - sizeof(uint64_t));
@@ -127,8 +140,8 @@ static pid_t start_sleeper(void (*prepare)(void *above))
 
 	while (!*sleeper_tid)
 		usleep(1000);
-	await_state(*sleeper_tid, 'S');
-	await_state(child, 'S');
+	await_sleep(*sleeper_tid, 'S');
+	await_sleep(child, 'S');
 	return child;
 }
 
@@ -188,7 +201,7 @@ TEST_F(sleeping, weight_is_the_state_and_a_running_task_has_no_sample)
 
 	EXPECT_EQ(state_of(snapshot(self->everybody, child, 0)), 1);
 	kill(child, SIGSTOP);
-	await_state(child, 'T');
+	await_sleep(child, 'T');
 	EXPECT_EQ(state_of(snapshot(self->everybody, child, 0)), 3);
 
 	child = fork_child();
@@ -199,7 +212,7 @@ TEST_F(sleeping, weight_is_the_state_and_a_running_task_has_no_sample)
 			sleep_for_ever(NULL);
 		}
 	}
-	await_state(child, 'D');
+	await_sleep(child, 'D');
 	EXPECT_EQ(state_of(snapshot(self->everybody, child, 0)), 2);
 
 	child = fork_child();
@@ -227,9 +240,13 @@ TEST_F(sleeping, task_is_not_woken)
 TEST_F(sleeping, idle_kernel_threads_have_to_be_asked_for)
 {
 	const pid_t kthreadd = 2;
+	int tries = 10;
 
 	EXPECT_EQ(snapshot(self->everybody, kthreadd, 0), NULL);
-	EXPECT_NE(snapshot(self->everybody, kthreadd, PERF_REPLAY_IDLE), NULL);
+	/* It may be awake, making a worker. */
+	while (!snapshot(self->everybody, kthreadd, PERF_REPLAY_IDLE) && --tries)
+		usleep(10000);
+	EXPECT_GT(tries, 0);
 }
 
 TEST_F(sleeping, max_stack_holds)
@@ -571,8 +588,13 @@ TEST_F(permission, is_no_wider_than_proc_and_ptrace)
 		if (variant->descendant)
 			target = start_target(false, false);
 		err = replay_finish(&replay, fd);
-		if (!err && !snapshot(fd, target, 0))
-			err = replay.skipped ? EPERM : ENODATA;
+		/* As in await_sleep(), which this caller may not be allowed to use. */
+		for (int tries = 0; !err && !snapshot(fd, target, 0); usleep(1000)) {
+			if (replay.skipped && variant->result)
+				err = EPERM;
+			else if (++tries == 1000)
+				err = ENODATA;
+		}
 		_exit(err);
 	}
 	EXPECT_EQ(exit_code(caller), variant->result);
