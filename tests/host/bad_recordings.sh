@@ -160,6 +160,19 @@ case_a_record_that_cannot_be_decompressed_is_named() {
 	done
 }
 
+case_odd_forks_and_maps_crash_nothing() {
+	for file in $(each sideband.pipe); do
+		# A task that is its own parent, in another process.
+		edit 'substr($body, 0, 16) = join "", map u32($_), 7, 8, 9, 9 if $type == 7;
+			$before = record(3, u32(7) . u32(9) . "x" . "\0" x 7 . substr $body, 24) if $type == 7' \
+			<"$file" >bad
+		"$perf" report --stdio -i bad >printed 2>&1
+		# A program that is first mapped as if it were a module.
+		edit 'if ($type == 10 && $body =~ /busybox/ && !$::n++) { $misc = 1 }' <"$file" >bad
+		"$perf" report --stdio -i bad >printed 2>&1
+	done
+}
+
 case_a_numa_node_may_have_no_cpus() {
 	for file in $(each kmem.pipe); do
 		edit 'sub node { u32($_[0]) . u64(1) x 2 . u32(64) . pack "a64", $_[1] }

@@ -2,12 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0
 # edit.pl CODE <recording >edited: runs CODE for each record of a file or pipe of either byte order.
 #
-# CODE sees $type, $body and $offset, and may change the first two. In a pipe it may change the
-# length of $body too, and set $before to further records. $size overrides what the header says.
+# CODE sees $offset, and may change $type, $misc and $body. In a pipe it may change the length of
+# $body too, and set $before to further records. $size overrides what the header says.
 use strict;
 use warnings;
 
-our ($type, $body, $offset, $size, $before);
+our ($type, $misc, $body, $offset, $size, $before);
 my $data = do { local $/; <STDIN> };
 my $order = substr($data, 0, 8) eq 'PERFILE2' ? '<' : '>';
 
@@ -26,7 +26,7 @@ if (get('Q', $data, 8) != 16) {
 
 print substr($data, 0, $offset);
 while ($offset < $end) {
-	($type, my $misc, my $length) = unpack "(L S S)$order", substr($data, $offset, 8);
+	($type, $misc, my $length) = unpack "(L S S)$order", substr($data, $offset, 8);
 	$body = substr($data, $offset + 8, $length - 8);
 	# The tracepoint formats follow their record.
 	my $formats = $type == 66 ? substr($data, $offset + $length, get('L', $body)) : '';

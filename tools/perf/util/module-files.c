@@ -35,6 +35,14 @@ static struct strlist *module_files;
 static char module_root[PATH_MAX];
 static pthread_mutex_t module_files_lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* The machine whose kernel has @map as a module. NULL for a process's map of the same file. */
+struct machine *map__module_machine(struct map *map)
+{
+	struct kmap *kmap = dso__is_kmod(map__dso(map)) ? __map__kmap(map) : NULL;
+
+	return kmap && kmap->kmaps ? maps__machine(kmap->kmaps) : NULL;
+}
+
 static void list_module_files(const char *folder, int depth)
 {
 	DIR *dir = depth < MAX_DEPTH ? opendir(folder) : NULL;
@@ -129,7 +137,7 @@ void dso__find_module_file(struct dso *dso, struct machine *machine)
 	struct kmod_path kmod;
 	const char *path;
 
-	if (dso__symtab_type(dso) != DSO_BINARY_TYPE__SYSTEM_PATH_KMODULE ||
+	if (!machine || dso__symtab_type(dso) != DSO_BINARY_TYPE__SYSTEM_PATH_KMODULE ||
 	    dso__long_name(dso)[0] != '[' || !dso__has_build_id(dso))
 		return;
 
@@ -256,8 +264,11 @@ bool dso__prepare_module_kallsyms(struct dso *dso, char *copy)
 int dso__load_module_kallsyms(struct dso *dso, struct map *map)
 {
 	char id[SBUILD_ID_SIZE], folder[PATH_MAX], path[PATH_MAX];
-	struct map *kernel = machine__kernel_map(maps__machine(map__kmaps(map)));
+	struct machine *machine = map__module_machine(map);
+	struct map *kernel;
 
+	if (!machine || !machine__is_host(machine))
+		return -1;
 	if (symbol_conf.kallsyms_name)
 		return load_from(dso, map, symbol_conf.kallsyms_name, false) ?: -1;
 	if (!dso__has_build_id(dso))
@@ -272,6 +283,7 @@ int dso__load_module_kallsyms(struct dso *dso, struct map *map)
 	if (load_from(dso, map, path, true))
 		return 1;
 
+	kernel = machine__kernel_map(machine);
 	if (kernel && dso__has_build_id(map__dso(kernel))) {
 		build_id__sprintf(dso__bid(map__dso(kernel)), id);
 		if (build_id_cache__kallsyms_path(id, path, sizeof(path)) &&

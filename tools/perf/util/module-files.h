@@ -9,6 +9,7 @@ struct dso;
 struct machine;
 struct map;
 
+struct machine *map__module_machine(struct map *map);
 const char *machine__find_module_file(struct machine *machine, const char *name,
 				      struct build_id *bid);
 void dso__check_module_file(struct dso *dso);

@@ -156,7 +156,7 @@ static struct map *module_of_init(struct map *map)
 	const char *name = dso__short_name(map__dso(map));
 	char module[NAME_MAX];
 
-	if (!dso__is_kmod(map__dso(map)) || !init_prefix(name))
+	if (!map__module_machine(map) || !init_prefix(name))
 		return NULL;
 
 	snprintf(module, sizeof(module), "%.*s", (int)init_prefix(name), name);
@@ -188,7 +188,7 @@ void map__mark_hit(struct map *map)
 
 	if (dso__is_kmod(dso) && !dso__hit(dso)) {
 		dso__check_module_file(dso);
-		dso__find_module_file(dso, maps__machine(map__kmaps(map)));
+		dso__find_module_file(dso, map__module_machine(map));
 	}
 
 	dso__set_hit(dso);
