@@ -36,6 +36,8 @@ host_wanted() { wanted "$1" && [[ $debug != 1 || -n ${TESTS:-} ]]; }
 run_suite() {
 	local log=$logs/${1/\//-}.log start=$SECONDS status=0
 	"${@:2}" >"$log" 2>&1 </dev/null || status=$?
+	# A guest that had to start again has passed some tests twice.
+	tac "$log" | sed '/: starting again$/,${/^ok /d}' | tac >"$log.once" && mv "$log.once" "$log"
 	if ! grep -aEq '^(not )?ok ' "$log"; then
 		echo "not ok the suite ran no test" >>"$log"
 	elif [ $status != 0 ] && ! grep -aq '^not ok ' "$log"; then

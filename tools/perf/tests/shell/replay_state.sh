@@ -183,7 +183,8 @@ case_example_client_lists_a_process() {
 	perf-replay "$pid" >listed
 	equal "$(grep -c '^thread [0-9]* crowd$' listed)" 3
 	has listed '^code .* \[kernel.kallsyms\]_'
-	diff <(sed -n 's/^code \([^ ]*\) .*/\1/p' listed | tail -n +2) \
+	# The kernel and its modules come before the process.
+	diff <(sed -n '/^thread /,$s/^code \([^ ]*\) .*/\1/p' listed) \
 		<(sed -n 's/^0*\([^-]*\)-0*\([^ ]*\) ..x.*/\1-\2/p' "/proc/$pid/maps")
 }
 
