@@ -372,14 +372,16 @@ void cost_table__warn(const struct cost_table *table)
 
 	percent = cost_table__percent(table, kernel + tool);
 	if (percent > WARN_PERCENT)
-		ui__warning("Profiling cost %.1f%% of the profiled CPU time. The largest part is %s, at %.1f%%.\nTo cut it, try %s.\n",
+		ui__warning("Profiling cost %.1f%% of the profiled CPU time.\n"
+			    "The largest part is %s, at %.1f%%.\n"
+			    "To cut it, try %s.\n",
 			    percent, perf_overhead__name(largest), cost_table__percent(table, most),
 			    remedies[largest]);
 
 	percent = cost_table__percent(table, kernel);
 	if (budget && percent > 150.0 * budget / PERF_OVERHEAD_PPM_MAX)
-		ui__warning("The kernel's cost, %.2f%%, is over the budget. A lower rate saves only on samples.\n",
-			    percent);
+		ui__warning("The kernel's cost, %.2f%%, is over the budget.\n"
+			    "A lower rate saves only on samples.\n", percent);
 }
 
 int perf_session__fprintf_costs(struct perf_session *session, const char *sep, FILE *fp)

@@ -157,6 +157,7 @@ bool machine__warn_symbols_hidden(struct machine *machine)
 	    !machine__knows_offset(machine) || !symbol_conf.kptr_restrict)
 		return false;
 
-	ui__warning("Kernel samples have no names, as /proc/kallsyms is hidden from this user. Pass the kernel's vmlinux with -k.\n");
+	ui__warning("Kernel samples have no names, as /proc/kallsyms is hidden from this user.\n"
+		    "Pass the kernel's vmlinux with -k.\n");
 	return true;
 }

@@ -249,7 +249,7 @@ bool dso__prepare_module_kallsyms(struct dso *dso, char *copy)
 
 	path__join(path, sizeof(path), folder, "kallsyms");
 	if (!copy[0] && access(path, F_OK))
-		strlcpy(copy, path, PATH_MAX);
+		scnprintf(copy, PATH_MAX, "%s", path);
 	else if (access(path, F_OK) && (mkdir_p(folder, 0755) || link(copy, path)))
 		pr_debug("Cannot link %s to %s: %m\n", path, copy);
 

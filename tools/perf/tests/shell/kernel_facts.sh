@@ -105,7 +105,8 @@ case_report_asks_for_vmlinux_if_kallsyms_is_hidden() {
 	set_sysctl perf_event_paranoid 2
 	as_nobody perfmon perf record -q -e cpu-clock -- sh -c "$READ_ZEROES"
 	as_nobody perfmon perf report --stdio >report 2>warnings
-	has warnings "kallsyms is hidden.* -k"
+	has warnings 'kallsyms is hidden'
+	has warnings 'vmlinux with -k'
 	perf --buildid-dir roots report -f --stdio >report 2>warnings
 	lacks warnings hidden
 }
