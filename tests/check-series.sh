@@ -114,7 +114,7 @@ kernel_with() { configure "${@:2}"; compile_kernel ${1:+"$1"}; }
 perf_make() {
 	mkdir -p "$1"
 	CCACHE_BASEDIR=${source%/*} PYTHONDONTWRITEBYTECODE=1 sub_make -C "$source/tools/perf" -f Makefile.perf \
-		O="$1" CC='ccache gcc' DEBUG=1 NO_{JEVENTS,LIBBPF,LIBLLVM,SLANG,LIBUNWIND,LIBCRYPTO,LIBNUMA}=1 \
+		O="$1" CC='ccache gcc' DEBUG=1 BUILD_BPF_SKEL=0 NO_{JEVENTS,LIBLLVM,SLANG,LIBUNWIND,LIBCRYPTO,LIBNUMA}=1 \
 		NO_{LIBAUDIT,LIBPFM4,CAPSTONE,LIBBABELTRACE,JVMTI,LIBDEBUGINFOD,SHELLCHECK}=1 "${@:2}" "$1/perf"
 }
 
@@ -241,7 +241,7 @@ check_clang() {
 
 libelf_alone() {
 	local objects=$cache/series/perf-libelf
-	perf_make "$objects" NO_{LIBPYTHON,LIBPERL,DWARF,LIBTRACEEVENT,LIBZSTD,ZLIB,LZMA,LIBCAP,DEMANGLE,SDT}=1
+	perf_make "$objects" NO_{LIBBPF,LIBPYTHON,LIBPERL,DWARF,LIBTRACEEVENT,LIBZSTD,ZLIB,LZMA,LIBCAP,DEMANGLE,SDT}=1
 	readelf -d "$objects/perf" | sed -n 's/.*NEEDED.*\[\(.*\)\.so.*/\1/p' >"$tmp/libraries"
 	grep -qx libelf "$tmp/libraries" || die "perf was built without libelf"
 	! grep -Evx 'lib(elf|c|m|dl|rt|pthread)|ld-.*' "$tmp/libraries" || die "perf was built with more than libelf"

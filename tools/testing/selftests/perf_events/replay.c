@@ -99,8 +99,11 @@ FIXTURE_SETUP(replay)
 	self->everybody = open_tracker(-1, 0, 0);
 }
 
-FIXTURE_TEARDOWN(replay)
+/* The child is root's, so a test that has given up root cannot take it along. */
+FIXTURE_TEARDOWN_PARENT(replay)
 {
+	if (self->child > 0)
+		kill(self->child, SIGKILL);
 }
 
 TEST_F(replay, gives_the_leader_then_its_threads_then_its_maps)
