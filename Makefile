@@ -55,7 +55,7 @@ fuzz:
 stress:
 	ARCH=x86_64 DEBUG=1 TESTS=stress TIMEOUT=3600 CMDLINE="PERF_STRESS_SECONDS=3000 \
 		PERF_STRESS_CALLS=$${CALLS:-1000000} PERF_STRESS_SEED=$${SEED:-1}" tests/run.sh
-	grep ' calls in ' build/test-logs/x86_64-stress.log
+	grep -A1 ' calls in ' build/test-logs/x86_64-stress.log
 test-base:
 	tests/base-tests.sh
 lint:

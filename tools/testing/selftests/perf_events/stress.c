@@ -19,6 +19,7 @@
 
 #define CALLERS		6
 #define SLOTS		12
+#define MIN_ROUNDS	10
 #define FIRST_FD	100
 #define DEBUGFS		"/sys/kernel/debug"
 #define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
@@ -28,6 +29,11 @@ static unsigned long calls, successes[3], records, failed_allocations, wanted;
 static uint64_t deadline;
 static bool can_fail;
 static pid_t victim;
+
+/* Shared with the victim, to show that the storm has really blown. */
+static struct {
+	unsigned long execs, mappings;
+} *storm;
 
 #define count(counter)	__atomic_add_fetch(&(counter), 1, __ATOMIC_RELAXED)
 
@@ -51,7 +57,8 @@ static uint64_t mostly(uint64_t sane)
 
 static bool going(void)
 {
-	return __atomic_load_n(&calls, __ATOMIC_RELAXED) < wanted &&
+	return (__atomic_load_n(&calls, __ATOMIC_RELAXED) < wanted ||
+		__atomic_load_n(&storm->execs, __ATOMIC_RELAXED) < MIN_ROUNDS) &&
 	       now(CLOCK_MONOTONIC) < deadline;
 }
 
@@ -81,7 +88,7 @@ static int call_inject(int fd)
 static int call_replay(int fd)
 {
 	static const uint32_t scopes[] = { 0, 0, PERF_REPLAY_PROCESS, PERF_REPLAY_RING };
-	static __thread uint64_t buf[PERF_REPLAY_BATCH_MAX / sizeof(uint64_t)];
+	uint64_t buf[PERF_REPLAY_BATCH_MAX / sizeof(uint64_t)];
 	static __thread struct perf_replay cursor;
 	struct perf_replay arg[2] = { {
 		.size		= mostly(sizeof(arg[0])),
@@ -232,7 +239,8 @@ static void *churn_mappings(void *unused)
 
 		mprotect(map + getpagesize(), 1, PROT_READ);
 		usleep(2000);
-		munmap(map, 4 * getpagesize());
+		must(!munmap(map, 4 * getpagesize()));
+		count(storm->mappings);
 	}
 	return NULL;
 }
@@ -240,7 +248,7 @@ static void *churn_mappings(void *unused)
 static void *exec_from_thread(void *unused)
 {
 	execl("/bin/true", "true", NULL);
-	return NULL;
+	_exit(1);
 }
 
 static void churn_tasks(void)
@@ -254,7 +262,8 @@ static void churn_tasks(void)
 			start_threads(1, exec_from_thread);
 			syscall(__NR_exit, 0);
 		}
-		waitpid(child, NULL, 0);
+		must(!exit_code(child));
+		count(storm->execs);
 	}
 }
 
@@ -301,6 +310,8 @@ TEST(every_call_ends_as_documented_and_every_record_parses)
 	seed = setting("PERF_STRESS_SEED", 1);
 	can_fail = allow_failures();
 
+	storm = mmap(NULL, sizeof(*storm), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+		     -1, 0);
 	victim = fork_child();
 	if (!victim) {
 		child_ready();
@@ -315,12 +326,16 @@ TEST(every_call_ends_as_documented_and_every_record_parses)
 		recycle(below(SLOTS));
 	for (int i = 0; i <= CALLERS; i++)
 		pthread_join(threads[i], NULL);
-	kill_child(victim);
+	kill(victim, SIGKILL);
+	EXPECT_EQ(exit_code(victim), -SIGKILL);
 
 	printf("# %lu calls in %llu s; %lu+%lu+%lu succeeded, %lu had no memory; %lu records\n",
 	       calls, (now(CLOCK_MONOTONIC) - start) / 1000 / MSEC, successes[0], successes[1],
 	       successes[2], failed_allocations, records);
+	printf("# against %lu forks and execs, and %lu mappings\n", storm->execs, storm->mappings);
 	fflush(stdout);
+	EXPECT_GE(storm->execs, MIN_ROUNDS);
+	EXPECT_GE(storm->mappings, MIN_ROUNDS);
 	EXPECT_GE(calls, wanted);
 	EXPECT_GT(records, calls / 20);
 	EXPECT_EQ(failed_allocations > 0, can_fail);
