@@ -25,10 +25,11 @@ need g++ clang llvm:llvm-strip python3-dev:usr/bin/python3-config libslang2-dev:
 	libnuma-dev:usr/include/numa.h liblzma-dev:usr/include/lzma.h
 
 # The system's Python, which outlives a virtual environment. libbpf is the one in the tree.
+# Loading libLLVM would take longer than all the rest of perf record's start.
 usual_make() {
 	CCACHE_BASEDIR=$cache/series PYTHONDONTWRITEBYTECODE=1 sub_make -C "$tree/tools/perf" -f Makefile.perf \
 		O="$objects" CC='ccache gcc' PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config \
-		NO_SHELLCHECK=1 prefix="$prefix" DESTDIR="$tmp/stage" "$@"
+		NO_{LIBLLVM,SHELLCHECK}=1 prefix="$prefix" DESTDIR="$tmp/stage" "$@"
 }
 
 # perf's build drops a feature that it cannot find, and goes on.
