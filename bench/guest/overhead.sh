@@ -7,10 +7,10 @@
 
 clock='-e cpu-clock -F 20000'
 tracepoint='-e raw_syscalls:sys_enter'
-# name, options of perf record, workload
+# Name, options of perf record, workload. Each is long enough to drown the noise of starting.
 cases=(
-	'cpu-clock' "$clock" 'spin 0 30000'
-	'cpu-clock, -g, 60 frames' "$clock -g" 'spin 60 30000'
+	'cpu-clock' "$clock" 'spin 0 300000'
+	'cpu-clock, -g, 60 frames' "$clock -g" 'spin 60 150000'
 	'cpu-clock, --call-graph dwarf' "$clock --call-graph dwarf" 'spin 0 20000'
 	'raw_syscalls:sys_enter' "$tracepoint" 'call 0 20'
 	'raw_syscalls:sys_enter, -g, 60 frames' "$tracepoint -g" 'call 60 20'
