@@ -81,7 +81,7 @@ case_tracepoints_with_strings() {
 case_stat() {
 	same stat
 	all stat report.err '[0-9]\.[0-9]{2} msec task-clock'
-	all stat report.err ' 1 +sched:sched_process_exit'
+	all stat report.err ' 1 +sched:sched_process_exec'
 	for file in "$made"/{x86_64,s390}/stat.pipe; do "$perf" report --header-only -f -i "$file" >header; done
 }
 

@@ -21,7 +21,7 @@ record() {
 	sleeps)		perf record "${small[@]}" -g -e sched:sched_switch,sched:sched_stat_runtime -- "${work[@]}" ;;
 	dwarf)		perf record "${small[@]}" --call-graph dwarf,1024 -e page-faults:u -c 8 -- true ;;
 	unnamed)	perf record "${small[@]}" -B --no-replay -e cpu-clock:k -c 1000000 -- "${work[@]}" ;;
-	stat)		perf stat record "${out[@]}" -e task-clock,page-faults,sched:sched_process_exit -- true 2>/dev/null ;;
+	stat)		perf stat record "${out[@]}" -e task-clock,page-faults,sched:sched_process_exec -- true 2>/dev/null ;;
 	intervals)	perf stat record "${out[@]}" -I 50 -a --per-socket -e cpu-clock,page-faults -- usleep 200000 \
 				2>"intervals${3//*.data/}.live" ;;
 	sched)		perf sched record "${small[@]}" -- "${work[@]}" ;;
