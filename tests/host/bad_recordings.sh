@@ -173,6 +173,28 @@ case_odd_forks_and_maps_crash_nothing() {
 	done
 }
 
+case_a_tracepoint_may_have_no_raw_data() {
+	for file in $(each strings.pipe); do
+		edit 'substr($body, 24, 8) = u64(get("Q", $body, 24) & ~(1 << 10)) if $type == 64' <"$file" >bare
+		"$perf" report --stdio -s trace -i bare >printed
+		has printed '100.00% +N/A'
+	done
+}
+
+case_half_a_topology_is_printed() {
+	for file in $(each callchains.data); do
+		# Feature 13 starts with the number of sockets.
+		perl -0777pe 'my $o = /^PERFILE2/ ? "<" : ">"; my ($at, $size, $bits) = unpack "x40 (QQ x16 Q)$o", $_;
+			$at += $size + 16 * unpack "%b*", pack "Q", $bits & (1 << 13) - 1;
+			substr($_, unpack("Q$o", substr $_, $at), 4) = pack "L$o", 1000' <"$file" >bad
+		status=0
+		"$perf" report --header -I --stdio -i bad >printed 2>said || status=$?
+		has said 'truncated or damaged at offset'
+		has printed '^# Samples: '
+		equal "$status" 1
+	done
+}
+
 case_a_numa_node_may_have_no_cpus() {
 	for file in $(each kmem.pipe); do
 		edit 'sub node { u32($_[0]) . u64(1) x 2 . u32(64) . pack "a64", $_[1] }
