@@ -183,15 +183,14 @@ case_a_tracepoint_may_have_no_raw_data() {
 
 case_half_a_topology_is_printed() {
 	for file in $(each callchains.data); do
-		# Feature 13 starts with the number of sockets.
+		# Feature 13 without dies. Its strings have so much padding that perf looks for them anyway.
 		perl -0777pe 'my $o = /^PERFILE2/ ? "<" : ">"; my ($at, $size, $bits) = unpack "x40 (QQ x16 Q)$o", $_;
 			$at += $size + 16 * unpack "%b*", pack "Q", $bits & (1 << 13) - 1;
-			substr($_, unpack("Q$o", substr $_, $at), 4) = pack "L$o", 1000' <"$file" >bad
-		status=0
-		"$perf" report --header -I --stdio -i bad >printed 2>said || status=$?
-		has said 'truncated or damaged at offset'
-		has printed '^# Samples: '
-		equal "$status" 1
+			my $topology = pack "((L L a128)2 x16)$o", (1, 128, "0-1") x 2;
+			substr($_, $at, 16) = pack "(QQ)$o", length, length $topology;
+			$_ .= $topology . pack "L$o", 1000' <"$file" >odd
+		"$perf" report --header-only -I -i odd >header
+		has header '^# sibling threads : 0-1$'
 	done
 }
 
