@@ -11,6 +11,7 @@
 #include <linux/jump_label_ratelimit.h>
 #include <uapi/linux/perf_overhead.h>
 
+struct perf_callchain_entry;
 struct perf_event;
 struct perf_event_context;
 struct perf_sample_data;
@@ -46,6 +47,10 @@ u64 perf_cost_begin(void);
 void perf_cost_end(u64 mark, struct perf_event *event, enum perf_overhead_type type);
 void perf_cost_end_interrupt(u64 mark, struct perf_event *event, struct pt_regs *regs);
 void perf_cost_count_sample(struct perf_event *event);
+
+/* A whole span: a mark kept by the caller would make it save registers while accounting is off. */
+struct perf_callchain_entry *perf_cost_callchain(struct pt_regs *regs, bool kernel, bool user,
+						 bool crosstask, struct perf_event *event);
 
 /* Charged only if a record was begun in between. */
 u64 perf_cost_begin_side_band(void);

@@ -108,6 +108,18 @@ void perf_cost_count_sample(struct perf_event *event)
 			     &overhead->totals[PERF_OVERHEAD_SPARED].count);
 }
 
+struct perf_callchain_entry *perf_cost_callchain(struct pt_regs *regs, bool kernel, bool user,
+						 bool crosstask, struct perf_event *event)
+{
+	u64 mark = __perf_cost_begin();
+	struct perf_callchain_entry *entry;
+
+	entry = get_perf_callchain(regs, kernel, user, event->attr.sample_max_stack, crosstask,
+				   true);
+	perf_cost_end(mark, event, PERF_OVERHEAD_CALLCHAIN);
+	return entry;
+}
+
 /* The account to charge for something that happened at @regs, if it may know of that. */
 static __always_inline struct perf_overhead *perf_overhead_at(struct perf_event *event,
 							      struct pt_regs *regs)
