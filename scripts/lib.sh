@@ -15,7 +15,8 @@ cache=$(realpath -m "${O:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-series}")
 base=$cache/stock/linux tree=$cache/series/linux stack=$cache/stack
 mkdir -p "$cache/log" "$top/build"
 # A script that was killed has left its folder behind; one that lives holds a lock on it.
-find "$cache" -maxdepth 1 -ignore_readdir_race -name 'tmp.*' -mmin +1 -exec flock -n {} rm -rf {} \;
+# One that ends meanwhile takes its folder away under find, which is no error.
+find "$cache" -maxdepth 1 -name 'tmp.*' -mmin +1 -exec flock -n {} rm -rf {} \; 2>/dev/null || true
 tmp=$(mktemp -d "$cache/tmp.XXXXXX") && exec 8<"$tmp" && flock 8
 trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$tmp"' EXIT
 
