@@ -1,9 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# install.sh build|install: perf for this machine, with the features that the guests go without.
+# install.sh build|stage|install: perf for this machine, with the features that the guests go without.
+# "stage" installs it in the cache, for the guest of HOST=1; with STOCK=1, the base's own perf.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
-prefix=${PREFIX:-/usr/local} objects=$cache/series/perf-usual
+[ "$1" = stage ] || flavour=series
+prefix=${PREFIX:-/usr/local} objects=$cache/$flavour/perf-usual stage=$tmp/stage
+[ "$1" != stage ] || stage=$objects/staged
 [[ $prefix == /* ]] || die "PREFIX='$prefix' is not an absolute path"
 [[ $prefix =~ ^[[:alnum:]_./+@-]+$ ]] ||
 	die "perf's makefiles cannot install to '$prefix': choose a PREFIX= without spaces or punctuation"
@@ -20,16 +23,15 @@ fi
 
 ARCH=$host "$top/scripts/build.sh"
 lock_cache
-need g++ clang llvm:llvm-strip python3-dev:usr/bin/python3-config libslang2-dev:usr/include/slang.h \
-	python3-setuptools:usr/lib/python3/dist-packages/setuptools libperl-dev:usr/share/doc/libperl-dev \
-	libnuma-dev:usr/include/numa.h liblzma-dev:usr/include/lzma.h
+need_installed_perf
 
 # The system's Python, which outlives a virtual environment. libbpf is the one in the tree.
 # Loading libLLVM would take longer than all the rest of perf record's start.
 usual_make() {
-	CCACHE_BASEDIR=$cache/series PYTHONDONTWRITEBYTECODE=1 sub_make -C "$tree/tools/perf" -f Makefile.perf \
-		O="$objects" CC='ccache gcc' PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config \
-		NO_{LIBLLVM,SHELLCHECK}=1 prefix="$prefix" DESTDIR="$tmp/stage" "$@"
+	local options=(NO_LIBLLVM=1 NO_SHELLCHECK=1 PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config)
+	[ "$flavour" = series ] || options+=(WERROR=0)
+	CCACHE_BASEDIR=$cache/$flavour PYTHONDONTWRITEBYTECODE=1 sub_make -C "$cache/$flavour/linux/tools/perf" \
+		-f Makefile.perf O="$objects" CC='ccache gcc' "${options[@]}" prefix="$prefix" DESTDIR="$stage" "$@"
 }
 
 # perf's build drops a feature that it cannot find, and goes on.
@@ -45,6 +47,10 @@ mkdir -p "$objects"
 if [ "$1" = build ]; then
 	step "Building perf with its usual features" build all
 	exit
+elif [ "$1" = stage ]; then
+	rm -rf "$stage"
+	build install-tools
+	exit
 fi
 
 need asciidoc-base:asciidoc xmlto docbook-xsl:usr/share/xml/docbook/stylesheet/docbook-xsl
@@ -52,7 +58,7 @@ need asciidoc-base:asciidoc xmlto docbook-xsl:usr/share/xml/docbook/stylesheet/d
 step "Building perf with its usual features" build install-tools
 # asciidoc runs the first python3 that it finds, and takes a page's date from git unless told.
 PATH=/usr/bin:$PATH KBUILD_BUILD_TIMESTAMP=$(date -R) step "Building the man pages" usual_make install-man
-staged=$tmp/stage$prefix
+staged=$stage$prefix
 # bash-completion looks here under /usr/local and ~/.local, but never in their etc/.
 install -Dm 644 "$tree/tools/perf/perf-completion.sh" "$staged/share/bash-completion/completions/perf"
 rm -rf "${staged:?}/etc"

@@ -1,6 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # build.sh kernel|modules|perf|perf-stock|tests|menuconfig...: builds for ARCH, if sources changed.
+# Two more are for this machine only: "installed" is the perf of make install and a stock perf
+# with the same libraries, and "servers" are the real programs that the tests profile.
 # With no argument, it installs the compilers and assembles the tree, and builds nothing.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -8,7 +10,8 @@ lock_cache
 need git rsync xz-utils:xz make gcc libc6-dev:usr/include/stdio.h flex bison bc perl ccache \
 	pkg-config cpio ${1:+busybox-static:busybox "qemu-system-$qemu_package:qemu-system-$cpu"} \
 	libelf-dev:usr/include/libelf.h libdw-dev:usr/include/elfutils/libdw.h \
-	libssl-dev:usr/include/openssl/ssl.h libzstd-dev:usr/include/zstd.h \
+	libc6-dbg:usr/share/doc/libc6-dbg libssl-dev:usr/include/openssl/ssl.h \
+	libzstd-dev:usr/include/zstd.h \
 	libtraceevent-dev:usr/include/traceevent/event-parse.h ${cross:+"gcc-${cpu/_/-}-linux-gnu:${cross}gcc"} \
 	${cross:+"libc6-dev-$debarch-cross:usr/$cpu-linux-gnu/include/stdio.h"}
 PATCH='' "$top/scripts/tree.sh" assemble
@@ -38,24 +41,42 @@ make_kernel() {
 
 make_modules() { kernel_make "$source" "$kernel" CFLAGS_read_write.o=-g modules; }
 
-# Another architecture's packages, unpacked in the cache: no root, no multiarch.
-make_sysroot() {
+# fetch_packages STATUS PACKAGE...: downloads into $tmp/archives what a machine with the dpkg
+# status file STATUS would need. It takes no root, and changes nothing on this machine.
+fetch_packages() {
 	local apt=(-o "APT::Architecture=$debarch" -o "APT::Architectures=$debarch" -o "Dir::Cache=$tmp"
-		-o "Dir::State::Lists=$tmp/lists" -o "Dir::State::status=$tmp/status" -o Debug::NoLocking=1) file
-	mkdir -p "$tmp"/{lists,archives}/partial && touch "$tmp/status"
+		-o "Dir::State::Lists=$tmp/lists" -o "Dir::State::status=$1" -o Debug::NoLocking=1)
+	rm -rf "$tmp/archives"
+	mkdir -p "$tmp"/{lists,archives}/partial
 	if grep -qx ID=ubuntu /etc/os-release && [ "$debarch" != amd64 ]; then
 		sed -n 's|^VERSION_CODENAME=\(.*\)|deb http://ports.ubuntu.com/ \1 main universe|p' \
 			/etc/os-release >"$tmp/ports.list"
 		apt+=(-o "Dir::Etc::SourceList=$tmp/ports.list" -o Dir::Etc::SourceParts=-)
 	fi
 	apt-get "${apt[@]}" update
-	apt-get "${apt[@]}" install -dy --no-install-recommends busybox-static bash util-linux \
-		libdw-dev libtraceevent-dev libzstd-dev
+	apt-get "${apt[@]}" install -dy --no-install-recommends "${@:2}"
+}
+
+# Another architecture's packages, unpacked in the cache: no multiarch.
+make_sysroot() {
+	local file
+	touch "$tmp/status"
+	fetch_packages "$tmp/status" busybox-static bash util-linux libc6-dbg libdw-dev libtraceevent-dev libzstd-dev
 	# The cross compiler brings its own C library to link with.
 	rm -f "$tmp"/archives/{libc6-dev,linux-libc-dev}_*.deb
 	for file in "$tmp"/archives/*.deb; do dpkg -x "$file" "$sysroot"; done
 	find "$sysroot" -lname '/*' -printf "$sysroot%l\0%p\0" | xargs -0rn2 ln -sfn
 }
+
+# Unpacked too, since installing a server would start it. What this machine has is left out.
+make_servers() {
+	local file
+	fetch_packages /var/lib/dpkg/status nginx python3 redis-server redis-tools wrk
+	mkdir -p "$cache/servers/usr"
+	for file in "$tmp"/archives/*.deb; do dpkg -x "$file" "$cache/servers"; done
+}
+
+make_installed() { PREFIX='' DESTDIR='' STOCK=$stock "$top/packaging/install.sh" stage; }
 
 # shellcheck disable=SC2191
 make_perf() {
@@ -98,6 +119,16 @@ for what; do
 		when_stale "$objects/stamp" "Building $what for $arch" make_perf -- \
 			"$cache/$which"/linux/tools/{perf,lib,include} -path '*/tests/shell' -prune -o
 		install -C "$objects/perf" "$top/build/${cross:+$arch/}$what" ;;
+	installed)
+		need_installed_perf
+		stock=0
+		for which in series stock; do
+			when_stale "$cache/$which/perf-usual/stamp" "Building the $which perf as installed" \
+				make_installed -- "$cache/$which"/linux/tools/{perf,lib,include} -path '*/tests/shell' -prune -o
+			stock=1
+		done ;;
+	servers)
+		when_stale "$cache/servers/stamp" "Fetching the servers" make_servers -- /var/lib/dpkg/status ;;
 	tests)
 		objects=$cache/series/tests-$variant
 		when_stale "$objects/stamp" "Building the $variant selftests" make_tests -- \

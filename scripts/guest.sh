@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # guest.sh run|shell|demo: boots a guest that lives in RAM. 'make help' lists the settings.
-# The tests add CMDLINE, TIMEOUT, KVM=0, BUILT=1 (skip the build) and TESTKIT=1 (fill /opt).
+# The tests add CMDLINE, TIMEOUT, BOOTS, KVM=0, BUILT=1 (skip the build), TESTKIT=1 (fill /opt)
+# and INSTALLED=1 (the perfs of HOST=1, without the host's files).
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 mode=$1 script=${SCRIPT:-} dir=${DIR:-} root=$tmp/root perfs=(perf perf-stock)
@@ -9,7 +10,16 @@ mode=$1 script=${SCRIPT:-} dir=${DIR:-} root=$tmp/root perfs=(perf perf-stock)
 [ "$mode" = shell ] || [ -f "$script" ] || die "SCRIPT='$script' is not a file"
 [ -z "$dir" ] || [ -d "$dir" ] || die "DIR='$dir' is not a folder"
 [[ ${MEM:-1G} =~ ^[0-9]+[MG]$ ]] || die "MEM='$MEM' is not a size such as 512M or 6G"
-[ -n "${BUILT:-}" ] || "$top/scripts/build.sh" kernel "${perfs[@]}"
+# Some shells put the machine's name in HOST, so only a 1 counts.
+on_host=0 installed=${INSTALLED:-0} wanted=("${perfs[@]}")
+if [ "${HOST:-}" = 1 ] && [ "$mode" != demo ]; then
+	[ "$arch $host" = 'x86_64 x86_64' ] || die "HOST=1 needs an x86_64 guest on an x86_64 machine"
+	[ "$debug" != 1 ] || die "HOST=1 needs 9p, which the kernel of DEBUG=1 does not have"
+	[ -L /bin ] || die "HOST=1 needs a machine whose /bin and /lib are links into /usr"
+	on_host=1 installed=1
+fi
+[ "$installed" != 1 ] || wanted=(installed)
+[ -n "${BUILT:-}" ] || "$top/scripts/build.sh" kernel "${wanted[@]}"
 
 # add FILE DESTINATION: with the loader and the libraries that it needs.
 add() {
@@ -23,15 +33,36 @@ add() {
 	done
 }
 
+# Debian's C library is stripped. Its symbol table is in a package of its own.
+add_libc_symbols() {
+	local id file
+	id=$(readelf -n "$root/lib/$cpu-linux-gnu/libc.so.6" | sed -n 's/.*Build ID: //p')
+	file=/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug
+	[ -e "$sysroot$file" ] || return 0
+	mkdir -p "$root${file%/*}"
+	"${cross}objcopy" --strip-debug "$sysroot$file" "$root$file"
+}
+
 mkdir -p "$root"/{bin,dev,proc,sys,tmp,root,work,etc,opt,mnt}
 for name in busybox bash setpriv; do
 	for file in "$sysroot"{/usr,}/bin/$name; do [ ! -e "$file" ] || break; done
 	add "$file" "bin/$name"
 done
-for name in "${perfs[@]}"; do
-	[ "$name" = perf ] && file=series || file=stock
-	add "$cache/$file/perf-$arch/perf" "usr/bin/$name"
-done
+if [ $on_host = 1 ]; then
+	# What is in /host is laid over the host's files.
+	cp -a "$cache/series/perf-usual/staged" "$root/host"
+	install "$cache/stock/perf-usual/staged/usr/local/bin/perf" "$root/host/usr/local/bin/perf-stock"
+	install "$top/scripts/init-host" "$root/init-host"
+else
+	for name in "${perfs[@]}"; do
+		folder=$cache/series
+		[ "$name" = perf ] || folder=$cache/stock
+		file=$folder/perf-$arch/perf
+		[ "$installed" != 1 ] || file=$folder/perf-usual/staged/usr/local/bin/perf
+		add "$file" "usr/bin/$name"
+	done
+	[ "$mode" != demo ] || add_libc_symbols
+fi
 install "$top/scripts/init" "$root/init"
 [ "$mode" = shell ] || install "$script" "$root/job"
 [ -z "$dir" ] || cp -a "$dir/." "$root/work"
@@ -75,15 +106,30 @@ else
 	qemu+=(-accel tcg -smp '2,sockets=2')
 fi
 [ "$arch" != x86_64 ] || cmdline+=" tsc_early_khz=${tsc_khz:-0} tsc=reliable no_timer_check"
-qemu+=(-m "${MEM:-$((1 + debug))G}" -initrd "$tmp/initrd" -device "virtio-serial-$bus"
+# QEMU itself refuses every write to these.
+if [ $on_host = 1 ]; then
+	for name in usr etc; do
+		qemu+=(-fsdev "local,id=$name,path=/$name,security_model=none,multidevs=remap,readonly=on"
+			-device "virtio-9p-device,fsdev=$name,mount_tag=$name")
+	done
+fi
+qemu+=(-m "${MEM:-$((1 + debug + 2 * on_host))G}" -initrd "$tmp/initrd" -device "virtio-serial-$bus"
 	-append "$cmdline quiet loglevel=5 ${CMDLINE:-} now=$(($(date +%s) + 1))"
 	-chardev "file,id=out,path=$tmp/out,append=on" -device 'virtconsole,chardev=out,nr=1'
 	-chardev "file,id=files,path=$tmp/files" -device 'virtserialport,chardev=files,nr=2')
 
 [ -n "${BUILT:-}" ] || say "Booting the $flavour $variant guest"
-# For the same reason x86 may give up on its APIC timer; init then stops before the job. And
-# QEMU 7.2 now and then runs stale code while the kernel patches itself, a stock kernel too.
-for _ in {1..10}; do
+# QEMU 7.2 now and then runs a breakpoint that the kernel has already patched out again. The
+# oops then shows some other byte than 0xcc before the one in angle brackets, so a breakpoint that
+# a fault of ours had left in memory would not pass for this.
+ran_stale_breakpoint() {
+	local code
+	code=$(sed -n '/Oops: int3/,$ { /^Code: /{p;q} }' "$tmp/console")
+	[[ $code == *' <'* && $code != *' cc <'* ]]
+}
+
+# For the same reason as above, x86 may give up on its APIC timer; init then stops before the job.
+for _ in $(seq "${BOOTS:-10}"); do
 	if [ "$mode" = shell ]; then
 		"${qemu[@]}" -chardev "stdio,id=tty,signal=off,logfile=$tmp/console" -serial chardev:tty
 	else
@@ -93,8 +139,11 @@ for _ in {1..10}; do
 		tail -c +1 -f -s 0.1 --pid=$! "$tmp/out"
 		wait $! || echo "QEMU failed, or took longer than TIMEOUT=${TIMEOUT:-0} seconds" >>"$tmp/console"
 	fi
-	grep -aEq 'APIC timer disabled|Oops: int3' "$tmp/console" || break
-	! grep -aq 'Oops: int3' "$tmp/console" || say "QEMU ran a breakpoint that was gone: starting again"
+	if ran_stale_breakpoint; then
+		say "QEMU ran a breakpoint that was gone: starting again"
+	elif ! grep -aq 'APIC timer disabled' "$tmp/console"; then
+		break
+	fi
 done
 
 status=$(sed -n 's/.*guest-exit: \([0-9]*\).*/\1/p' "$tmp/console")

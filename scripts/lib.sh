@@ -90,6 +90,13 @@ need() {
 		apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
+# What the perf of make install has beyond the guests' perf.
+need_installed_perf() {
+	need g++ clang llvm:llvm-strip python3-dev:usr/bin/python3-config libslang2-dev:usr/include/slang.h \
+		python3-setuptools:usr/lib/python3/dist-packages/setuptools libperl-dev:usr/share/doc/libperl-dev \
+		libnuma-dev:usr/include/numa.h liblzma-dev:usr/include/lzma.h
+}
+
 # The features of the series that a configuration can turn on and off, without CONFIG_.
 series_options() { awk '$1 == "config" { name = $2 } $1 == "bool" { print name }' "$top"/init/Kconfig.perf*; }
 

@@ -48,7 +48,7 @@ if [ "${1:-}" = compile ]; then
 	step "sparse and W=1 for $arch" compile
 	exit
 fi
-mapfile -t shell < <(find ./* .ci -path ./build -prune -o -type f \( -name '[!.]*.sh' -o -name init -o -name run \) -print)
+mapfile -t shell < <(find ./* .ci -path ./build -prune -o -type f \( -name '[!.]*.sh' -o -name init -o -name init-host -o -name run \) -print)
 # At the level that perf's own build asks for.
 step shellcheck shellcheck -x -P SCRIPTDIR -S warning "${shell[@]}"
 step checkpatch checkpatch
