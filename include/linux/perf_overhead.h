@@ -72,6 +72,7 @@ void perf_cost_note_moved(struct perf_event *event, bool active);
 void perf_cost_note_context(struct perf_event_context *ctx);
 void perf_cost_end_shared(u64 mark, enum perf_overhead_type type);
 
+void perf_overhead_sync_child(struct perf_event *child);
 u64 perf_budget_extra_period(struct perf_event *event, u64 period);
 
 #endif /* _LINUX_PERF_OVERHEAD_H */

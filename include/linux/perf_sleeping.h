@@ -10,6 +10,8 @@ struct pt_regs;
 struct task_struct;
 
 bool perf_user_stack_read(struct perf_user_stack *stack, unsigned long addr, void *to, size_t size);
+unsigned long perf_user_stack_caller(struct perf_user_stack *stack, unsigned long sp,
+				     unsigned long ip);
 bool perf_user_stack_store(struct perf_user_stack *stack, unsigned long ip);
 
 void perf_sleeping_walk_user(struct perf_user_stack *stack, struct pt_regs *regs);

@@ -12,29 +12,28 @@
 #include <linux/slab.h>
 #include <linux/smp.h>
 #include <linux/wait.h>
+#include <linux/xarray.h>
 
 #include "inject.h"
 #include "kernel_map.h"
 
 /* One range of a module's code. */
 struct perf_module_map {
-	struct list_head entry;
 	/* Only compared, never followed. */
 	const struct module *mod;
 	bool is_init;
-	/* Rises along the list. Unlike an address, it can be given out as a cursor. */
-	u64 position;
 	struct perf_kernel_map record;
 };
 
 /*
- * Guards both lists, so that whoever subscribes and then walks the maps sees
+ * Guards all of these, so that whoever subscribes and then walks the maps sees
  * every module one way or the other. Nests outside cpus_read_lock().
  */
 static DEFINE_MUTEX(perf_module_mutex);
-static LIST_HEAD(perf_module_maps);
+/* By position, which rises with each load. Unlike an address, it can be given out as a cursor. */
+static DEFINE_XARRAY(perf_module_maps);
 static HLIST_HEAD(perf_module_subscribers);
-static u64 perf_module_position;
+static unsigned long perf_module_position;
 
 void perf_module_maps_subscribe(struct perf_event *event)
 {
@@ -115,8 +114,10 @@ static int perf_module_add_map(struct module *mod, const struct perf_module_layo
 			     layout->build_id);
 
 	guard(mutex)(&perf_module_mutex);
-	map->position = ++perf_module_position;
-	list_add_tail(&map->entry, &perf_module_maps);
+	if (xa_insert(&perf_module_maps, ++perf_module_position, map, GFP_KERNEL)) {
+		kfree(map);
+		return -ENOMEM;
+	}
 
 	/* These hide addresses from everybody, so also from those who asked before. */
 	if (hlist_empty(&perf_module_subscribers) || READ_ONCE(kptr_restrict) >= 2 ||
@@ -149,33 +150,31 @@ int perf_module_add(struct module *mod, const struct perf_module_layout *layout)
 /* Copies the first map after *@position, and moves that on. False at the end. */
 bool perf_module_next_map(u64 *position, struct perf_kernel_map *record)
 {
+	unsigned long index = min_t(u64, *position, ULONG_MAX);
 	struct perf_module_map *map;
 
 	guard(mutex)(&perf_module_mutex);
-	list_for_each_entry(map, &perf_module_maps, entry) {
-		if (map->position > *position) {
-			*position = map->position;
-			*record = map->record;
-			return true;
-		}
+	map = xa_find_after(&perf_module_maps, &index, ULONG_MAX, XA_PRESENT);
+	if (map) {
+		*position = index;
+		*record = map->record;
 	}
 
-	return false;
+	return map;
 }
 
 static int perf_module_notify(struct notifier_block *block, unsigned long state, void *mod)
 {
-	struct perf_module_map *map, *next;
+	struct perf_module_map *map;
+	unsigned long index;
 
 	guard(mutex)(&perf_module_mutex);
-	list_for_each_entry_safe(map, next, &perf_module_maps, entry) {
+	xa_for_each(&perf_module_maps, index, map) {
 		if (map->mod != mod)
 			continue;
 
-		if (state == MODULE_STATE_GOING || (state == MODULE_STATE_LIVE && map->is_init)) {
-			list_del(&map->entry);
-			kfree(map);
-		}
+		if (state == MODULE_STATE_GOING || (state == MODULE_STATE_LIVE && map->is_init))
+			kfree(xa_erase(&perf_module_maps, index));
 	}
 
 	return NOTIFY_OK;

@@ -14,9 +14,6 @@
 
 #include "overhead.h"
 
-/* More than any PMU has counters. Events beyond these take their share unbilled. */
-#define MAX_SHARERS	64
-
 /* The marks of a software event's hit. The core lets those nest only across contexts. */
 struct perf_cost_hit {
 	u64 probe, sample;
@@ -28,15 +25,19 @@ struct perf_cost_cpu {
 	/* Only compared. */
 	struct perf_event *recording;
 	struct perf_cost_hit hits[PERF_NR_CONTEXTS];
-	/* Valid until interrupts are enabled again. */
-	struct perf_event *sharers[MAX_SHARERS];
-	unsigned int nr_sharers;
+	/* A shared span is open. Interrupts are disabled, which keeps its events alive. */
+	bool sharing;
+	/* Those that have an account, and the one noted last, which is only compared. */
+	struct perf_event *sharers, *last_sharer;
+	unsigned int nr_shares;
 };
 
 static DEFINE_PER_CPU(struct perf_cost_cpu, perf_cost_cpu);
 
 /* What timing a span costs before its start and after its end. */
 static u64 perf_cost_bias __read_mostly;
+/* What handing an event its part of a shared span costs, after the end of that span. */
+static u64 perf_cost_share_bias __read_mostly;
 
 /*
  * An NMI between reading the clock and reading what has been charged makes the
@@ -76,8 +77,8 @@ static __always_inline void perf_cost_charge(struct perf_overhead *overhead,
 
 	/* Samples are counted where they are written: a span may have none, or several. */
 	if (type != PERF_OVERHEAD_SAMPLE)
-		atomic64_inc(&overhead->totals[type].count);
-	atomic64_add(ns, &overhead->totals[type].ns);
+		atomic64_inc(&event->cost.totals[type].count);
+	atomic64_add(ns, &event->cost.totals[type].ns);
 
 	budget = READ_ONCE(overhead->budget);
 	if (budget && (type == PERF_OVERHEAD_SAMPLE || type == PERF_OVERHEAD_CALLCHAIN))
@@ -97,15 +98,13 @@ void perf_cost_end(u64 mark, struct perf_event *event, enum perf_overhead_type t
 
 void perf_cost_count_sample(struct perf_event *event)
 {
-	struct perf_overhead *overhead = perf_overhead_of(event);
-
-	if (!overhead)
+	if (!perf_overhead_of(event))
 		return;
 
-	atomic64_inc(&overhead->totals[PERF_OVERHEAD_SAMPLE].count);
+	atomic64_inc(&event->cost.totals[PERF_OVERHEAD_SAMPLE].count);
 	if (event->overhead_scale > PERF_SCALE_ONE)
 		atomic64_add(event->overhead_scale - PERF_SCALE_ONE,
-			     &overhead->totals[PERF_OVERHEAD_SPARED].count);
+			     &event->cost.totals[PERF_OVERHEAD_SPARED].count);
 }
 
 struct perf_callchain_entry *perf_cost_callchain(struct pt_regs *regs, bool kernel, bool user,
@@ -144,7 +143,7 @@ void perf_cost_end_interrupt(u64 mark, struct perf_event *event, struct pt_regs 
 		return;
 
 	if (payer)
-		atomic64_inc(&payer->totals[PERF_OVERHEAD_INTERRUPT].count);
+		atomic64_inc(&event->cost.totals[PERF_OVERHEAD_INTERRUPT].count);
 	if (overhead && READ_ONCE(overhead->budget))
 		perf_budget_interrupt(overhead->budget, event, payer);
 
@@ -223,31 +222,40 @@ void perf_cost_end_tracepoint(struct perf_event *event, struct pt_regs *regs, in
 	if (!payer)
 		return;
 
-	atomic64_inc(&payer->totals[PERF_OVERHEAD_TRACEPOINT].count);
-	atomic64_add(ns - sample, &payer->totals[PERF_OVERHEAD_TRACEPOINT].ns);
-	atomic64_add(sample, &payer->totals[PERF_OVERHEAD_SAMPLE].ns);
+	atomic64_inc(&event->cost.totals[PERF_OVERHEAD_TRACEPOINT].count);
+	atomic64_add(ns - sample, &event->cost.totals[PERF_OVERHEAD_TRACEPOINT].ns);
+	atomic64_add(sample, &event->cost.totals[PERF_OVERHEAD_SAMPLE].ns);
 	if (READ_ONCE(payer->budget))
 		perf_budget_charge(payer->budget, event, sample, ns - sample, now);
 }
 
 u64 perf_cost_begin_shared(void)
 {
-	__this_cpu_write(perf_cost_cpu.nr_sharers, 0);
+	struct perf_cost_cpu *cpu = this_cpu_ptr(&perf_cost_cpu);
+
+	cpu->sharing = true;
+	cpu->sharers = NULL;
+	cpu->last_sharer = NULL;
+	cpu->nr_shares = 0;
 	return perf_cost_begin();
 }
 
 static void perf_cost_add_sharer(struct perf_event *event)
 {
 	struct perf_cost_cpu *cpu = this_cpu_ptr(&perf_cost_cpu);
-	unsigned int nr = cpu->nr_sharers;
 
 	/* An event for which the PMU has no room moves in and straight out again. */
-	if (nr - 1 < MAX_SHARERS && cpu->sharers[nr - 1] == event)
+	if (!cpu->sharing || cpu->last_sharer == event)
 		return;
 
-	if (nr < MAX_SHARERS)
-		cpu->sharers[nr] = event;
-	cpu->nr_sharers++;
+	cpu->last_sharer = event;
+	cpu->nr_shares++;
+
+	/* An account keeps the hooks on, so the end of this span will clear its shares. */
+	if (perf_overhead_of(event) && !event->cost.shares++) {
+		event->cost.next_sharer = cpu->sharers;
+		cpu->sharers = event;
+	}
 }
 
 /* @event is about to be added to its PMU, or has left it. Under its ctx->lock. */
@@ -286,42 +294,71 @@ void perf_cost_end_shared(u64 mark, enum perf_overhead_type type)
 {
 	struct perf_cost_cpu *cpu = this_cpu_ptr(&perf_cost_cpu);
 	u64 ns, now = sched_clock_noinstr();
+	struct perf_event *event;
+	unsigned int index = 0;
 
 	if (!mark)
 		return;
 
 	ns = perf_cost_close(mark, now);
-	for (unsigned int i = 0; i < min(cpu->nr_sharers, MAX_SHARERS); i++)
-		perf_cost_charge(perf_overhead_of(cpu->sharers[i]), cpu->sharers[i], type,
-				 perf_cost_part(ns, cpu->nr_sharers, i), now);
+	for (event = cpu->sharers; event; event = event->cost.next_sharer) {
+		for (; event->cost.shares; event->cost.shares--)
+			perf_cost_charge(perf_overhead_of(event), event, type,
+					 perf_cost_part(ns, cpu->nr_shares, index++) +
+					 perf_cost_share_bias, now);
+	}
+
+	cpu->sharing = false;
 }
 
-/* The hooks have just gone live, and there is no account yet. The callers are serialized. */
-void perf_cost_reset(void)
+static void perf_cost_empty_span(struct perf_event *event)
+{
+	perf_cost_end(perf_cost_begin(), event, PERF_OVERHEAD_SWITCH);
+}
+
+static void perf_cost_empty_shared_span(struct perf_event *event)
+{
+	u64 mark = perf_cost_begin_shared();
+
+	perf_cost_add_sharer(event);
+	perf_cost_end_shared(mark, PERF_OVERHEAD_SWITCH);
+}
+
+/* What @span takes, seen from the outside, beyond what it charges. */
+static __always_inline u64 perf_cost_unseen(void (*span)(struct perf_event *event))
 {
 	static struct perf_overhead overhead;
 	static struct perf_event event = { .overhead = &overhead };
-	atomic64_t *seen = &overhead.totals[PERF_OVERHEAD_CALLCHAIN].ns;
-	u64 start, least = U64_MAX;
+	atomic64_t *seen = &event.cost.totals[PERF_OVERHEAD_SWITCH].ns;
+	s64 start, least = S64_MAX;
 	const int spans = 16;
-	int cpu;
 
-	/* The hooks may have gone off in the middle of a hit. */
-	for_each_possible_cpu(cpu) {
-		for (int rctx = 0; rctx < PERF_NR_CONTEXTS; rctx++)
-			WRITE_ONCE(per_cpu(perf_cost_cpu, cpu).hits[rctx].sample, 0);
-	}
-
-	/* The bias is what empty spans take, seen from the outside, beyond what they charge. */
-	WRITE_ONCE(perf_cost_bias, 0);
 	for (int round = 0; round < 8; round++) {
 		guard(irqsave)();
 		atomic64_set(seen, 0);
 		start = sched_clock_noinstr();
 		for (int i = 0; i < spans; i++)
-			perf_cost_end(perf_cost_begin(), &event, PERF_OVERHEAD_CALLCHAIN);
-		least = min_t(u64, least, sched_clock_noinstr() - start - atomic64_read(seen));
+			span(&event);
+		least = min_t(s64, least, sched_clock_noinstr() - start - atomic64_read(seen));
 	}
 
-	WRITE_ONCE(perf_cost_bias, least / spans);
+	return div_u64(max_t(s64, least, 0), spans);
+}
+
+/* The hooks have just gone live, and there is no account yet. The callers are serialized. */
+void perf_cost_reset(void)
+{
+	int cpu;
+
+	/* The hooks may have gone off in the middle of a hit, or of a switch. */
+	for_each_possible_cpu(cpu) {
+		WRITE_ONCE(per_cpu(perf_cost_cpu, cpu).sharing, false);
+		for (int rctx = 0; rctx < PERF_NR_CONTEXTS; rctx++)
+			WRITE_ONCE(per_cpu(perf_cost_cpu, cpu).hits[rctx].sample, 0);
+	}
+
+	WRITE_ONCE(perf_cost_bias, 0);
+	WRITE_ONCE(perf_cost_share_bias, 0);
+	WRITE_ONCE(perf_cost_bias, perf_cost_unseen(perf_cost_empty_span));
+	WRITE_ONCE(perf_cost_share_bias, perf_cost_unseen(perf_cost_empty_shared_span));
 }

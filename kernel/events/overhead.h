@@ -14,12 +14,8 @@
 
 struct perf_budget;
 
-/* The account of an event and its children. Hooks find it under RCU. */
+/* The account of an event and its children. Hooks find it under RCU, and only read it. */
 struct perf_overhead {
-	struct {
-		atomic64_t count;
-		atomic64_t ns;
-	} totals[PERF_OVERHEAD_MAX];
 	/* Set once, with a reference. */
 	struct perf_budget *budget;
 	/* The totals include what happened in kernel mode, although the event excludes that. */

@@ -4,6 +4,7 @@
  */
 #include <linux/cleanup.h>
 #include <linux/mutex.h>
+#include <linux/security.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -39,6 +40,22 @@ static int perf_overhead_enable(struct perf_event *event)
 	/* Publishes a cleared account to perf_overhead_of(). */
 	smp_store_release(&event->overhead, overhead);
 	return 0;
+}
+
+/* @child is off its CPU for good. Under its parent's child_mutex, as readers are. */
+void perf_overhead_sync_child(struct perf_event *child)
+{
+	struct perf_event_cost *from = &child->cost, *to = &child->parent->cost;
+
+	for (int type = 0; type < PERF_OVERHEAD_MAX; type++) {
+		s64 count = atomic64_read(&from->totals[type].count);
+		s64 ns = atomic64_read(&from->totals[type].ns);
+
+		if (count || ns) {
+			atomic64_add(count, &to->totals[type].count);
+			atomic64_add(ns, &to->totals[type].ns);
+		}
+	}
 }
 
 /* @event has no children left, and is off its CPU. */
@@ -92,6 +109,24 @@ static int perf_overhead_apply(struct perf_event *event, const struct perf_overh
 	return perf_budget_set(event->overhead, query);
 }
 
+static void perf_overhead_add(struct perf_overhead_total *totals, struct perf_event *event)
+{
+	for (int type = 0; type < PERF_OVERHEAD_MAX; type++) {
+		totals[type].count += atomic64_read(&event->cost.totals[type].count);
+		totals[type].ns += atomic64_read(&event->cost.totals[type].ns);
+	}
+}
+
+static void perf_overhead_sum(struct perf_overhead_total *totals, struct perf_event *event)
+{
+	struct perf_event *child;
+
+	guard(mutex)(&event->child_mutex);
+	perf_overhead_add(totals, event);
+	list_for_each_entry(child, &event->child_list, child_list)
+		perf_overhead_add(totals, child);
+}
+
 static int perf_overhead_read(struct perf_event *event, struct perf_overhead_query *query)
 {
 	struct perf_overhead_total totals[PERF_OVERHEAD_MAX] = {};
@@ -103,10 +138,8 @@ static int perf_overhead_read(struct perf_event *event, struct perf_overhead_que
 	if (perf_overhead_forbidden(overhead))
 		return -EACCES;
 
-	for (u32 type = 0; overhead && type < nr; type++) {
-		totals[type].count = atomic64_read(&overhead->totals[type].count);
-		totals[type].ns = atomic64_read(&overhead->totals[type].ns);
-	}
+	if (overhead && nr)
+		perf_overhead_sum(totals, event);
 	totals[PERF_OVERHEAD_SPARED].count >>= PERF_SCALE_SHIFT;
 
 	perf_event_read_value(event, &query->time_enabled, &running);
@@ -134,6 +167,7 @@ int perf_overhead_ioctl(struct perf_event *event, struct perf_overhead_query __u
 
 	err = copy_struct_from_user(&query, sizeof(query), uarg, size) ?:
 	      perf_overhead_check(event, &query) ?:
+	      security_perf_event_read(event) ?:
 	      (query.flags ? perf_overhead_apply(event, &query) : 0) ?:
 	      perf_overhead_read(event, &query);
 	if (err)

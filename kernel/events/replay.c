@@ -5,6 +5,7 @@
  * Nothing is kept between calls. The cursor comes from user space, so it only
  * says where to look: scope and permission are checked again every time.
  */
+#include <linux/bitfield.h>
 #include <linux/capability.h>
 #include <linux/cleanup.h>
 #include <linux/sched/signal.h>
@@ -16,9 +17,10 @@
 #include "kernel_map.h"
 #include "replay.h"
 
-#define REPLAY_CODE	(PERF_REPLAY_KERNEL | PERF_REPLAY_MODULES)
+#define REPLAY_CODE	(PERF_REPLAY_KERNEL | PERF_REPLAY_MODULES | PERF_REPLAY_BPF)
 #define REPLAY_STATE	(REPLAY_CODE | PERF_REPLAY_TASKS | PERF_REPLAY_MAPS)
 #define REPLAY_SCOPES	(PERF_REPLAY_PROCESS | PERF_REPLAY_RING)
+#define REPLAY_PER_TASK	(PERF_REPLAY_TASKS | PERF_REPLAY_MAPS | PERF_REPLAY_SLEEPING)
 
 /*
  * Appends a record of @size bytes and a trailer, or returns NULL if they do not
@@ -41,6 +43,32 @@ void *perf_replay_reserve(struct perf_replay_call *call, u32 type, u16 misc, uns
 	perf_trailer_fill(call->event, &trailer, (void *)header + size);
 	call->arg.used += total;
 	return header;
+}
+
+/* Counts what is left out and, if asked to, says so. Returns -ENOSPC having done neither. */
+int perf_replay_skip(struct perf_replay_call *call, struct task_struct *task,
+		     enum perf_skipped_part part, enum perf_skipped_cause cause)
+{
+	u32 pid = call->arg.tgid, tid = task_pid_nr_ns(task, call->event->ns) ?: pid;
+	struct perf_record_skipped *record;
+
+	if (call->arg.flags & PERF_REPLAY_EXPLAIN && perf_replay_visible(call, task)) {
+		record = perf_replay_reserve(call, PERF_RECORD_SKIPPED, 0, sizeof(*record), pid,
+					     tid);
+		if (!record)
+			return -ENOSPC;
+
+		record->pid = pid;
+		record->tid = tid;
+		record->part = part;
+		record->cause = cause;
+	}
+
+	if (part == PERF_SKIPPED_PROCESS)
+		call->arg.skipped += get_nr_threads(task);
+	else if (part != PERF_SKIPPED_USER_STACK)
+		call->arg.skipped++;
+	return 0;
 }
 
 /* Called after each bit of progress, with no lock held. */
@@ -117,14 +145,38 @@ static int perf_replay_fill(struct perf_replay_call *call)
 		err = arg->flags & PERF_REPLAY_MODULES ? perf_replay_modules(call) : 0;
 		if (err)
 			return err;
+		arg->stage = REPLAY_BPF;
+		arg->addr = 0;
+	}
+
+	if (arg->stage == REPLAY_BPF) {
+		err = arg->flags & PERF_REPLAY_BPF ? perf_replay_bpf(call) : 0;
+		if (err)
+			return err;
 		arg->stage = REPLAY_LEADER;
 		arg->addr = 0;
 	}
 
-	if (arg->stage != PERF_REPLAY_STAGE_DONE && arg->flags & ~(REPLAY_CODE | REPLAY_SCOPES)) {
-		err = perf_replay_tasks(call);
-		if (err)
-			return err;
+	return arg->flags & REPLAY_PER_TASK ? perf_replay_tasks(call) : 0;
+}
+
+/* Goes on from the cursor, and leaves it for the next call. */
+static int perf_replay_resume(struct perf_replay_call *call)
+{
+	struct perf_replay *arg = &call->arg;
+	int err = 0;
+
+	if (arg->stage != PERF_REPLAY_STAGE_DONE) {
+		call->scan = arg->stage & REPLAY_STAGE_SCAN;
+		call->timeouts = FIELD_GET(REPLAY_STAGE_TIMEOUTS, arg->stage);
+		arg->stage &= REPLAY_STAGE_MASK;
+		err = perf_replay_fill(call);
+	}
+
+	if (err) {
+		arg->stage |= FIELD_PREP(REPLAY_STAGE_SCAN, call->scan) |
+			      FIELD_PREP(REPLAY_STAGE_TIMEOUTS, call->timeouts);
+		return err;
 	}
 
 	arg->stage = PERF_REPLAY_STAGE_DONE;
@@ -136,18 +188,20 @@ static int perf_replay_fill(struct perf_replay_call *call)
 
 static int perf_replay_check(struct perf_event *event, const struct perf_replay *arg)
 {
-	u32 scope = arg->flags & REPLAY_SCOPES, what = arg->flags & ~REPLAY_SCOPES;
+	u32 what = arg->flags & ~(REPLAY_SCOPES | PERF_REPLAY_EXPLAIN);
+	u32 stage = arg->stage & ~(REPLAY_STAGE_SCAN | REPLAY_STAGE_TIMEOUTS);
+	u32 scope = arg->flags & REPLAY_SCOPES;
 
 	if (scope == REPLAY_SCOPES || (scope && !(event->attach_state & PERF_ATTACH_TASK)))
 		return -EINVAL;
 
-	if (arg->stage > REPLAY_MAPS && arg->stage != PERF_REPLAY_STAGE_DONE)
+	if (stage >= REPLAY_STAGES && arg->stage != PERF_REPLAY_STAGE_DONE)
 		return -EINVAL;
 	if (arg->tgid > PID_MAX_LIMIT || arg->tid > PID_MAX_LIMIT)
 		return -EINVAL;
-	if (arg->stage < REPLAY_LEADER && (arg->tgid || arg->tid))
+	if ((stage < REPLAY_LEADER || stage == REPLAY_BPF) && (arg->tgid || arg->tid))
 		return -EINVAL;
-	if (arg->stage == REPLAY_KERNEL && arg->addr)
+	if (stage == REPLAY_KERNEL && arg->addr)
 		return -EINVAL;
 
 	if (scope == PERF_REPLAY_RING && !READ_ONCE(event->rb))
@@ -198,9 +252,12 @@ int perf_replay_ioctl(struct perf_event *event, struct perf_replay __user *uarg)
 	call->buf = buf;
 	call->room = size;
 	call->steps = 0;
+	call->picked.nr = 0;
+	call->picked.next = 0;
+	call->picked.complete = false;
 	call->perfmon = arg.flags & (PERF_REPLAY_TASKS | PERF_REPLAY_MAPS) && perfmon_capable();
 
-	err = perf_replay_fill(call);
+	err = perf_replay_resume(call);
 	if (err == -ENOSPC && !call->arg.used)
 		return -EMSGSIZE;
 	if (err && err != -ENOSPC && err != -EAGAIN)

@@ -2,30 +2,46 @@
 #ifndef _KERNEL_EVENTS_REPLAY_H
 #define _KERNEL_EVENTS_REPLAY_H
 
+#include <linux/bits.h>
+#include <linux/bpf.h>
 #include <linux/perf_replay.h>
 
 #include "inject.h"
+#ifdef CONFIG_PERF_EVENTS_SLEEPING_STACKS
+#include "user_stack.h"
+#endif
 
 /* The kernel's ELF notes. vmlinux_build_id exists only in some configurations. */
 extern const char __start_notes[], __stop_notes[];
 
-/* The last three are gone through for each process. */
+/* LEADER, THREADS and MAPS are gone through for each process. */
 enum perf_replay_stage {
 	REPLAY_KERNEL,
 	/* addr: the position of the last map done. */
 	REPLAY_MODULES,
-	/* addr: the tid of a task that has its FORK but no COMM yet, as in the next stage. */
+	/* addr: REPLAY_FORKED, as in the next stage. */
 	REPLAY_LEADER,
-	/* tid: the last thread done. Threads go by rising tid, which survives exits. */
+	/* tid: the next thread. addr: twice its age, which survives its exit, and REPLAY_FORKED. */
 	REPLAY_THREADS,
 	/* addr: the end of the last mapping done. */
 	REPLAY_MAPS,
+	/* Comes after MODULES. addr: where the next symbol starts at the earliest. */
+	REPLAY_BPF,
+	REPLAY_STAGES
 };
+
+/* The task has its FORK, but no COMM yet. */
+#define REPLAY_FORKED		1ULL
+
+/* Between calls, the cursor's stage also carries call->scan and call->timeouts. */
+#define REPLAY_STAGE_MASK	GENMASK(7, 0)
+#define REPLAY_STAGE_SCAN	BIT(8)
+#define REPLAY_STAGE_TIMEOUTS	GENMASK(11, 9)
 
 /* Pids, threads and mappings looked at in one call, whether or not they give a record. */
 #define REPLAY_MAX_STEPS	8192
-/* The longest thread list that is walked. */
-#define REPLAY_MAX_TIDS		1024
+/* Processes of a scope that are picked out at a time. */
+#define REPLAY_MAX_PICKED	256
 /* Kernel frames in one sample. */
 #define REPLAY_MAX_FRAMES	512U
 
@@ -42,20 +58,48 @@ struct perf_replay_call {
 	unsigned int room;
 	unsigned int steps;
 	bool perfmon;
-	u32 tids[REPLAY_MAX_TIDS];
+	/* The scope is too large to list, so every pid is tried instead. */
+	bool scan;
+	/* How often this replay has given up waiting for a lock. */
+	unsigned int timeouts;
+	/* The lowest pids in scope from the cursor on, in order; and whether there are no more. */
+	struct {
+		u32 pids[REPLAY_MAX_PICKED];
+		unsigned int nr, next;
+		bool complete;
+	} picked;
 	union {
 		char path[PATH_MAX];
-		unsigned long frames[REPLAY_MAX_FRAMES];
+		struct bpf_ksym ksym;
+#ifdef CONFIG_PERF_EVENTS_SLEEPING_STACKS
+		struct {
+			unsigned long frames[REPLAY_MAX_FRAMES];
+			struct perf_user_returns returns;
+		};
+#endif
 	};
 };
 
 void *perf_replay_reserve(struct perf_replay_call *call, u32 type, u16 misc, unsigned int size,
 			  u32 pid, u32 tid);
+int perf_replay_skip(struct perf_replay_call *call, struct task_struct *task,
+		     enum perf_skipped_part part, enum perf_skipped_cause cause);
 int perf_replay_breathe(struct perf_replay_call *call);
 
+int perf_replay_lock(struct perf_replay_call *call, struct rw_semaphore *lock);
 bool perf_replay_visible(struct perf_replay_call *call, struct task_struct *task);
+int perf_replay_begin_look(struct perf_replay_call *call, struct task_struct *leader);
+bool perf_replay_allowed(struct perf_replay_call *call, struct task_struct *task);
+void perf_replay_end_look(struct perf_replay_call *call, struct task_struct *leader);
+
+struct task_struct *perf_replay_only_task(struct perf_replay_call *call);
+bool perf_replay_in_scope(struct perf_replay_call *call, struct task_struct *task);
+bool perf_replay_process_in_scope(struct perf_replay_call *call, struct task_struct *leader);
+u32 perf_replay_next_pid(struct perf_replay_call *call);
+
+int perf_replay_bpf(struct perf_replay_call *call);
 int perf_replay_tasks(struct perf_replay_call *call);
-int perf_replay_maps(struct perf_replay_call *call, struct mm_struct *mm);
+int perf_replay_maps(struct perf_replay_call *call, struct task_struct *leader);
 
 #ifdef CONFIG_PERF_EVENTS_SLEEPING_STACKS
 int perf_replay_check_sleeping(struct perf_event *event);

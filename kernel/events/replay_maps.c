@@ -7,6 +7,8 @@
 #include <linux/hugetlb_inline.h>
 #include <linux/mm.h>
 #include <linux/mmap_lock.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
 
 #include "kernel_map.h"
 #include "replay.h"
@@ -18,6 +20,7 @@ struct replay_name {
 	unsigned int len;
 };
 
+/* NULL for ordinary anonymous memory. */
 static const char *replay_special_name(struct vm_area_struct *vma)
 {
 	const char *name = vma->vm_ops && vma->vm_ops->name ? vma->vm_ops->name(vma) : NULL;
@@ -30,13 +33,15 @@ static const char *replay_special_name(struct vm_area_struct *vma)
 	if (vma_is_initial_heap(vma))
 		return "[heap]";
 
-	return vma_is_initial_stack(vma) ? "[stack]" : "//anon";
+	return vma_is_initial_stack(vma) ? "[stack]" : NULL;
 }
 
+/* The names are those of /proc/<pid>/maps. */
 static void replay_find_name(struct perf_replay_call *call, struct vm_area_struct *vma,
 			     struct replay_name *name)
 {
-	const struct path *path = vma->vm_file ? file_user_path(vma->vm_file) : NULL;
+	struct anon_vma_name *given = vma->vm_mm ? anon_vma_name(vma) : NULL;
+	const struct path *path = vma->vm_file && !given ? file_user_path(vma->vm_file) : NULL;
 
 	if (path && name->path && path_equal(path, name->path))
 		return;
@@ -45,10 +50,16 @@ static void replay_find_name(struct perf_replay_call *call, struct vm_area_struc
 	if (path)
 		name->text = d_path(path, call->path, sizeof(call->path));
 	else
-		name->text = replay_special_name(vma);
+		name->text = vma->vm_file ? NULL : replay_special_name(vma);
 
-	if (IS_ERR(name->text))
-		name->text = "//toolong";
+	if (!name->text && given) {
+		snprintf(call->path, sizeof(call->path), "[anon%s:%s]",
+			 vma->vm_file ? "_shmem" : "", given->name);
+		name->text = call->path;
+	}
+
+	if (IS_ERR_OR_NULL(name->text))
+		name->text = name->text ? "//toolong" : "//anon";
 	name->len = strlen(name->text);
 }
 
@@ -147,21 +158,80 @@ static int replay_vmas(struct perf_replay_call *call, struct mm_struct *mm)
 	return vma ? replay_vma(call, vma, &name) : 0;
 }
 
+/*
+ * Any thread's mm will do, but threads exit, the leader too. Returns it with a
+ * reference, or NULL if none has one. Under RCU, and inside a look.
+ */
+static struct mm_struct *replay_get_mm(struct perf_replay_call *call, struct task_struct *leader)
+{
+	struct task_struct *task;
+	struct mm_struct *mm;
+	bool allowed;
+
+	for_each_thread(leader, task) {
+		if (!READ_ONCE(task->mm) || task->flags & PF_KTHREAD)
+			continue;
+
+		/* The check looks at the mm, so it counts only if that is still there after it. */
+		allowed = perf_replay_allowed(call, task);
+		mm = get_task_mm(task);
+		if (!mm)
+			continue;
+		if (allowed)
+			return mm;
+
+		mmput_async(mm);
+		return ERR_PTR(-EACCES);
+	}
+
+	return NULL;
+}
+
 /* The caller holds a reference on @mm's users, and no lock. */
-int perf_replay_maps(struct perf_replay_call *call, struct mm_struct *mm)
+static int replay_mm(struct perf_replay_call *call, struct mm_struct *mm)
 {
 	int err;
 
 	do {
-		if (mmap_read_lock_killable(mm))
-			return -EINTR;
+		err = perf_replay_lock(call, &mm->mmap_lock);
+		if (err)
+			return err;
 		err = replay_vmas(call, mm);
-		mmap_read_unlock(mm);
+		up_read(&mm->mmap_lock);
 		if (err <= 0)
 			return err;
 
 		err = perf_replay_breathe(call);
 	} while (!err);
 
+	return err;
+}
+
+int perf_replay_maps(struct perf_replay_call *call, struct task_struct *leader)
+{
+	int err = perf_replay_begin_look(call, leader);
+	struct mm_struct *mm;
+
+	if (err == -ETIME)
+		return perf_replay_skip(call, leader, PERF_SKIPPED_MAPS, PERF_SKIPPED_IN_EXEC);
+	if (err)
+		return err;
+
+	/* The look can end here: an exec leaves this mm, and the right to see it, as they are. */
+	scoped_guard(rcu)
+		mm = replay_get_mm(call, leader);
+	perf_replay_end_look(call, leader);
+
+	if (IS_ERR(mm))
+		return perf_replay_skip(call, leader, PERF_SKIPPED_MAPS, PERF_SKIPPED_DENIED);
+	if (!mm)
+		return 0;
+
+	err = replay_mm(call, mm);
+	/* Tearing down an address space can take long, or hang. */
+	mmput_async(mm);
+
+	if (err == -ETIME)
+		return perf_replay_skip(call, leader, PERF_SKIPPED_MAPS, PERF_SKIPPED_MM_LOCKED);
 	return err;
 }

@@ -33,6 +33,7 @@
 struct sleeper {
 	/* What is wanted. */
 	unsigned long *frames;
+	struct perf_user_returns *returns;
 	unsigned int max_frames;
 	bool user;
 
@@ -93,6 +94,7 @@ static int observe_sleeper(struct task_struct *task, void *arg)
 	if (sleeper->user) {
 		sleeper->regs = *task_pt_regs(task);
 		sleeper->abi = perf_reg_abi(task);
+		perf_user_returns_save(sleeper->returns, task);
 	}
 	return 0;
 }
@@ -168,7 +170,7 @@ static u64 *put_user_stack(u64 *word, size_t size, struct sleeper *sleeper,
 			   struct perf_user_stack *stack)
 {
 	if (sleeper->user)
-		size = perf_user_stack_copy(stack, perf_user_stack_pointer(&sleeper->regs),
+		size = perf_user_stack_dump(stack, perf_user_stack_pointer(&sleeper->regs),
 					    word + 1, size);
 
 	size = sleeper->user ? round_down(size, sizeof(u64)) : 0;
@@ -191,8 +193,28 @@ static u64 cgroup_id_of(struct task_struct *task)
 #endif
 }
 
-/* Under @task's exec_update_lock. The sample is built in place, and counts once it is whole. */
-static int replay_sample(struct perf_replay_call *call, struct task_struct *task, u32 tid)
+/* ptrace's check for user data, /proc's for kernel frames. */
+static bool may_trace(struct perf_replay_call *call, struct task_struct *task)
+{
+	const struct perf_event_attr *attr = &call->event->attr;
+
+	if (!perf_replay_visible(call, task))
+		return false;
+	if (wants_kernel_frames(attr) &&
+	    !ptrace_may_access(task, PTRACE_MODE_ATTACH_FSCREDS | PTRACE_MODE_NOAUDIT))
+		return false;
+
+	return (attr->exclude_user && wants_kernel_frames(attr)) ||
+	       ptrace_may_access(task, PTRACE_MODE_ATTACH_REALCREDS | PTRACE_MODE_NOAUDIT);
+}
+
+/*
+ * The sample is built in place, and counts once it is whole. Under @task's
+ * exec_update_lock, unless it is @in_exec. It may then have the memory of its new
+ * program but its old credentials, and so shows only kernel frames.
+ */
+static int replay_sample(struct perf_replay_call *call, struct task_struct *task, u32 tid,
+			 bool in_exec)
 {
 	const struct perf_event_attr *attr = &call->event->attr;
 	struct perf_event_header *header = call->buf + call->arg.used;
@@ -204,9 +226,10 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 	struct sleeper sleeper = {
 		.frames		= call->frames,
 		.max_frames	= wants_kernel_frames(attr) ? min(frames, REPLAY_MAX_FRAMES) : 0,
-		.user		= !attr->exclude_user,
+		.returns	= &call->returns,
+		.user		= !attr->exclude_user && !in_exec,
 	};
-	bool reads_user;
+	bool reads_user, mm_locked;
 	u64 *word;
 
 	if (!(attr->sample_type & PERF_SAMPLE_STACK_USER))
@@ -214,13 +237,19 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 	if ((MAX_FIXED_WORDS + frames + dump) * sizeof(u64) > call->room - call->arg.used)
 		return -ENOSPC;
 
-	if (task_call_func(task, observe_sleeper, &sleeper) ||
-	    (!sleeper.nr_frames && !sleeper.user))
+	if (task_call_func(task, observe_sleeper, &sleeper))
+		return 0;
+
+	/* The exec may have changed its credentials before it went to sleep. */
+	if (in_exec && (!sleeper.nr_frames || !may_trace(call, task)))
+		return perf_replay_skip(call, task, PERF_SKIPPED_THREAD, PERF_SKIPPED_IN_EXEC);
+	if (!sleeper.nr_frames && !sleeper.user)
 		return 0;
 
 	reads_user = sleeper.user && (!attr->exclude_callchain_user || dump);
 	if (reads_user)
-		perf_user_stack_open(&stack, task);
+		perf_user_stack_open(&stack, task, sleeper.returns);
+	mm_locked = reads_user && !stack.mm;
 
 	word = put_leading_fields((u64 *)(header + 1), call, tid, &sleeper);
 	word = put_callchain(word, attr, &sleeper, &stack, frames);
@@ -242,41 +271,36 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 	header->misc = sleeper.nr_frames ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
 	header->size = (void *)word - (void *)header;
 	call->arg.used += header->size;
+
+	/* These fit in the room that was kept for the user frames. */
+	if (mm_locked)
+		perf_replay_skip(call, task, PERF_SKIPPED_USER_STACK, PERF_SKIPPED_MM_LOCKED);
+	else if (in_exec && !attr->exclude_user)
+		perf_replay_skip(call, task, PERF_SKIPPED_USER_STACK, PERF_SKIPPED_IN_EXEC);
 	return 0;
 }
 
-/* Under @task's exec_update_lock: ptrace's check for user data, /proc's for kernel frames. */
-static bool may_trace(struct perf_replay_call *call, struct task_struct *task)
-{
-	const struct perf_event_attr *attr = &call->event->attr;
-
-	if (!perf_replay_visible(call, task))
-		return false;
-	if (wants_kernel_frames(attr) &&
-	    !ptrace_may_access(task, PTRACE_MODE_ATTACH_FSCREDS | PTRACE_MODE_NOAUDIT))
-		return false;
-
-	return (attr->exclude_user && wants_kernel_frames(attr)) ||
-	       ptrace_may_access(task, PTRACE_MODE_ATTACH_REALCREDS | PTRACE_MODE_NOAUDIT);
-}
-
-/* The caller holds a reference on @task, and no lock. Returns -EACCES to have it skipped. */
+/* The caller holds a reference on @task, and no lock. */
 int perf_replay_sleeping(struct perf_replay_call *call, struct task_struct *task, u32 tid)
 {
-	int err = -EACCES;
+	bool in_exec;
+	int err;
+
+	if (READ_ONCE(task->exit_state))
+		return 0;
 
 	/* A kernel thread that waits for anything but work does so uninterruptibly. */
 	if (task->flags & PF_KTHREAD && !(call->arg.flags & PERF_REPLAY_IDLE) &&
 	    task_state_to_char(task) != 'D')
 		return 0;
 
-	/* A task that hangs in the middle of an exec has no credentials to go by. */
-	if (!down_read_trylock(&task->signal->exec_update_lock))
-		return err;
-
+	in_exec = !down_read_trylock(&task->signal->exec_update_lock);
 	if (may_trace(call, task))
-		err = replay_sample(call, task, tid);
+		err = replay_sample(call, task, tid, in_exec);
+	else
+		err = perf_replay_skip(call, task, PERF_SKIPPED_THREAD, PERF_SKIPPED_DENIED);
 
-	up_read(&task->signal->exec_update_lock);
+	if (!in_exec)
+		up_read(&task->signal->exec_update_lock);
 	return err;
 }

@@ -9,13 +9,29 @@
 #include <linux/perf_event.h>
 #include <linux/sched/mm.h>
 #include <linux/uaccess.h>
+#include <linux/unaligned.h>
+#include <linux/uprobes.h>
 
 #include "user_stack.h"
 
-/* The caller holds @task's exec_update_lock, and has checked that it may trace it. */
-void perf_user_stack_open(struct perf_user_stack *stack, struct task_struct *task)
+/* Only @task changes its list, so the caller has to keep it from running. */
+void perf_user_returns_save(struct perf_user_returns *returns, struct task_struct *task)
 {
-	*stack = (struct perf_user_stack){ .mm = get_task_mm(task) };
+	returns->nr = 0;
+#ifdef CONFIG_UPROBES
+	for (struct return_instance *ri = task->utask ? task->utask->return_instances : NULL;
+	     ri && returns->nr < PERF_USER_MAX_RETURNS; ri = ri->next) {
+		returns->calls[returns->nr].sp = ri->stack;
+		returns->calls[returns->nr++].ip = ri->orig_ret_vaddr;
+	}
+#endif
+}
+
+/* The caller holds @task's exec_update_lock, and has checked that it may trace it. */
+void perf_user_stack_open(struct perf_user_stack *stack, struct task_struct *task,
+			  const struct perf_user_returns *returns)
+{
+	*stack = (struct perf_user_stack){ .mm = get_task_mm(task), .returns = returns };
 	if (stack->mm && !mmap_read_trylock(stack->mm)) {
 		mmput_async(stack->mm);
 		stack->mm = NULL;
@@ -53,8 +69,8 @@ static bool perf_user_stack_seek(struct perf_user_stack *stack, unsigned long pa
 }
 
 /* Returns how many bytes were there to copy. */
-size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, void *to,
-			    size_t size)
+static size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, void *to,
+				   size_t size)
 {
 	size_t done = 0;
 
@@ -88,6 +104,54 @@ size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, v
 bool perf_user_stack_read(struct perf_user_stack *stack, unsigned long addr, void *to, size_t size)
 {
 	return perf_user_stack_copy(stack, addr, to, size) == size;
+}
+
+static bool perf_user_stack_is_trampoline(struct perf_user_stack *stack, unsigned long ip)
+{
+	struct vm_area_struct *vma = vma_lookup(stack->mm, ip);
+
+	return vma && vma->vm_start == ip && vma->vm_ops && vma->vm_ops->name &&
+	       !strcmp(vma->vm_ops->name(vma) ?: "", "[uprobes]");
+}
+
+/**
+ * perf_user_stack_caller - see through a uretprobe
+ * @stack: the walk
+ * @sp: the stack pointer with which a function was entered
+ * @ip: its return address, as read by perf_user_stack_read()
+ *
+ * Going by @sp, not by order, stays right if the walk skips a probed function.
+ *
+ * Return: where the function will return to in the end.
+ */
+unsigned long perf_user_stack_caller(struct perf_user_stack *stack, unsigned long sp,
+				     unsigned long ip)
+{
+	for (unsigned int i = 0; i < stack->returns->nr; i++) {
+		if (stack->returns->calls[i].sp == sp && perf_user_stack_is_trampoline(stack, ip))
+			return stack->returns->calls[i].ip;
+	}
+
+	return ip;
+}
+
+/*
+ * Copies the stack for an unwinder, and returns how many bytes were there. Where a
+ * call pushes its return address, the copy gets the one that a uretprobe has hidden.
+ */
+size_t perf_user_stack_dump(struct perf_user_stack *stack, unsigned long sp, void *to, size_t size)
+{
+	size = perf_user_stack_copy(stack, sp, to, size);
+
+	for (unsigned int i = 0; size >= sizeof(long) && i < stack->returns->nr; i++) {
+		unsigned long offset = stack->returns->calls[i].sp - sp, *slot = to + offset;
+
+		if (offset <= size - sizeof(long) &&
+		    perf_user_stack_is_trampoline(stack, get_unaligned(slot)))
+			put_unaligned(stack->returns->calls[i].ip, slot);
+	}
+
+	return size;
 }
 
 /**

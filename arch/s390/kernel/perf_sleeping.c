@@ -21,7 +21,8 @@ void perf_sleeping_walk_user(struct perf_user_stack *stack, struct pt_regs *regs
 	while (perf_user_stack_read(stack, frame, &caller, sizeof(caller)) &&
 	       caller > frame && IS_ALIGNED(caller, 8) &&
 	       perf_user_stack_read(stack, caller + r14, &ip, sizeof(ip)) &&
-	       IS_ALIGNED(ip, 2) && perf_user_stack_store(stack, ip))
+	       IS_ALIGNED(ip, 2) &&
+	       perf_user_stack_store(stack, perf_user_stack_caller(stack, caller, ip)))
 		frame = caller;
 }
 

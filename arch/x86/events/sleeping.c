@@ -19,7 +19,7 @@ void perf_sleeping_walk_user(struct perf_user_stack *stack, struct pt_regs *regs
 
 		if (!perf_user_stack_read(stack, frame, &next, size) ||
 		    !perf_user_stack_read(stack, frame + size, &ip, size) ||
-		    !perf_user_stack_store(stack, ip))
+		    !perf_user_stack_store(stack, perf_user_stack_caller(stack, frame + size, ip)))
 			return;
 
 		floor = frame + 2 * size;

@@ -7,13 +7,16 @@
 #define _UAPI_LINUX_PERF_REPLAY_H
 
 #include <linux/ioctl.h>
+#include <linux/perf_event.h>
 #include <linux/types.h>
 
-/* What to replay: any of the first four, or else SLEEPING. */
+/* What to replay: any of these five, or else SLEEPING. */
 #define PERF_REPLAY_KERNEL		0x0001
 #define PERF_REPLAY_MODULES		0x0002
 #define PERF_REPLAY_TASKS		0x0004
 #define PERF_REPLAY_MAPS		0x0008
+#define PERF_REPLAY_BPF			0x0040
+
 #define PERF_REPLAY_SLEEPING		0x0010
 /* With SLEEPING: also kernel threads that are waiting for work. */
 #define PERF_REPLAY_IDLE		0x0020
@@ -21,6 +24,9 @@
 /* For an event on a task, at most one of these widens the scope beyond that task. */
 #define PERF_REPLAY_PROCESS		0x0100
 #define PERF_REPLAY_RING		0x0200
+
+/* Say what is left out, and why, in PERF_RECORD_SKIPPED records. */
+#define PERF_REPLAY_EXPLAIN		0x1000
 
 /* The one stage that a caller needs to know. */
 #define PERF_REPLAY_STAGE_DONE		0xffffffffU
@@ -35,7 +41,7 @@
  * @buf: in: address of the buffer for the records
  * @buf_size: in: its size in bytes
  * @used: out: how many bytes now hold whole records; may be 0 before the end
- * @skipped: out: how many tasks this call left out for lack of permission
+ * @skipped: out: how many tasks this call left out, or left without their mappings
  * @stage: in, out: with @tgid, @tid and @addr, the cursor. All four are zero
  *	at first, and after that what the last call left in them. The replay is
  *	complete when this is %PERF_REPLAY_STAGE_DONE.
@@ -57,6 +63,50 @@ struct perf_replay {
 };
 
 #define PERF_REPLAY_SIZE_VER0		48
+
+#define PERF_RECORD_SKIPPED		49
+
+/**
+ * enum perf_skipped_part - what is missing
+ * @PERF_SKIPPED_PROCESS: all of a process, with its threads and mappings
+ * @PERF_SKIPPED_THREAD: a thread's FORK and COMM, or its sample
+ * @PERF_SKIPPED_MAPS: some or all of a process's mappings
+ * @PERF_SKIPPED_USER_STACK: user frames of the sample that came just before
+ */
+enum perf_skipped_part {
+	PERF_SKIPPED_PROCESS		= 1,
+	PERF_SKIPPED_THREAD		= 2,
+	PERF_SKIPPED_MAPS		= 3,
+	PERF_SKIPPED_USER_STACK		= 4,
+};
+
+/**
+ * enum perf_skipped_cause - why it is missing
+ * @PERF_SKIPPED_DENIED: the caller lacks the permission
+ * @PERF_SKIPPED_IN_EXEC: the task is in the middle of an exec
+ * @PERF_SKIPPED_MM_LOCKED: somebody holds the process's mmap_lock
+ */
+enum perf_skipped_cause {
+	PERF_SKIPPED_DENIED		= 1,
+	PERF_SKIPPED_IN_EXEC		= 2,
+	PERF_SKIPPED_MM_LOCKED		= 3,
+};
+
+/**
+ * struct perf_record_skipped - PERF_RECORD_SKIPPED, up to its sample_id
+ * @header: as for any record
+ * @pid: the process
+ * @tid: the thread, or else @pid again
+ * @part: an enum perf_skipped_part
+ * @cause: an enum perf_skipped_cause
+ */
+struct perf_record_skipped {
+	struct perf_event_header header;
+	__u32 pid;
+	__u32 tid;
+	__u32 part;
+	__u32 cause;
+};
 
 #define PERF_EVENT_IOC_REPLAY		_IOWR('$', 0x41, struct perf_replay)
 

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Replay: which tasks are in an event's scope, and finding them without
+ * visiting all the others.
+ *
+ * Processes go by rising pid, which makes a cursor that survives exits. A ring or
+ * a cgroup lists its tasks in another order, so the lowest few are picked out of
+ * that list. Where it is long, trying every pid costs little more.
+ */
+#include <linux/cgroup.h>
+#include <linux/cleanup.h>
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+
+#include "replay.h"
+#include "internal.h"
+
+/* The longest list that is picked from. */
+#define REPLAY_MAX_LISTED	(2 * REPLAY_MAX_STEPS)
+
+/* Under RCU, which keeps both the context and its events. The ring is only compared. */
+static bool replay_writes_to_ring(struct task_struct *task, struct perf_event *event)
+{
+	struct perf_event_context *ctx = rcu_dereference_raw(task->perf_event_ctxp);
+	struct perf_buffer *rb = READ_ONCE(event->rb);
+	struct perf_event *own, *parent;
+
+	if (!ctx || !rb)
+		return false;
+
+	list_for_each_entry_rcu(own, &ctx->event_list, event_entry) {
+		parent = READ_ONCE(own->parent);
+		if (READ_ONCE((parent ?: own)->rb) == rb)
+			return true;
+	}
+
+	return false;
+}
+
+/* The one task in scope, or NULL if the scope is of another kind. */
+struct task_struct *perf_replay_only_task(struct perf_replay_call *call)
+{
+	return call->arg.flags & (PERF_REPLAY_PROCESS | PERF_REPLAY_RING) ||
+	       !(call->event->attach_state & PERF_ATTACH_TASK) ? NULL : call->event->hw.target;
+}
+
+bool perf_replay_in_scope(struct perf_replay_call *call, struct task_struct *task)
+{
+	struct perf_event *event = call->event;
+
+	guard(rcu)();
+	if (call->arg.flags & PERF_REPLAY_RING)
+		return replay_writes_to_ring(task, event);
+	if (call->arg.flags & PERF_REPLAY_PROCESS)
+		return same_thread_group(task, event->hw.target);
+	if (event->attach_state & PERF_ATTACH_TASK)
+		return task == event->hw.target;
+
+#ifdef CONFIG_CGROUP_PERF
+	if (event->cgrp)
+		return cgroup_is_descendant(task_cgroup(task, perf_event_cgrp_id),
+					    event->cgrp->css.cgroup);
+#endif
+	return true;
+}
+
+static bool replay_is_one_process(struct perf_replay_call *call)
+{
+	return call->event->attach_state & PERF_ATTACH_TASK &&
+	       !(call->arg.flags & PERF_REPLAY_RING);
+}
+
+bool perf_replay_process_in_scope(struct perf_replay_call *call, struct task_struct *leader)
+{
+	struct task_struct *task;
+
+	if (replay_is_one_process(call))
+		return same_thread_group(leader, call->event->hw.target);
+
+	guard(rcu)();
+	for_each_thread(leader, task) {
+		if (perf_replay_in_scope(call, task))
+			return true;
+	}
+
+	call->steps += get_nr_threads(leader);
+	return false;
+}
+
+/* Keeps @task's process if its pid is among the lowest. Under RCU. */
+static void replay_pick(struct perf_replay_call *call, struct task_struct *task)
+{
+	unsigned int low = 0, high = call->picked.nr;
+	u32 pid, *pids = call->picked.pids;
+
+	/*
+	 * A context has an error pointer for its task once that has exited. A task has
+	 * its events before its ->signal, which a fork that fails frees without RCU.
+	 */
+	if (IS_ERR_OR_NULL(task) || READ_ONCE(task->__state) & TASK_NEW)
+		return;
+
+	pid = task_tgid_nr_ns(task, call->event->ns);
+	if (!pid || pid < call->arg.tgid)
+		return;
+
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+
+		if (pids[middle] == pid)
+			return;
+		if (pids[middle] < pid)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+
+	if (call->picked.nr < REPLAY_MAX_PICKED)
+		call->picked.nr++;
+	else
+		call->picked.complete = false;
+
+	if (low < REPLAY_MAX_PICKED) {
+		memmove(pids + low + 1, pids + low, (call->picked.nr - low - 1) * sizeof(*pids));
+		pids[low] = pid;
+	}
+}
+
+/* Under RCU. An event has its ring a moment before it has a context. */
+static void replay_pick_owner(struct perf_replay_call *call, struct perf_event *event)
+{
+	struct perf_event_context *ctx = READ_ONCE(event->ctx);
+
+	if (ctx)
+		replay_pick(call, READ_ONCE(ctx->task));
+}
+
+/*
+ * Under RCU, which keeps the ring and its events. Two tasks with inherited events
+ * trade them when one switches to the other, so the list can miss either. That is
+ * no loss to a snapshot of sleepers, but it would be to a replay of state.
+ */
+static bool replay_list_ring(struct perf_replay_call *call, unsigned int *left)
+{
+	struct perf_buffer *rb = rcu_dereference_raw(call->event->rb);
+	bool exact = !(call->arg.flags & PERF_REPLAY_SLEEPING), ok = true;
+	struct perf_event *event, *child;
+
+	if (!rb)
+		return true;
+
+	list_for_each_entry_rcu(event, &rb->event_list, rb_entry) {
+		if (!mutex_trylock(&event->child_mutex))
+			return false;
+
+		replay_pick_owner(call, event);
+		list_for_each_entry(child, &event->child_list, child_list) {
+			ok = !exact && --*left;
+			if (!ok)
+				break;
+			replay_pick_owner(call, child);
+		}
+
+		mutex_unlock(&event->child_mutex);
+		if (!ok || !--*left)
+			return false;
+	}
+
+	return true;
+}
+
+/* Under RCU. As above, a task that moves from one cgroup to another can be missed. */
+static bool replay_list_cgroup(struct perf_replay_call *call, unsigned int *left)
+{
+#ifdef CONFIG_CGROUP_PERF
+	struct cgroup_subsys_state *css;
+	struct css_task_iter iter;
+	struct task_struct *task;
+
+	if (!call->event->cgrp || !(call->arg.flags & PERF_REPLAY_SLEEPING))
+		return false;
+
+	css_for_each_descendant_pre(css, &call->event->cgrp->css) {
+		css_task_iter_start(css, 0, &iter);
+		while (--*left && (task = css_task_iter_next(&iter)))
+			replay_pick(call, task);
+		css_task_iter_end(&iter);
+		if (!*left)
+			return false;
+	}
+
+	return true;
+#else
+	return false;
+#endif
+}
+
+/* Under RCU. Fills call->picked, or else sets call->scan. */
+static void replay_list_scope(struct perf_replay_call *call)
+{
+	unsigned int left = REPLAY_MAX_LISTED;
+
+	call->picked.nr = 0;
+	call->picked.next = 0;
+	call->picked.complete = true;
+	if (call->arg.flags & PERF_REPLAY_RING)
+		call->scan = !replay_list_ring(call, &left);
+	else
+		call->scan = !replay_list_cgroup(call, &left);
+
+	/* A long list leaves half of the call for the processes that it has given. */
+	call->steps += (REPLAY_MAX_LISTED - left) / 4;
+}
+
+/* The lowest pid from the cursor's on that may be a process in scope; 0 if there is none. */
+u32 perf_replay_next_pid(struct perf_replay_call *call)
+{
+	struct pid_namespace *ns = call->event->ns;
+	u32 pid;
+
+	if (replay_is_one_process(call)) {
+		pid = task_tgid_nr_ns(call->event->hw.target, ns);
+		return pid >= call->arg.tgid ? pid : 0;
+	}
+
+	guard(rcu)();
+	if (!call->scan && call->picked.next == call->picked.nr && !call->picked.complete)
+		replay_list_scope(call);
+
+	if (call->scan)
+		return pid_nr_ns(find_ge_pid(call->arg.tgid, ns), ns);
+
+	return call->picked.next < call->picked.nr ? call->picked.pids[call->picked.next++] : 0;
+}
