@@ -3,7 +3,6 @@
  * Where the symbols of a module that is known only as "[name]" come from: its
  * file under /lib/modules, or else a kallsyms.
  */
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -19,21 +18,13 @@
 #include "machine.h"
 #include "map.h"
 #include "module-files.h"
-#include "mutex.h"
+#include "module-index.h"
 #include "path.h"
-#include "strlist.h"
 #include "symbol.h"
 #include "util.h"
 
-/* Deeper than any kernel's tree, and an end to a loop of links. */
-#define MAX_DEPTH	16
 /* Wherever a module is loaded, its code has the same offset within a page this small. */
 #define MIN_PAGE_SIZE	4096
-
-/* One entry "[name]/path" for each file, so that those of one name sort together. */
-static struct strlist *module_files;
-static char module_root[PATH_MAX];
-static pthread_mutex_t module_files_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The machine whose kernel has @map as a module. NULL for a process's map of the same file. */
 struct machine *map__module_machine(struct map *map)
@@ -41,37 +32,6 @@ struct machine *map__module_machine(struct map *map)
 	struct kmap *kmap = dso__is_kmod(map__dso(map)) ? __map__kmap(map) : NULL;
 
 	return kmap && kmap->kmaps ? maps__machine(kmap->kmaps) : NULL;
-}
-
-static void list_module_files(const char *folder, int depth)
-{
-	DIR *dir = depth < MAX_DEPTH ? opendir(folder) : NULL;
-	char path[PATH_MAX], entry[PATH_MAX + NAME_MAX];
-	struct kmod_path kmod;
-	struct dirent *file;
-
-	while (dir && (file = readdir(dir))) {
-		const char *name = file->d_name;
-
-		/* These two lead into the kernel's source and build trees. */
-		if (name[0] == '.' ||
-		    (!depth && (!strcmp(name, "source") || !strcmp(name, "build"))))
-			continue;
-		if (kmod_path__parse_name(&kmod, name))
-			break;
-
-		path__join(path, sizeof(path), folder, name);
-		if (kmod.kmod) {
-			scnprintf(entry, sizeof(entry), "%s%s", kmod.name, path);
-			strlist__add(module_files, entry);
-		} else if (file->d_type != DT_REG) {
-			list_module_files(path, depth + 1);
-		}
-		free(kmod.name);
-	}
-
-	if (dir)
-		closedir(dir);
 }
 
 static bool has_build_id(const char *path, struct build_id *bid)
@@ -90,33 +50,19 @@ const char *machine__find_module_file(struct machine *machine, const char *name,
 				      struct build_id *bid)
 {
 	const char *release = machine->env ? machine->env->os_release : NULL;
-	const char *found = NULL;
-	char root[PATH_MAX];
-	struct str_node *node;
+	const struct module_file *file, *first;
 	struct utsname uts;
 
 	if (!release && !uname(&uts))
 		release = uts.release;
-	scnprintf(root, sizeof(root), "/lib/modules/%s", release);
 
-	pthread_mutex_lock(&module_files_lock);
-	if (!module_files)
-		module_files = strlist__new(NULL, NULL);
-	if (module_files && strcmp(root, module_root)) {
-		scnprintf(module_root, sizeof(module_root), "%s", root);
-		list_module_files(root, 0);
+	first = module_index__find(release, name);
+	for (file = first; file && first->next; file = file->next) {
+		if (has_build_id(file->path, bid))
+			return file->path;
 	}
 
-	for (node = module_files ? strlist__first(module_files) : NULL; node;
-	     node = strlist__next(node)) {
-		const char *path = strstarts(node->s, name) ? node->s + strlen(name) : "";
-
-		if (strstarts(path, root) && (!found || (bid && has_build_id(path, bid))))
-			found = path;
-	}
-	pthread_mutex_unlock(&module_files_lock);
-
-	return found;
+	return first ? first->path : NULL;
 }
 
 /* A module that was loaded from elsewhere has no use for the installed file of its name. */

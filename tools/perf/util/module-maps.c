@@ -7,11 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <internal/lib.h>
 #include <linux/string.h>
 #include <perf/event.h>
 
 #include "build-id.h"
 #include "dso.h"
+#include "event.h"
 #include "machine.h"
 #include "map.h"
 #include "module-files.h"
@@ -43,6 +45,8 @@ struct module_load {
 	u64 start, end;
 	/* With a reference: the latest DSO that is this build of this module. */
 	struct dso *known;
+	/* There is a DSO of this name, of whichever build. */
+	bool seen;
 };
 
 /* Also true of an earlier load of the same module, and of the maps of its other sections. */
@@ -51,18 +55,21 @@ static bool is_superseded(struct map *map, void *data)
 	const struct module_load *load = data;
 	struct dso *dso = map__dso(map);
 
-	if (!__map__is_kernel(map) && strstarts(dso__short_name(dso), load->name))
+	if (load->seen && strstarts(dso__short_name(dso), load->name) && !__map__is_kernel(map))
 		return true;
 
-	return dso__is_kmod(dso) && map__start(map) < load->end && map__end(map) > load->start;
+	return map__start(map) < load->end && map__end(map) > load->start && dso__is_kmod(dso);
 }
 
 static int find_known(struct dso *dso, void *data)
 {
 	struct module_load *load = data;
 
-	if (!dso__is_kmod(dso) || strcmp(dso__short_name(dso), load->name) ||
-	    (load->bid && dso__has_build_id(dso) && !dso__build_id_equal(dso, load->bid)))
+	if (strcmp(dso__short_name(dso), load->name) || !dso__is_kmod(dso))
+		return 0;
+
+	load->seen = true;
+	if (load->bid && dso__has_build_id(dso) && !dso__build_id_equal(dso, load->bid))
 		return 0;
 
 	dso__put(load->known);
@@ -97,34 +104,37 @@ static struct dso *module_dso(struct machine *machine, struct module_load *load,
 	return dso;
 }
 
+/* @event is an MMAP or an MMAP2, which start alike. */
 int machine__process_module_map(struct machine *machine, union perf_event *event,
 				struct build_id *bid)
 {
+	const char *path = event->header.type == PERF_RECORD_MMAP ? event->mmap.filename :
+								    event->mmap2.filename;
 	struct maps *kmaps = machine__kernel_maps(machine);
 	struct module_load load = {
-		.start	= event->mmap2.start,
-		.end	= event->mmap2.start + event->mmap2.len,
+		.start	= event->mmap.start,
+		.end	= event->mmap.start + event->mmap.len,
 	};
 	struct map *map, *kernel = machine__kernel_map(machine);
 	struct kmod_path kmod;
 	struct dso *dso;
 	int err = -ENOMEM;
 
-	if (kmod_path__parse_name(&kmod, event->mmap2.filename))
+	if (kmod_path__parse_name(&kmod, path))
 		return err;
 
 	/* Init code has no file, and so no build id, of its own. */
 	load.name = kmod.name;
-	load.bid = init_prefix(load.name) ? NULL : bid;
+	load.bid = init_prefix(load.name) || !build_id__is_defined(bid) ? NULL : bid;
+	dso = module_dso(machine, &load, path);
 	maps__remove_maps(kmaps, is_superseded, &load);
 
-	dso = module_dso(machine, &load, event->mmap2.filename);
 	map = dso ? map__new2(load.start, dso) : NULL;
 	if (map) {
 		if (load.bid)
 			dso__set_build_id(dso, load.bid);
 		map__set_end(map, load.end);
-		RC_CHK_ACCESS(map)->prot = event->mmap2.prot;
+		RC_CHK_ACCESS(map)->prot = PROT_READ | PROT_EXEC;
 		map__kmap(map)->kmaps = kmaps;
 
 		/* kcore has one map for all modules, in which this one makes a hole. */
@@ -138,6 +148,19 @@ int machine__process_module_map(struct machine *machine, union perf_event *event
 	dso__put(dso);
 	free(kmod.name);
 	return err;
+}
+
+/* May kcore, which has what is loaded now, take the place of @map? */
+bool map__is_still_loaded(struct map *map, u64 address_now)
+{
+	struct dso *dso = map__dso(map);
+
+	/* A stated map starts at .text, which on s390 comes after the GOT and the PLT. */
+	if (map__start(map) - address_now >= page_size)
+		return false;
+
+	return !(map__prot(map) & PROT_EXEC) || !dso__has_build_id(dso) ||
+	       dso__module_is_loaded(dso);
 }
 
 /* Other code has been put at @addr. No record says when a module, or its init code, is freed. */
@@ -178,6 +201,39 @@ int dso__load_module_init(struct dso *dso, struct map *map, int *result)
 	map__put(module);
 	*result = dso__has_symbols(dso) ? 1 : -1;
 	return 0;
+}
+
+/* Other readers name a module's frames only if the recording has its path. */
+void machine__mark_module_callers_hit(struct machine *machine, const struct ip_callchain *chain)
+{
+	struct map *kernel = machine__kernel_map(machine);
+
+	if (!kernel || !chain || !chain->nr || chain->ips[0] != PERF_CONTEXT_KERNEL)
+		return;
+
+	for (u64 i = 1; i < chain->nr && chain->ips[i] < PERF_CONTEXT_MAX; i++) {
+		struct map *map;
+
+		if (chain->ips[i] - map__start(kernel) < map__size(kernel))
+			continue;
+
+		map = maps__find(machine__kernel_maps(machine), chain->ips[i]);
+		if (map && map__prot(map) & PROT_EXEC && dso__is_kmod(map__dso(map)))
+			map__mark_hit(map);
+		map__put(map);
+	}
+}
+
+static int mark_module_hit(struct map *map, void *data __maybe_unused)
+{
+	if (dso__is_kmod(map__dso(map)) && !init_prefix(dso__short_name(map__dso(map))))
+		map__mark_hit(map);
+	return 0;
+}
+
+void machine__mark_modules_hit(struct machine *machine)
+{
+	maps__for_each_map(machine__kernel_maps(machine), mark_module_hit, NULL);
 }
 
 /* What gets cached for a hit in a module, or in its init code, is the module's file. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The tasks of a target and their mappings: from the kernel, and from /proc
- * for those that the kernel will not tell this user about.
+ * for those few that the kernel will not tell this user about.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -17,7 +17,8 @@
 #include "evsel.h"
 #include "kernel-query.h"
 #include "machine.h"
-#include "replay.h"
+#include "replay-tasks.h"
+#include "stuck-task.h"
 #include "symbol.h"
 #include "target.h"
 #include "tool.h"
@@ -26,26 +27,68 @@
 #define MAX_PIDS	(4 << 20)
 
 struct task_replay {
-	/* A copy, through which the walk of /proc finds its way back here. */
-	struct perf_tool tool;
 	const struct replay_output *out;
+	u32 flags;
+	bool mmap_data;
+	/* A target of tasks gets no FORK records, as from /proc. */
+	bool forks;
 	/* By tid. @wanted is NULL if all are. */
-	unsigned long *wanted, *named, *mapped;
+	unsigned long *wanted, *named;
+	int err;
 };
 
-static bool is_map(const union perf_event *event)
+/* /proc shows anybody the names of tasks, and takes no lock for that. */
+static int make_up_for(struct task_replay *replay, const struct perf_record_skipped *skipped)
 {
-	return event->header.type == PERF_RECORD_MMAP || event->header.type == PERF_RECORD_MMAP2;
+	const struct replay_output *out = replay->out;
+	bool denied = skipped->cause == PERF_SKIPPED_DENIED;
+	bool maps = replay->flags & PERF_REPLAY_MAPS;
+	/* For maps, it asks what the kernel has just asked, but of the effective ids. */
+	bool proc_maps = maps && denied && (geteuid() != getuid() || getegid() != getgid());
+	union perf_event event;
+
+	if (maps && !denied && skipped->part != PERF_SKIPPED_THREAD)
+		stuck_task__warn_no_maps(skipped->pid, skipped->cause == PERF_SKIPPED_IN_EXEC ?
+					 "it is stuck in the middle of an exec" :
+					 "its mmap_lock is held");
+
+	if (skipped->part == PERF_SKIPPED_THREAD)
+		perf_event__synthesize_comm(out->tool, &event, skipped->tid, out->process,
+					    out->machine);
+	if (skipped->part != PERF_SKIPPED_PROCESS)
+		return 0;
+
+	return perf_event__synthesize_process(out->tool, skipped->pid, out->process, out->machine,
+					      proc_maps, replay->mmap_data);
 }
 
-/* A process is replayed whole, even if only some of its threads are being profiled. */
-static bool is_wanted(const struct task_replay *replay, const union perf_event *event)
+static bool keep_record(union perf_event *event, void *data)
 {
-	if (!replay->wanted || is_map(event))
-		return true;
+	struct task_replay *replay = data;
 
-	return event->header.type == PERF_RECORD_COMM &&
-	       (event->comm.tid == event->comm.pid || test_bit(event->comm.tid, replay->wanted));
+	switch (event->header.type) {
+	case PERF_RECORD_SKIPPED:
+		replay->err = replay->err ?: make_up_for(replay, (void *)event);
+		return false;
+	case PERF_RECORD_FORK:
+		return replay->forks;
+	case PERF_RECORD_COMM:
+		/* A process is replayed whole, even if only some of its threads are profiled. */
+		if (!replay->wanted)
+			return true;
+		__set_bit(event->comm.tid, replay->named);
+		return event->comm.tid == event->comm.pid ||
+		       test_bit(event->comm.tid, replay->wanted);
+	case PERF_RECORD_MMAP2:
+		/* The kernel does not read a file just for its build id. */
+		if (symbol_conf.buildid_mmap2 && event->mmap2.ino &&
+		    !(event->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
+			perf_record_mmap2__read_build_id(&event->mmap2, replay->out->machine,
+							 false);
+		return true;
+	default:
+		return true;
+	}
 }
 
 static int send_namespaces(const struct replay_output *out, const struct perf_record_comm *comm)
@@ -60,35 +103,14 @@ static int send_batch(void *records, size_t size, void *data)
 {
 	struct task_replay *replay = data;
 	const struct replay_output *out = replay->out;
-	size_t kept = 0, length;
 	int err;
 
-	for (union perf_event *event = records; size; event = (void *)event + length) {
-		length = event->header.size;
-		size -= length;
-		if (!is_wanted(replay, event))
-			continue;
-
-		if (event->header.type == PERF_RECORD_COMM)
-			__set_bit(event->comm.tid, replay->named);
-		else if (is_map(event))
-			__set_bit(event->mmap.pid, replay->mapped);
-
-		/* The kernel does not read a file just for its build id. */
-		if (symbol_conf.buildid_mmap2 && event->header.type == PERF_RECORD_MMAP2 &&
-		    !(event->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) && event->mmap2.ino)
-			perf_record_mmap2__read_build_id(&event->mmap2, out->machine, false);
-
-		if (records + kept != event)
-			memmove(records + kept, event, length);
-		kept += length;
-	}
-
-	err = replay_output__send(out, records, kept);
+	size = replay__filter(records, size, keep_record, replay);
+	err = replay->err ?: replay_output__send(out, records, size);
 	if (err || !out->tool->namespace_events)
 		return err;
 
-	replay__for_each_record(event, records, kept) {
+	replay__for_each_record(event, records, size) {
 		if (event->header.type == PERF_RECORD_COMM && send_namespaces(out, &event->comm))
 			return -EIO;
 	}
@@ -96,101 +118,88 @@ static int send_batch(void *records, size_t size, void *data)
 	return 0;
 }
 
-static int send_if_missed(const struct perf_tool *tool, union perf_event *event,
-			  struct perf_sample *sample, struct machine *machine)
-{
-	struct task_replay *replay = container_of(tool, struct task_replay, tool);
-	bool known;
-
-	if (is_map(event))
-		known = test_bit(event->mmap.pid, replay->mapped);
-	else if (event->header.type == PERF_RECORD_FORK)
-		known = test_bit(event->fork.tid, replay->named);
-	else if (event->header.type == PERF_RECORD_NAMESPACES)
-		known = test_bit(event->namespaces.tid, replay->named);
-	else
-		known = test_bit(event->comm.tid, replay->named);
-
-	return known ? 0 : replay->out->process(replay->out->tool, event, sample, machine);
-}
-
-static int replay_processes(struct evlist *evlist, u32 flags, struct task_replay *replay,
-			    u64 *skipped)
+static int replay_processes(struct evlist *evlist, struct task_replay *replay)
 {
 	struct perf_thread_map *threads = evlist__get_tracking_event(evlist)->core.threads;
-	int i, err = 0;
+	int i, err;
 
 	replay->wanted = bitmap_zalloc(MAX_PIDS);
-	if (!replay->wanted)
-		return -ENOMEM;
+	replay->named = bitmap_zalloc(MAX_PIDS);
+	err = replay->wanted && replay->named ? 0 : -ENOMEM;
 
-	for (i = 0; i < perf_thread_map__nr(threads); i++)
+	for (i = 0; !err && i < perf_thread_map__nr(threads); i++)
 		__set_bit(perf_thread_map__pid(threads, i), replay->wanted);
 
 	for (i = 0; !err && i < perf_thread_map__nr(threads); i++) {
 		if (!test_bit(perf_thread_map__pid(threads, i), replay->named))
-			err = replay__run(evlist__tracking_fd(evlist, i), flags, send_batch, replay,
-					  skipped);
+			err = replay__run(evlist__tracking_fd(evlist, i),
+					  replay->flags | PERF_REPLAY_PROCESS, send_batch, replay);
 	}
 
 	bitmap_free(replay->wanted);
+	bitmap_free(replay->named);
 	return err;
 }
 
-/* Tasks may join a cgroup later, so all are wanted, even if the event would not see them. */
-static int replay_beyond_cgroup(struct evsel *tracking, u32 flags, struct task_replay *replay,
-				u64 *skipped)
+/*
+ * A child that was forked before the events were enabled has inherited them, and
+ * no record says so. The ring that it writes to leads to it.
+ */
+static int replay_target(struct evlist *evlist, struct task_replay *replay)
 {
-	struct perf_event_attr attr = {
-		.comm		= 1,
-		.mmap2		= 1,
-		.mmap_data	= tracking->core.attr.mmap_data,
-	};
-	int err, fd = kernel_query__open(&attr, -1, perf_cpu_map__cpu(tracking->core.cpus, 0).cpu);
+	int fd = evlist__tracking_fd(evlist, 0);
+	u32 flags = replay->flags | PERF_REPLAY_RING;
 
-	err = fd < 0 ? -EOPNOTSUPP : replay__run(fd, flags, send_batch, replay, skipped);
+	if (evlist__get_tracking_event(evlist)->core.attr.inherit && replay__possible(fd, flags))
+		return replay__run(fd, flags, send_batch, replay);
+
+	return replay_processes(evlist, replay);
+}
+
+/* Tasks may join a cgroup later, so all are wanted, even if the event would not see them. */
+static int replay_beyond_cgroup(struct evsel *tracking, struct task_replay *replay)
+{
+	struct perf_event_attr attr = { .comm = 1, .mmap2 = 1, .mmap_data = replay->mmap_data };
+	int fd = kernel_query__open(&attr, -1, perf_cpu_map__cpu(tracking->core.cpus, 0).cpu);
+	int err = replay__run(fd, replay->flags, send_batch, replay);
+
 	close(fd);
 	return err;
 }
 
-static u32 task_flags(struct target *target, bool maps)
+/* If not, /proc has to serve. */
+bool evlist__can_replay_tasks(struct evlist *evlist, struct target *target,
+			      const struct replay_output *out)
 {
-	return PERF_REPLAY_TASKS | (maps ? PERF_REPLAY_MAPS : 0) |
-	       (target__has_task(target) ? PERF_REPLAY_PROCESS : 0);
+	/* Another event's records have another trailer, and so are no good in a file. */
+	if (target__none(target) || (evlist__get_tracking_event(evlist)->cgrp && out->write))
+		return false;
+
+	return replay__possible(evlist__tracking_fd(evlist, 0),
+				PERF_REPLAY_TASKS | PERF_REPLAY_EXPLAIN |
+				(target__has_task(target) ? PERF_REPLAY_PROCESS : 0));
 }
 
 int evlist__replay_tasks(struct evlist *evlist, struct target *target, bool maps,
 			 const struct replay_output *out)
 {
 	struct evsel *tracking = evlist__get_tracking_event(evlist);
-	struct task_replay replay = { .tool = *out->tool, .out = out };
-	int err, fd = evlist__tracking_fd(evlist, 0);
-	u32 flags = task_flags(target, maps);
-	u64 skipped = 0;
+	struct task_replay replay = {
+		.out		= out,
+		.flags		= PERF_REPLAY_TASKS | PERF_REPLAY_EXPLAIN,
+		.mmap_data	= tracking->core.attr.mmap_data,
+		.forks		= !target__has_task(target),
+	};
 
-	/* Another event's records have another trailer, and so are no good in a file. */
-	if (target__none(target) || (tracking->cgrp && out->write) || !replay__possible(fd, flags))
-		return -EOPNOTSUPP;
+	if (maps)
+		replay.flags |= PERF_REPLAY_MAPS;
 
-	replay.named = bitmap_zalloc(MAX_PIDS);
-	replay.mapped = bitmap_zalloc(MAX_PIDS);
-	if (!replay.named || !replay.mapped)
-		err = -ENOMEM;
-	else if (target__has_task(target))
-		err = replay_processes(evlist, flags, &replay, &skipped);
-	else if (tracking->cgrp)
-		err = replay_beyond_cgroup(tracking, flags, &replay, &skipped);
-	else
-		err = replay__run(fd, flags, send_batch, &replay, &skipped);
+	if (target__has_task(target))
+		return replay_target(evlist, &replay);
+	if (tracking->cgrp)
+		return replay_beyond_cgroup(tracking, &replay);
 
-	if (!err && skipped)
-		err = __machine__synthesize_threads(out->machine, &replay.tool, target,
-						    evlist->core.threads, send_if_missed, maps,
-						    tracking->core.attr.mmap_data, 1);
-
-	bitmap_free(replay.named);
-	bitmap_free(replay.mapped);
-	return err;
+	return replay__run(evlist__tracking_fd(evlist, 0), replay.flags, send_batch, &replay);
 }
 
 /*
@@ -203,8 +212,7 @@ void evlist__start_side_band(struct evlist *evlist, struct target *target)
 {
 	struct evsel *tracking = evlist__get_tracking_event(evlist);
 
-	if (!target__has_task(target) ||
-	    !replay__possible(evlist__tracking_fd(evlist, 0), task_flags(target, false)))
+	if (!target__has_task(target))
 		return;
 
 	if (evsel__is_dummy_event(tracking))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * PERF_EVENT_IOC_REPLAY: calling it, and the maps of the kernel and its modules.
+ * PERF_EVENT_IOC_REPLAY: calling it, and asking it what /proc/kallsyms would tell.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -12,15 +12,12 @@
 #include <linux/perf_inject.h>
 #include <linux/perf_replay.h>
 
-#include "build-id.h"
 #include "debug.h"
 #include "event.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "kernel-query.h"
 #include "machine.h"
-#include "module-files.h"
-#include "module-maps.h"
 #include "replay.h"
 #include "symbol.h"
 
@@ -42,8 +39,8 @@ bool replay__possible(int fd, u32 flags)
 	return false;
 }
 
-/* @fn may change the records. Adds the number of tasks left out to *@skipped. */
-int replay__run(int fd, u32 flags, replay_batch_fn fn, void *data, u64 *skipped)
+/* @fn may change the records. */
+int replay__run(int fd, u32 flags, replay_batch_fn fn, void *data)
 {
 	void *records = malloc(PERF_REPLAY_BATCH_MAX);
 	struct perf_replay arg = {
@@ -61,14 +58,32 @@ int replay__run(int fd, u32 flags, replay_batch_fn fn, void *data, u64 *skipped)
 			break;
 		}
 
-		if (skipped)
-			*skipped += arg.skipped;
 		if (arg.used)
 			err = fn(records, arg.used, data);
 	}
 
 	free(records);
 	return err;
+}
+
+/* Closes up the records that @keep wants, and returns their size. */
+size_t replay__filter(void *records, size_t size, bool (*keep)(union perf_event *, void *),
+		      void *data)
+{
+	size_t kept = 0, length;
+
+	for (union perf_event *event = records; size; event = (void *)event + length) {
+		length = event->header.size;
+		size -= length;
+		if (!keep(event, data))
+			continue;
+
+		if (records + kept != event)
+			memmove(records + kept, event, length);
+		kept += length;
+	}
+
+	return kept;
 }
 
 int replay_output__send(const struct replay_output *out, void *records, size_t size)
@@ -92,87 +107,77 @@ int evlist__tracking_fd(struct evlist *evlist, int thread)
 	return fd ? *fd : -1;
 }
 
-/* Copies @event with the path of its module for a name, as every perf expects if there is one. */
-static union perf_event *name_by_file(union perf_event *event, struct machine *machine, void *copy)
+/* For what is asked before there is any event, or by code that has none at hand. */
+static int replay_code(u32 flags, replay_batch_fn fn, void *data)
 {
-	const size_t head = offsetof(struct perf_record_mmap2, filename);
-	size_t old = head + PERF_ALIGN(strlen(event->mmap2.filename) + 1, sizeof(u64)), new;
-	struct build_id bid = {};
-	union perf_event *named = copy;
-	const char *path;
+	struct perf_event_attr attr = {};
+	int fd = replay_kernel_maps ? kernel_query__open(&attr, 0, -1) : -1, err = -EOPNOTSUPP;
 
-	if (!perf_event__is_module_map(event))
-		return event;
+	if (fd >= 0 && replay__possible(fd, flags))
+		err = replay__run(fd, flags, fn, data);
 
-	build_id__init(&bid, event->mmap2.build_id, event->mmap2.build_id_size);
-	path = machine__find_module_file(machine, event->mmap2.filename, &bid);
-	if (!path)
-		return event;
-
-	new = head + PERF_ALIGN(strlen(path) + 1, sizeof(u64));
-	memset(copy, 0, new);
-	memcpy(copy, event, head);
-	memcpy(copy + head, path, strlen(path));
-	memcpy(copy + new, (void *)event + old, event->header.size - old);
-	named->header.size += new - old;
-	return named;
+	close(fd);
+	return err;
 }
 
-static int send_kernel_maps(void *records, size_t size, void *data)
-{
-	const struct replay_output *out = data;
-	/* The second is room for a trailer. */
-	struct perf_record_mmap2 copy[2];
-
-	replay__for_each_record(event, records, size) {
-		union perf_event *named = name_by_file(event, out->machine, copy);
-
-		if (replay_output__send(out, named, named->header.size))
-			return -EIO;
-	}
-
-	return 0;
-}
-
-static int replay_code(int fd, const struct replay_output *out)
-{
-	u32 flags = PERF_REPLAY_KERNEL | (symbol_conf.use_modules ? PERF_REPLAY_MODULES : 0);
-
-	if (!replay_kernel_maps || !replay__possible(fd, flags))
-		return -EOPNOTSUPP;
-
-	return replay__run(fd, flags, send_kernel_maps, (void *)out, NULL);
-}
-
-/* A session places the kernel before it has any event, so this brings its own. */
-int machine__replay_kernel_maps(struct machine *machine)
+static int add_maps(void *records, size_t size, void *machine)
 {
 	struct replay_output out = { .machine = machine, .process = perf_event__process_mmap2 };
-	struct perf_event_attr attr = {};
-	int fd, err;
 
-	if (!replay_kernel_maps || !machine__is_host(machine))
+	return replay_output__send(&out, records, size);
+}
+
+int machine__replay_kernel_map(struct machine *machine)
+{
+	int err;
+
+	if (!machine__is_host(machine))
 		return -EOPNOTSUPP;
 
-	fd = kernel_query__open(&attr, 0, -1);
-	err = replay_code(fd, &out);
-	close(fd);
-
 	/* Live maps must not be mixed with those from /proc/modules. */
+	err = replay_code(PERF_REPLAY_KERNEL, add_maps, machine);
 	if (err)
 		replay_kernel_maps = false;
 	return err;
 }
 
-int evlist__replay_kernel_maps(struct evlist *evlist, const struct replay_output *out)
+/* For a command that reads its rings itself. New modules come first, so that none is missed. */
+int machine__replay_modules(struct machine *machine, struct evlist *evlist)
 {
-	return replay_code(evlist__tracking_fd(evlist, 0), out);
+	if (!replay_kernel_maps || !symbol_conf.use_modules || evlist__exclude_kernel(evlist))
+		return -EOPNOTSUPP;
+
+	if (ioctl(evlist__tracking_fd(evlist, 0), PERF_EVENT_IOC_INJECT, PERF_INJECT_MODULE_MAPS))
+		pr_debug("The kernel does not announce modules: %m\n");
+
+	return replay_code(PERF_REPLAY_MODULES, add_maps, machine);
 }
 
-/* Once the rings are mapped, and before the modules are replayed, so that none is missed. */
-void evlist__follow_modules(struct evlist *evlist)
+struct symbol_handler {
+	int (*fn)(void *arg, const char *name, char type, u64 start);
+	void *arg;
+};
+
+static int handle_symbols(void *records, size_t size, void *data)
 {
-	if (replay_kernel_maps && symbol_conf.use_modules && !evlist__exclude_kernel(evlist) &&
-	    ioctl(evlist__tracking_fd(evlist, 0), PERF_EVENT_IOC_INJECT, PERF_INJECT_MODULE_MAPS))
-		pr_debug("The kernel does not announce modules: %m\n");
+	const struct symbol_handler *handler = data;
+	char line[KSYM_NAME_LEN + sizeof("\t[bpf]")];
+	int err;
+
+	replay__for_each_record(event, records, size) {
+		scnprintf(line, sizeof(line), "%s\t[bpf]", event->ksymbol.name);
+		err = handler->fn(handler->arg, line, 't', event->ksymbol.addr);
+		if (err)
+			return err;
+	}
+
+	return 0;
+}
+
+/* As kallsyms__parse() of /proc/kallsyms, but only for its BPF symbols. */
+int replay__bpf_kallsyms(void *arg, int (*fn)(void *arg, const char *name, char type, u64 start))
+{
+	struct symbol_handler handler = { fn, arg };
+
+	return replay_code(PERF_REPLAY_BPF, handle_symbols, &handler);
 }

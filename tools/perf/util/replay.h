@@ -7,7 +7,6 @@
 #include "synthetic-events.h"
 
 struct evlist;
-struct target;
 
 /* Set by the commands that prefer the kernel's account of itself to /proc's. */
 extern bool replay_kernel_maps;
@@ -28,17 +27,15 @@ struct replay_output {
 typedef int (*replay_batch_fn)(void *records, size_t size, void *data);
 
 bool replay__possible(int fd, u32 flags);
-int replay__run(int fd, u32 flags, replay_batch_fn fn, void *data, u64 *skipped);
+int replay__run(int fd, u32 flags, replay_batch_fn fn, void *data);
+size_t replay__filter(void *records, size_t size, bool (*keep)(union perf_event *, void *),
+		      void *data);
 int replay_output__send(const struct replay_output *out, void *records, size_t size);
 int evlist__tracking_fd(struct evlist *evlist, int thread);
 
 /* These return -EOPNOTSUPP, having done nothing, if /proc has to serve instead. */
-int machine__replay_kernel_maps(struct machine *machine);
-int evlist__replay_kernel_maps(struct evlist *evlist, const struct replay_output *out);
-int evlist__replay_tasks(struct evlist *evlist, struct target *target, bool maps,
-			 const struct replay_output *out);
-
-void evlist__follow_modules(struct evlist *evlist);
-void evlist__start_side_band(struct evlist *evlist, struct target *target);
+int machine__replay_kernel_map(struct machine *machine);
+int machine__replay_modules(struct machine *machine, struct evlist *evlist);
+int replay__bpf_kallsyms(void *arg, int (*fn)(void *arg, const char *name, char type, u64 start));
 
 #endif /* __PERF_REPLAY_H */

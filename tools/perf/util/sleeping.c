@@ -10,7 +10,6 @@
 #include <internal/xyarray.h>
 #include <linux/bitops.h>
 #include <linux/perf_replay.h>
-#include <perf/cpumap.h>
 #include <perf/threadmap.h>
 #include <subcmd/parse-options.h>
 
@@ -66,7 +65,7 @@ static bool has_event_for(struct evlist *evlist, struct cgroup *cgroup)
 	struct evsel *evsel;
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (evsel__is_sleeping(evsel) && evsel->cgrp == cgroup)
+		if (evsel->cgrp == cgroup && evsel__is_sleeping(evsel))
 			return true;
 	}
 
@@ -103,7 +102,7 @@ int sleeping_stacks__add_events(struct sleeping_stacks *stacks, struct evlist *e
 }
 
 /* An event's attr cannot change once it is open, so a query event asks first. Returns an errno. */
-static int try_kernel_frames(void)
+static int try_kernel_frames(struct sleeping_stacks *stacks)
 {
 	struct perf_event_attr attr = {
 		.sample_type			= PERF_SAMPLE_CALLCHAIN,
@@ -111,7 +110,11 @@ static int try_kernel_frames(void)
 	};
 	int fd = kernel_query__open(&attr, 0, -1), err = 0;
 
-	if (!replay__possible(fd, PERF_REPLAY_SLEEPING))
+	/* The first kernels with sleeping stacks do not explain. */
+	stacks->flags = PERF_REPLAY_SLEEPING | PERF_REPLAY_EXPLAIN;
+	if (!replay__possible(fd, stacks->flags))
+		stacks->flags = PERF_REPLAY_SLEEPING;
+	if (!replay__possible(fd, stacks->flags))
 		err = fd < 0 ? EACCES : EOPNOTSUPP;
 	close(fd);
 	if (err)
@@ -130,7 +133,7 @@ int sleeping_stacks__configure(struct sleeping_stacks *stacks, struct evlist *ev
 			       struct record_opts *opts)
 {
 	struct callchain_param param = callchain_param;
-	int refusal = stacks->enabled ? try_kernel_frames() : 0;
+	int refusal = stacks->enabled ? try_kernel_frames(stacks) : 0;
 	struct evsel *evsel;
 
 	if (refusal == EOPNOTSUPP) {
@@ -170,21 +173,36 @@ struct snapshot {
 	const struct replay_output *out;
 	struct evsel *evsel;
 	u64 intervals;
+	struct sleeping_gaps gaps;
 };
 
-/* A snapshot that is late stands for the intervals that were missed, too. */
+static bool keep_sample(union perf_event *event, void *data)
+{
+	const struct perf_record_skipped *skipped = (void *)event;
+	struct snapshot *snapshot = data;
+	int period = hweight64(snapshot->evsel->core.attr.sample_type & BEFORE_PERIOD);
+
+	if (event->header.type == PERF_RECORD_SKIPPED) {
+		snapshot->gaps.denied += skipped->cause == PERF_SKIPPED_DENIED;
+		snapshot->gaps.in_exec += skipped->cause == PERF_SKIPPED_IN_EXEC;
+		snapshot->gaps.mm_locked += skipped->cause == PERF_SKIPPED_MM_LOCKED;
+		return false;
+	}
+
+	/* A snapshot that is late stands for the intervals that were missed, too. */
+	event->sample.array[period] *= snapshot->intervals;
+	return true;
+}
+
 static int send_samples(void *records, size_t size, void *data)
 {
 	const struct snapshot *snapshot = data;
-	int period = hweight64(snapshot->evsel->core.attr.sample_type & BEFORE_PERIOD);
 
-	replay__for_each_record(event, records, size)
-		event->sample.array[period] *= snapshot->intervals;
-
-	return replay_output__send(snapshot->out, records, size);
+	return replay_output__send(snapshot->out, records,
+				   replay__filter(records, size, keep_sample, data));
 }
 
-static int take_snapshot(struct snapshot *snapshot, u32 flags, u64 *skipped)
+static int take_snapshot(struct snapshot *snapshot, u32 flags)
 {
 	bool per_task = perf_thread_map__pid(snapshot->evsel->core.threads, 0) != -1;
 	struct xyarray *fds = snapshot->evsel->core.fd;
@@ -193,9 +211,9 @@ static int take_snapshot(struct snapshot *snapshot, u32 flags, u64 *skipped)
 
 	/*
 	 * A CPU's ring is shared by all target tasks and their descendants, which
-	 * makes it the scope. With --per-thread, each task has a ring of its own.
+	 * makes it the scope. Without descendants, each task's own event is enough.
 	 */
-	if (per_task && perf_cpu_map__has_any_cpu(snapshot->evsel->core.cpus))
+	if (per_task && !snapshot->evsel->core.attr.inherit)
 		threads = perf_thread_map__nr(snapshot->evsel->core.threads);
 	else if (per_task)
 		flags |= PERF_REPLAY_RING;
@@ -205,7 +223,7 @@ static int take_snapshot(struct snapshot *snapshot, u32 flags, u64 *skipped)
 
 		/* The ring is gone once the last of its tasks is. */
 		if (replay__possible(fd, flags))
-			err = replay__run(fd, flags, send_samples, snapshot, skipped);
+			err = replay__run(fd, flags, send_samples, snapshot);
 	}
 
 	return err;
@@ -215,9 +233,9 @@ static int take_snapshot(struct snapshot *snapshot, u32 flags, u64 *skipped)
 int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
 			  const struct replay_output *out, struct cost_meter *costs)
 {
-	u32 flags = PERF_REPLAY_SLEEPING | (stacks->idle ? PERF_REPLAY_IDLE : 0);
+	u32 flags = stacks->flags | (stacks->idle ? PERF_REPLAY_IDLE : 0);
 	struct snapshot snapshot = { .out = out };
-	u64 begin, skipped = 0;
+	u64 begin;
 	int err = 0;
 
 	snapshot.intervals = stacks->period.interval_ms ? periodic__due(&stacks->period) :
@@ -228,18 +246,26 @@ int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
 	begin = cost_meter__begin(costs);
 	evlist__for_each_entry(evlist, snapshot.evsel) {
 		if (!err && evsel__is_sleeping(snapshot.evsel))
-			err = take_snapshot(&snapshot, flags, &skipped);
+			err = take_snapshot(&snapshot, flags);
 	}
 	cost_meter__end(costs, PERF_USER_OVERHEAD_SLEEPING, begin);
 
 	stacks->snapshots++;
-	stacks->skipped = max(stacks->skipped, skipped);
+	stacks->gaps.denied = max(stacks->gaps.denied, snapshot.gaps.denied);
+	stacks->gaps.in_exec = max(stacks->gaps.in_exec, snapshot.gaps.in_exec);
+	stacks->gaps.mm_locked = max(stacks->gaps.mm_locked, snapshot.gaps.mm_locked);
 	return err ?: 1;
 }
 
 void sleeping_stacks__warn(const struct sleeping_stacks *stacks)
 {
-	if (stacks->skipped)
+	if (stacks->gaps.denied)
 		pr_warning("Sleeping stacks: skipped %lu tasks that this user may not ptrace; see also kernel.yama.ptrace_scope.\n",
-			   (unsigned long)stacks->skipped);
+			   stacks->gaps.denied);
+	if (stacks->gaps.in_exec)
+		pr_warning("Sleeping stacks: %lu tasks have no user frames, as they were in the middle of an exec.\n",
+			   stacks->gaps.in_exec);
+	if (stacks->gaps.mm_locked)
+		pr_warning("Sleeping stacks: %lu tasks lack their user callers, as their mmap_lock was held.\n",
+			   stacks->gaps.mm_locked);
 }

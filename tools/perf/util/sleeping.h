@@ -14,9 +14,12 @@ struct replay_output;
 struct sleeping_stacks {
 	bool enabled, idle;
 	struct periodic period;
+	u32 flags;
 	u64 snapshots;
 	/* The most that any one snapshot has left out. */
-	u64 skipped;
+	struct sleeping_gaps {
+		unsigned long denied, in_exec, mm_locked;
+	} gaps;
 };
 
 int sleeping_stacks__parse(const struct option *opt, const char *text, int unset);
