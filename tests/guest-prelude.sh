@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The start of every script that the tests run in a guest.
+set -o pipefail
 export VMLINUX=/opt/vmlinux PERF_TEST_MODULES=/opt/modules DISPOSABLE_KERNEL=1
 PATH+=:/opt/selftests
 [ ! -e /dev/ram0 ] || { mkswap /dev/ram0 >/dev/null && swapon /dev/ram0; }

@@ -10,11 +10,11 @@ export O
 
 need_guest() { [[ " $ARCHES " == *" $1 "* ]] || skip "ARCH= leaves out the $1 guest"; }
 
-# in_guest ARCH <SCRIPT: runs it under 'set -e', with the case's folder as its own.
+# in_guest ARCH <SCRIPT: runs it under 'set -e' and pipefail, with the case's folder as its own.
 in_guest() {
 	need_guest "$1"
 	local script=.job.$BASHPID
-	{ cat "$top/tests/guest-prelude.sh"; echo 'set -e'; cat; } >"$script"
+	{ cat "$top/tests/guest-prelude.sh"; echo 'set -e -o pipefail'; cat; } >"$script"
 	ARCH=$1 SCRIPT=$script DIR=. "$top/scripts/guest.sh" run
 }
 

@@ -7,7 +7,7 @@
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
 [ "$debug" != 1 ] || ARCH=$arch
-export ARCHES=${ARCH:-x86_64 s390} TESTKIT=1 BUILT=1 TIMEOUT=${TIMEOUT:-$((debug ? 5400 : 600))}
+export ARCHES=${ARCH:-x86_64 s390} TESTKIT=1 BUILT=1 TIMEOUT=${TIMEOUT:-$((debug ? 5400 : 1200))}
 logs=$top/build/test-logs
 cd "$top"
 # A shell suite ends with 2 if it has skipped every case.

@@ -10,7 +10,7 @@ export ARCHES=${ARCH:-x86_64 s390} TIMEOUT=400
 need clang libclang-rt-dev:usr/share/doc/libclang-rt-dev llvm:llvm-symbolizer
 
 # Only these are instrumented. They take the place of their copies in perf's own objects.
-sources=(damage data envelope evsel feature-layout header kernel-facts memswap pipe-header
+sources=(damage data envelope evsel feature-layout header kernel-facts map-id memswap pipe-header
 	record-layout session tool unknown unswap zstd)
 
 build() {

@@ -10,7 +10,8 @@ perf=$top/build/perf
 make_recordings callchains compressed strings sideband stat intervals kmem || exit
 
 each() { for guest in $ARCHES; do for name; do echo "$made/$guest/$name"; done; done; }
-samples() { "$perf" script -f -G -F tid,time -i "$1" 2>said | wc -l; }
+# perf fails on a damaged recording, having printed what it could.
+samples() { { "$perf" script -f -G -F tid,time -i "$1" 2>said || true; } | wc -l; }
 
 # offset_of TYPE N <RECORDING: of its Nth record of that type.
 offset_of() { { edit 'print STDERR $offset if $type == '"$1"' && ++$::n == '"$2" >/dev/null; } 2>&1; }
@@ -160,6 +161,15 @@ case_a_record_that_cannot_be_decompressed_is_named() {
 	done
 }
 
+# The rest of the stream depends on what was lost, so zstd must not be asked again.
+case_zstd_stream_is_not_used_after_an_error() {
+	for file in $(each compressed.pipe); do
+		edit 'if ($type == 81) { $before = record(81, "junk" x 2) x 2 }' <"$file" >bad
+		refuses 'cannot be decompressed' "$perf" report -i bad
+		equal "$(grep -c 'failed to decompress' refusal)" 1
+	done
+}
+
 case_odd_forks_and_maps_crash_nothing() {
 	for file in $(each sideband.pipe); do
 		# A task that is its own parent, in another process.
@@ -228,7 +238,7 @@ warns_once() {
 
 case_unknown_records_are_skipped() {
 	for file in $(each strings.pipe); do
-		edit '$before = join "", map record($_, "x" x 16), 22, 47, 49, 63, 84, 111, 114, 70000 if $type == 9' \
+		edit '$before = join "", map record($_, "x" x 16), 22, 47, 49, 63, 84, 111, 127, 70000 if $type == 9' \
 			<"$file" >newer
 		warns_once newer "$file"
 	done

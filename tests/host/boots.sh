@@ -48,7 +48,7 @@ case_two_kaslr_boots_differ_and_still_compare() {
 		"$perf" diff -f -k "$(vmlinux_of x86_64)" -t, -s sym one.$kind two.$kind >paired
 		lacks paired '\[k\] 0x'
 		# The hottest kernel function has a baseline and a delta: it was found in both.
-		grep '\[k\]' paired | sort -rn | head -n 1 >hottest
+		grep '\[k\]' paired | sort -rn | sed -n 1p >hottest
 		has hottest '^ *[0-9.]+ *, *[-+][0-9.]+%? *,'
 	done
 }

@@ -57,7 +57,8 @@ case_apply_leaves_a_tree_that_does_not_fit_untouched() {
 case_refresh_carries_edits_back_and_loses_none() {
 	small_base linux
 	echo pristine >linux/README
-	mkdir repo && (cd "$top" && tar -c --exclude=./build --exclude=./.git .) | tar -x -C repo
+	mkdir repo
+	(cd "$top" && tar -c --exclude=./build --exclude=./.git .) | tar -x -C repo
 	export O=$HOME/cache LINUX=$HOME/linux
 	make -C repo tree
 	printf 'docs: Say more\n\nWhy.\n---\n' >repo/patches/9990-more.patch
@@ -80,13 +81,23 @@ case_refresh_carries_edits_back_and_loses_none() {
 }
 
 case_run_prints_returns_files_and_fails_with_the_script() {
-	mkdir 'a $dir' && echo in >'a $dir/given file'
+	mkdir 'a $dir'
+	echo in >'a $dir/given file'
 	printf 'cat given*; echo err >/dev/stderr; perf-stock --version; echo out >"new file"; sleep 99 &\nexit 3\n' >job.sh
 	refuses 'failed with status 3' make -C "$top" run ARCH="$guest" SCRIPT="$HOME/job.sh" DIR="$HOME/a \$dir"
 	has refusal '^in$'
 	has refusal '^err$'
 	has refusal '^perf version 6.12'
 	has 'a $dir/new file' out
+}
+
+case_demo_is_short_and_its_frames_have_names() {
+	need_guest x86_64
+	make -C "$top" demo ARCH=x86_64 >shown 2>&1
+	holds "$(wc -l <shown) < 50"
+	has shown '^debit +.*lll_lock_wait;.*;hang_debit$'
+	has shown '^reader +.*;hang_serve$'
+	lacks shown 'unknown|(;|\] )0x[0-9a-f]+'
 }
 
 case_run_fails_on_a_kernel_warning_or_a_time_out() {
@@ -96,10 +107,22 @@ case_run_fails_on_a_kernel_warning_or_a_time_out() {
 	refuses 'longer than TIMEOUT=2' make -C "$top" run ARCH="$guest" SCRIPT="$HOME/job.sh" TIMEOUT=2
 }
 
+# The jobs print the lines of an oops. Only in the second is the breakpoint gone from memory.
+case_run_starts_again_only_for_a_breakpoint_that_is_gone() {
+	oops() { printf 'echo "<0>Oops: int3: 0000" >/dev/kmsg\necho "<0>Code: 41 54 %s <1f> 44 00" >/dev/kmsg\n' "$1"; }
+	oops cc >job.sh
+	refuses 'kernel complained' make -C "$top" run ARCH="$guest" SCRIPT="$HOME/job.sh"
+	lacks refusal 'starting again'
+
+	oops 0f >job.sh
+	refuses 'starting again' env BOOTS=2 make -C "$top" run ARCH="$guest" SCRIPT="$HOME/job.sh"
+}
+
 case_bad_settings_are_refused_with_the_cause() {
 	refuses "unknown ARCH 'mips'" make -C "$top" kernel ARCH=mips
 	refuses 'without spaces' make -C "$top" kernel O="$HOME/a b"
 	refuses 'is not a file' make -C "$top" run SCRIPT=missing.sh
+	refuses 'HOST=1 needs an x86_64 guest' make -C "$top" shell HOST=1 ARCH=s390
 	refuses "no suite is called 'nothing'" make -C "$top" test TESTS=nothing
 }
 

@@ -184,7 +184,8 @@ case_another_build_of_this_release_is_not_named_either() {
 }
 
 case_another_architectures_programs_are_not_named_from_this_ones() {
-	mkdir -p root/bin && cp "$perf" root/bin/busybox
+	mkdir -p root/bin
+	cp "$perf" root/bin/busybox
 	"$perf" script -v -f -i "$made/s390/registers.pipe" --symfs root -F ip,sym >names 2>log
 	has log 'Ignoring .*/bin/busybox, which is for another architecture'
 	"$perf" inject -b -i "$made/s390/registers.pipe" -o injected

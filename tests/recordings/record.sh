@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # record.sh NAME...: in a guest, records each as NAME.data and NAME.pipe, in the current folder.
-set -eu
+set -euo pipefail
 perf() { command perf --buildid-dir "$PWD/symbols" "$@"; }
 work=(sh -c 'dd if=/dev/zero of=/dev/null bs=4k count=2000 status=none; usleep 20000; true')
 

@@ -93,6 +93,7 @@ static const struct row {
 	ROW(COMPRESSED2, "8=13 b16"),
 	ROW(USER_OVERHEAD, "8 8 8 8 8 8"),
 	ROW(OVERHEAD, "8 8 8 8 8 8"),
+	ROW(MAP_ID, "8 1=20 b23"),
 };
 
 /* Each of these claims more than it has. */

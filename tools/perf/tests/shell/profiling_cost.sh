@@ -74,7 +74,8 @@ case_records_are_counted_dumped_scripted_and_injected() {
 	perf script >script
 	lacks script OVERHEAD
 
-	costs && mv costs before
+	costs
+	mv costs before
 	perf inject -i perf.data -o injected
 	costs -i injected
 	cmp before costs
@@ -96,7 +97,10 @@ case_each_switched_file_has_its_own_costs() {
 		-e syscalls:sys_enter_lseek --filter 'offset == 4242' -- sh -c '
 			perf test -w known seeks 30; kill -USR2 $PPID; sleep 1
 			perf test -w known seeks 50'
-	for file in perf.data.2*; do costs -i "$file" && sum kernel sample 4; done >counts
+	for file in perf.data.2*; do
+		costs -i "$file"
+		sum kernel sample 4
+	done >counts
 	equal "$(xargs <counts)" '30 50'
 }
 

@@ -17,17 +17,19 @@ state() {
 	local pid
 	pid="($(tr ' \n' '||' <<<"$pids")none)"
 	perf script -f -i "$1" --show-task-events --show-mmap-events --show-namespace-events |
-		sed -En '/\/new$/N; s/\n/\\012/; s/ [0-9]+\]:/]:/; s/^.*PERF_RECORD_//p' |
-		grep -E "^(COMM.*:$pid/[0-9]+$|FORK\($pid:|(MMAP2?|NAMESPACES) $pid/)" | sort
+		sed -En 's/ [0-9]+\]:/]:/; s/^.*PERF_RECORD_//p' |
+		sed -En "\#^(COMM.*:$pid/[0-9]+\$|FORK\($pid:|(MMAP2?|NAMESPACES) $pid/)#p" | sort
 }
 
-# compare [as_nobody CAPABILITY] OPTIONS: leaves the files replayed and walked.
+# compare [as_nobody CAPABILITY] OPTIONS: leaves the files replayed and walked. It fails if the
+# first of them did not come from the kernel after all.
 compare() {
 	local as=()
 	[ "$1" != as_nobody ] || { as=("$1" "$2"); shift 2; }
 	rm -rf ./*.data
-	"${as[@]}" perf record -v -B -e cpu-clock:u -c 1000000000 -o replayed.data "$@" true 2>log
-	lacks log 'does not replay 0x1?0?[4c]:'
+	files_opened "${as[@]}" perf record -q -B -e cpu-clock:u -c 1000000000 -o replayed.data \
+		"$@" true
+	lacks opened '^/proc/[0-9/task]*/maps$'
 	"${as[@]}" perf record -q -B -e cpu-clock:u -c 1000000000 -o walked.data --no-replay "$@" \
 		true
 	state replayed.data >replayed
@@ -47,6 +49,8 @@ case_odd_tasks_and_names_match_proc() {
 		"$HOME/inside" NAMESPACES; do
 		has replayed "$name"
 	done
+	! has_kernel_option ANON_VMA_NAME ||
+		equal "$(grep -c '\[anon\(_shmem\)\?:code cache\]' replayed)" 2
 	equal "$(sed -n 's/^.* r-xp \(.*xxx\)$/\1/p' replayed | wc -c)" 4096
 	equal "$(grep -c '^COMM: crowd' replayed)" 15
 }
@@ -57,7 +61,7 @@ case_wrapped_pids_match_proc() {
 	while [ "$(sh -c 'echo $$')" -lt 700 ]; do crowd 1 100 0 | xargs kill -9; done
 	pids=$(crowd 1 400 0)
 	compare -a
-	holds "$(ls "/proc/$pids/task" | sort -n | head -n 1) < $pids"
+	holds "$(ls "/proc/$pids/task" | sort -n | sed -n 1p) < $pids"
 	equal "$(grep -c '^COMM' replayed)" 400
 }
 
@@ -121,6 +125,69 @@ case_tasks_that_are_refused_come_from_proc() {
 	compare as_nobody none -a
 	equal "$(grep -c '^COMM' replayed)" 3
 	has replayed "MMAP2 $own/"
+	# Of the two, only root's had to be looked up.
+	has opened "^/proc/${pids##* }/"
+	lacks opened "^/proc/$own/"
+}
+
+# The events are opened, and inherited, well before they are enabled: perf waits for its output.
+case_child_forked_while_perf_starts_has_its_name_and_maps() {
+	setup
+	cp "$(command -v bash)" late
+	mkfifo go
+	bash -c 'read -r <go; ./late -c ": >up; while :; do :; done"; true' &
+	parent=$!
+	at_end 'killall -9 late'
+	mkfifo output
+	exec 3<>output
+	dd if=/dev/zero of=output bs=4k count=16 status=none
+
+	perf record -q -e cpu-clock:u -F 200 -p $parent -o - sleep 1 >output &
+	wait_for grep -qs pipe_write /proc/$!/stack
+	echo >go
+	wait_for test -e up
+	exec 4<output 3>&-
+	tail -c +65537 <&4 >pipe
+
+	perf script -i pipe -F comm,ip,dso >samples
+	has samples '^ *late .*/late\)$'
+	lacks samples '^ *:|unknown'
+}
+
+# Samples lie between the maps only if perf has read the rings meanwhile.
+case_rings_are_drained_during_the_replay() {
+	setup
+	pid=$(crowd 1 1 10000)
+	bash -c 'while :; do :; done' &
+	at_end "kill $!"
+	perf record -q -B -d -e cpu-clock:u -c 500000 -p "$pid,$!" true
+	perf report -D --disable-order 2>/dev/null |
+		grep -Eo 'PERF_RECORD_(SAMPLE|MMAP2|FINISHED_ROUND)' | uniq >order
+	holds "$(grep -c MMAP2 order) > 2"
+	# A reader that sorts by time must still see every map before any sample.
+	sed '/FINISHED_ROUND/,$!d' order >later
+	lacks later MMAP2
+}
+
+case_kernel_and_module_maps_have_the_form_that_stock_perf_writes() {
+	setup
+	need_stock_perf
+	need_module busy_b
+	insmod "$PERF_TEST_MODULES/busy_b.ko"
+	at_end 'rmmod busy_b'
+	for options in '' -B -z --buildid-mmap; do
+		for perf in perf perf-stock; do
+			$perf record -q -a -e cpu-clock $options -- \
+				sh -c "insmod $PERF_TEST_MODULES/busy_p.ko; rmmod busy_p"
+			perf-stock script --show-mmap-events |
+				sed -En 's/.*(PERF_RECORD_MMAP2?) -1\/0: .* (\[.*)/\1 \2/p' \
+					>$perf.maps
+		done
+		has perf-stock.maps 'busy_b'
+		grep -v busy_p perf.maps | diff perf-stock.maps -
+		# Stock perf has none for a module that comes later.
+		has perf.maps "^$(sed -n '1s/ .*//p' perf-stock.maps) \[busy_p\]$"
+	done
 }
 
 # The cache, less the kernel: whether the kernel is hit is up to chance.
@@ -168,7 +235,8 @@ case_top_names_an_old_process_without_proc() {
 # A thread that is not woken has its poll() time out, which is the only way for that to return 0.
 case_side_band_thread_is_woken_at_exit() {
 	setup
-	call=$(basename "$(ls -d /sys/kernel/tracing/events/syscalls/sys_exit_*poll | head -n 1)")
+	set -- /sys/kernel/tracing/events/syscalls/sys_exit_*poll
+	call=${1##*/}
 	perf record -q -e "syscalls:$call" -o outer.data -- \
 		perf record -q -B -e dummy -a --switch-output-event syscalls:sys_enter_reboot true
 	perf script -i outer.data -F pid,tid,trace | awk -F '[/ ]+' '$(NF - 2) != $(NF - 1)' |

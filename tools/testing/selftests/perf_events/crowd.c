@@ -7,6 +7,8 @@
  *   crowd zombie                       the leader has exited, a thread lives on
  *   crowd files                        mappings with awkward names, made in .
  *   crowd chroot                       has moved its root to .
+ *   crowd bpf                          holds BPF programs
+ *   crowd tracing                      the same, and a tracing program with its trampoline
  */
 #include <err.h>
 #include <fcntl.h>
@@ -16,9 +18,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "bpf_programs.h"
+
+#define BPF_PROGRAMS	20
 
 static int ready[2];
 
@@ -72,6 +79,24 @@ static void map_longest_path(void)
 	map_new_code(name);
 }
 
+/* A kernel without CONFIG_ANON_VMA_NAME leaves it unnamed. */
+static void map_named_memory(int flags)
+{
+	void *map = mmap(NULL, 1, PROT_READ | PROT_EXEC, flags | MAP_ANONYMOUS, -1, 0);
+
+	prctl(PR_SET_VMA, PR_SET_VMA_ANON_NAME, map, 1, "code cache");
+}
+
+static void load_programs(int traced)
+{
+	int fd = 0;
+
+	for (int i = 0; fd >= 0 && i < BPF_PROGRAMS; i++)
+		fd = load_plain_program();
+	if (fd < 0 || (traced && trace_program(fd) < 0))
+		err(1, "bpf");
+}
+
 static void furnish(int argc, char **argv)
 {
 	if (argc == 4) {
@@ -87,7 +112,11 @@ static void furnish(int argc, char **argv)
 		map_new_code("with some spaces");
 		map_new_code("new\nline");
 		mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		map_named_memory(MAP_PRIVATE);
+		map_named_memory(MAP_SHARED);
 		map_longest_path();
+	} else if (!strcmp(argv[1], "bpf") || !strcmp(argv[1], "tracing")) {
+		load_programs(!strcmp(argv[1], "tracing"));
 	} else if (!strcmp(argv[1], "chroot") && !chroot(".")) {
 		map_new_code("/inside");
 	} else {
@@ -98,7 +127,7 @@ static void furnish(int argc, char **argv)
 int main(int argc, char **argv)
 {
 	if (argc != 2 && argc != 4)
-		errx(2, "usage: crowd PROCESSES THREADS MAPPINGS | zombie | files | chroot");
+		errx(2, "usage: crowd PROCESSES THREADS MAPPINGS | KIND");
 
 	for (int i = 0; i < (argc == 4 ? atoi(argv[1]) : 1); i++) {
 		pid_t child = pipe(ready) ? -1 : fork();

@@ -231,6 +231,49 @@ TEST_F(overhead, costs_of_children_outlive_them)
 	EXPECT_GT(NS(fd, TRACEPOINT), 0);
 }
 
+TEST_F(overhead, costs_of_living_children_count_and_none_counts_twice)
+{
+	struct perf_event_attr attr = tracepoint(SEEKS);
+	int fd, status;
+	pid_t child;
+
+	attr.inherit = 1;
+	fd = open_accounted(attr, 0, 0);
+	enable(fd, true);
+	child = fork();
+	if (!child) {
+		seek(100);
+		raise(SIGSTOP);
+		_exit(0);
+	}
+
+	ASSERT_EQ(waitpid(child, &status, WUNTRACED), child);
+	seek(10);
+	EXPECT_EQ(COUNT(fd, TRACEPOINT), 110);
+	kill(child, SIGCONT);
+	ASSERT_EQ(exit_code(child), 0);
+	EXPECT_EQ(COUNT(fd, TRACEPOINT), 110);
+}
+
+TEST_F(overhead, security_modules_are_asked_before_a_read)
+{
+	struct perf_event_attr attr = {
+		.size		= sizeof(attr),
+		.type		= read_number("/sys/bus/event_source/devices/kprobe/type"),
+		.kprobe_func	= (uintptr_t)"security_perf_event_read",
+	};
+	int hook = syscall(__NR_perf_event_open, &attr, 0, -1, -1, 0);
+	uint64_t before;
+
+	if (hook < 0)
+		SKIP(return, "needs kprobes and CONFIG_SECURITY");
+
+	/* Reading the hook's own count goes through it too. */
+	before = read_event(hook, 0);
+	costs_of(self->plain);
+	EXPECT_EQ(read_event(hook, 0) - before, 2);
+}
+
 TEST_F(overhead, side_band_is_charged_only_for_records)
 {
 	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
@@ -260,6 +303,24 @@ TEST_F(overhead, context_switches_are_charged_both_ways)
 	EXPECT_GT(read_event(fd, 0), 0);
 	EXPECT_EQ(COUNT(fd, SWITCH), 2 * read_event(fd, 0));
 	EXPECT_GT(NS(fd, SWITCH), 0);
+}
+
+TEST_F(overhead, each_of_many_events_has_its_part_of_a_switch)
+{
+	int fds[200];
+
+	for (int i = 0; i < ARRAY_SIZE(fds); i++)
+		fds[i] = open_accounted(software_event(PERF_COUNT_SW_CONTEXT_SWITCHES), 0, 0);
+	prctl(PR_TASK_PERF_EVENTS_ENABLE);
+	for (int i = 0; i < 20; i++)
+		usleep(2000);
+	prctl(PR_TASK_PERF_EVENTS_DISABLE);
+
+	for (int i = 0; i < ARRAY_SIZE(fds); i++) {
+		ASSERT_GT(read_event(fds[i], 0), 0);
+		ASSERT_EQ(COUNT(fds[i], SWITCH), 2 * read_event(fds[i], 0));
+		ASSERT_GT(NS(fds[i], SWITCH), 0);
+	}
 }
 
 TEST_F(overhead, unprivileged_user_learns_nothing_about_kernel_mode)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "replay.h"
+#include "bpf_programs.h"
 
 #define STATE		(PERF_REPLAY_TASKS | PERF_REPLAY_MAPS)
 #define PROCESS		(STATE | PERF_REPLAY_PROCESS)
@@ -13,40 +14,6 @@
 #define MAPS		300
 /* No other mapping of the child has this length. */
 #define MARK_SIZE	(3 * getpagesize())
-
-struct record {
-	struct perf_event_header header;
-	uint32_t pid;
-	union {
-		struct {
-			uint32_t ppid, tid, ptid;
-		} fork;
-		struct {
-			uint32_t tid;
-			char name[16];
-		} comm;
-		struct __packed {
-			uint32_t tid;
-			uint64_t start, len, pgoff;
-			uint8_t id[24];
-			uint32_t prot, flags;
-			char name[32];
-		} map;
-	};
-};
-
-static int open_tracker(pid_t pid, int cpu, unsigned long flags)
-{
-	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
-
-	attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_IDENTIFIER;
-	attr.sample_id_all = 1;
-	attr.exclude_kernel = 1;
-	attr.comm = 1;
-	attr.mmap = 1;
-	attr.mmap2 = 1;
-	return syscall(__NR_perf_event_open, &attr, pid, cpu, -1, flags);
-}
 
 /* How many records of @type are about @pid, or about anybody if that is 0. Maps: marked ones. */
 static int count(const struct replay *replay, uint32_t type, pid_t pid)
@@ -374,6 +341,60 @@ TEST_F(replay, passed_fd_gives_only_what_the_caller_may_see)
 		EXPECT_EQ(replay_finish(&replay, self->fd), 0);
 		EXPECT_EQ(replay.size, 0);
 	}
+}
+
+TEST_F(replay, explains_each_process_that_it_skips)
+{
+	const struct perf_record_skipped *skipped;
+	struct replay replay;
+	int found = 0;
+
+	become_nobody(0);
+	replay = replay_all(self->everybody, STATE);
+	EXPECT_EQ(count(&replay, PERF_RECORD_SKIPPED, 0), 0);
+
+	replay = replay_all(self->everybody, STATE | PERF_REPLAY_EXPLAIN);
+	EXPECT_EQ(count(&replay, PERF_RECORD_SKIPPED, getpid()), 0);
+	for_each_record(skipped, &replay) {
+		if (skipped->header.type != PERF_RECORD_SKIPPED || skipped->pid != self->child)
+			continue;
+		EXPECT_EQ(skipped->tid, self->child);
+		EXPECT_EQ(skipped->part, PERF_SKIPPED_PROCESS);
+		EXPECT_EQ(skipped->cause, PERF_SKIPPED_DENIED);
+		found++;
+	}
+	EXPECT_EQ(found, 1);
+}
+
+TEST_F(replay, bpf_symbols_are_those_of_kallsyms)
+{
+	struct replay replay = replay_of(PERF_REPLAY_BPF, 128);
+	int program = load_plain_program(), trampolines = 0;
+	const struct {
+		struct perf_event_header header;
+		uint64_t addr;
+		uint32_t len, type_and_flags;
+		char name[];
+	} *symbol;
+
+	if (program < 0 && errno == ENOSYS)
+		SKIP(return, "needs CONFIG_BPF_SYSCALL");
+
+	ASSERT_GE(program, 0);
+	ASSERT_GE(trace_program(program), 0);
+	ASSERT_EQ(replay_finish(&replay, self->fd), 0);
+	for_each_record(symbol, &replay) {
+		ASSERT_EQ(symbol->header.type, PERF_RECORD_KSYMBOL);
+		EXPECT_GT(symbol->len, 0);
+		if (!strncmp(symbol->name, "bpf_trampoline_", 15) && ++trampolines)
+			EXPECT_EQ(symbol->addr, kernel_symbol(symbol->name, NULL));
+	}
+	EXPECT_EQ(trampolines, 1);
+	EXPECT_GE(count(&replay, PERF_RECORD_KSYMBOL, 0), 3);
+
+	become_nobody(0);
+	replay = replay_of(PERF_REPLAY_BPF, 4096);
+	EXPECT_EQ(replay_step(&replay, self->fd), read_number(PARANOID) < 2 ? 0 : EACCES);
 }
 
 TEST_F(replay, perfmon_sees_every_task)

@@ -62,6 +62,40 @@ static inline struct replay replay_all(int fd, uint32_t flags)
 	return replay;
 }
 
+struct record {
+	struct perf_event_header header;
+	uint32_t pid;
+	union {
+		struct {
+			uint32_t ppid, tid, ptid;
+		} fork;
+		struct {
+			uint32_t tid;
+			char name[16];
+		} comm;
+		struct __packed {
+			uint32_t tid;
+			uint64_t start, len, pgoff;
+			uint8_t id[24];
+			uint32_t prot, flags;
+			char name[32];
+		} map;
+	};
+};
+
+static inline int open_tracker(pid_t pid, int cpu, unsigned long flags)
+{
+	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
+
+	attr.sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_IDENTIFIER;
+	attr.sample_id_all = 1;
+	attr.exclude_kernel = 1;
+	attr.comm = 1;
+	attr.mmap = 1;
+	attr.mmap2 = 1;
+	return syscall(__NR_perf_event_open, &attr, pid, cpu, -1, flags);
+}
+
 /* Why these tests cannot run here, or NULL. */
 static inline const char *replay_obstacle(void)
 {

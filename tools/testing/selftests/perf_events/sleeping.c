@@ -2,11 +2,12 @@
 /*
  * PERF_REPLAY_SLEEPING: true stacks, bad stacks, and who may see them.
  */
+#include <dlfcn.h>
 #include <sys/sysinfo.h>
 #include <linux/futex.h>
 #include <linux/userfaultfd.h>
 
-#include "replay.h"
+#include "sleeping.h"
 
 #define YAMA		"/proc/sys/kernel/yama/ptrace_scope"
 #define STACK_SIZE	(256 * 1024)
@@ -16,58 +17,6 @@
 #else
 #define WALKS_USER	false
 #endif
-
-struct sample {
-	struct perf_event_header header;
-	uint32_t pid, tid;
-	uint64_t period;
-	uint64_t chain[];
-};
-
-static struct perf_event_attr stacks(bool kernel)
-{
-	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
-
-	attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
-			   PERF_SAMPLE_WEIGHT;
-	attr.sample_period = 1234;
-	attr.exclude_kernel = !kernel;
-	return attr;
-}
-
-static int open_stacks(pid_t pid, bool kernel)
-{
-	struct perf_event_attr attr = stacks(kernel);
-
-	return open_event(&attr, pid, pid < 0 ? 0 : -1);
-}
-
-/* The sample of @tid, or NULL. */
-static struct sample *snapshot(int fd, pid_t tid, uint32_t flags)
-{
-	struct replay replay = replay_all(fd, PERF_REPLAY_SLEEPING | flags);
-	struct sample *sample;
-
-	for_each_record(sample, &replay) {
-		must(sample->header.type == PERF_RECORD_SAMPLE);
-		if (sample->tid == tid)
-			return sample;
-	}
-	return NULL;
-}
-
-/* /proc shows a task's new state while it is still on its way off the CPU. */
-static void await_sleep(pid_t tid, char state)
-{
-	int fd = open_stacks(tid, false);
-
-	await_state(tid, state);
-	for (int tries = 1; !snapshot(fd, tid, 0); tries++) {
-		must(tries < 1000);
-		usleep(1000);
-	}
-	close(fd);
-}
 
 static uint64_t state_of(const struct sample *sample)
 {
@@ -147,12 +96,9 @@ static pid_t start_sleeper(void (*prepare)(void *above))
 
 static const char *obstacle(void)
 {
-	struct replay replay = replay_of(PERF_REPLAY_SLEEPING, PERF_REPLAY_BATCH_MAX);
-
 	sleeper_tid = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	must(!pipe(wake_pipe));
-	return replay_obstacle() ?: replay_step(&replay, open_stacks(0, false)) == EOPNOTSUPP ?
-	       "needs CONFIG_PERF_EVENTS_SLEEPING_STACKS" : NULL;
+	return sleeping_obstacle();
 }
 
 FIXTURE(sleeping) {
@@ -455,6 +401,46 @@ TEST_F(sleeping, registers_and_stack_are_the_sleepers)
 	EXPECT_EQ(*word++, size);
 	EXPECT_EQ(*word++, 1);
 	EXPECT_EQ((void *)word, (void *)sample + sample->header.size);
+}
+
+/* Puts a uretprobe on @function in all processes. Returns -1 if there are no uprobes. */
+static int probe_return_of(const void *function)
+{
+	struct perf_event_attr attr = {
+		.size		= sizeof(attr),
+		.type		= read_number("/sys/bus/event_source/devices/uprobe/type"),
+		.config		= 1,
+		.uprobe_path	= (uintptr_t)"/proc/self/exe",
+	};
+	Dl_info program;
+
+	must(dladdr(function, &program));
+	attr.probe_offset = function - program.dli_fbase;
+	return (int)attr.type < 0 ? -1 : open_event(&attr, -1, 0);
+}
+
+TEST_F(sleeping, uretprobe_does_not_hide_the_caller)
+{
+	struct perf_event_attr attr = stacks(false);
+	struct sample *sample;
+	bool returns = false;
+	uint64_t *dump;
+
+	if (!WALKS_USER || probe_return_of(middle) < 0)
+		SKIP(return, "needs uprobes, and an architecture that walks user stacks");
+
+	attr.sample_type |= PERF_SAMPLE_STACK_USER;
+	attr.sample_stack_user = 1024;
+	start_sleeper(NULL);
+	sample = snapshot(open_event(&attr, *sleeper_tid, -1), *sleeper_tid, 0);
+	ASSERT_NE(sample, NULL);
+	EXPECT_EQ(find_user_frame(sample->chain, 1, middle), 3);
+	EXPECT_EQ(find_user_frame(sample->chain, 1, outer), 4);
+
+	dump = &sample->chain[1 + sample->chain[0]];
+	for (int i = 1; i <= dump[0] / 8; i++)
+		returns |= dump[i] == sample->chain[4];
+	EXPECT_TRUE(returns);
 }
 
 TEST_F(sleeping, 32bit_task_is_walked_in_its_own_word_size)

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The inject, replay and overhead ioctls with seeded random arguments, from many
- * threads, while tasks, mappings, modules, CPUs, rings and events come and go.
- * Most of the verdict is the kernel's log, so run it on a debug kernel.
+ * threads, while tasks, mappings, modules, BPF programs, CPUs, rings and events
+ * come and go. Most of the verdict is the kernel's log, so run it on a debug
+ * kernel.
  *
  *   PERF_STRESS_CALLS, PERF_STRESS_SECONDS, PERF_STRESS_SEED
  *   DISPOSABLE_KERNEL    set to allow CPU hotplug and failing allocations
@@ -13,6 +14,7 @@
 #include <linux/perf_overhead.h>
 
 #include "replay.h"
+#include "bpf_programs.h"
 
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT	7200
@@ -29,6 +31,7 @@ static unsigned long calls, successes[3], records, failed_allocations, wanted;
 static uint64_t deadline;
 static bool can_fail;
 static pid_t victim;
+static int cgroup_fd;
 
 /* Shared with the victim, to show that the storm has really blown. */
 static struct {
@@ -68,7 +71,8 @@ static void check_record(const struct perf_event_header *header, size_t room)
 
 	must(header->size >= sizeof(*header) && header->size <= room && !(header->size % 8));
 	must(header->type &&
-	     (header->type < PERF_RECORD_MAX || header->type == PERF_RECORD_INJECT));
+	     (header->type < PERF_RECORD_MAX || header->type == PERF_RECORD_INJECT ||
+	      header->type == PERF_RECORD_SKIPPED));
 	if (header->type == PERF_RECORD_MMAP2)
 		must(header->size > 72 && memchr(end - header->size + 72, 0, header->size - 72));
 	if (header->type == PERF_RECORD_COMM)
@@ -92,8 +96,9 @@ static int call_replay(int fd)
 	static __thread struct perf_replay cursor;
 	struct perf_replay arg[2] = { {
 		.size		= mostly(sizeof(arg[0])),
-		.flags		= mostly(scopes[below(4)] |
-					 (below(3) ? 1 + below(15) : PERF_REPLAY_SLEEPING)),
+		.flags		= mostly(scopes[below(4)] | below(2) * PERF_REPLAY_EXPLAIN |
+					 (below(3) ? (1 + below(15)) | below(2) * PERF_REPLAY_BPF :
+						     PERF_REPLAY_SLEEPING)),
 		.buf		= below(50) ? (uintptr_t)buf : below(4096),
 		.buf_size	= below(below(100) ? 3000 : sizeof(buf)),
 		.stage		= mostly(cursor.stage),
@@ -186,6 +191,7 @@ static int open_any_event(void)
 	struct perf_event_attr *attr = &kinds[below(ARRAY_SIZE(kinds))];
 	pid_t pids[] = { -1, getpid(), victim }, pid = pids[below(ARRAY_SIZE(pids))];
 	int cpu = pid < 0 || below(2) ? (int)below(2) : -1;
+	bool cgroup = pid < 0 && cgroup_fd >= 0 && below(2);
 
 	attr->sample_type = PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN;
 	attr->sample_max_stack = 8;
@@ -199,7 +205,8 @@ static int open_any_event(void)
 	attr->mmap2 = below(2);
 	attr->mmap_data = !below(4);
 	attr->build_id = attr->mmap2 && below(2);
-	return syscall(__NR_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	return syscall(__NR_perf_event_open, attr, cgroup ? cgroup_fd : pid, cpu, -1,
+		       PERF_FLAG_FD_CLOEXEC | (cgroup ? PERF_FLAG_PID_CGROUP : 0));
 }
 
 /* Reads a slot's ring, and then unmaps it, pauses it or closes its event under the callers. */
@@ -269,6 +276,7 @@ static void churn_tasks(void)
 
 static void *churn_machine(void *unused)
 {
+	union bpf_attr program;
 	char path[PATH_MAX];
 	int module;
 
@@ -278,6 +286,8 @@ static void *churn_machine(void *unused)
 		if (module >= 0)
 			must(!syscall(__NR_finit_module, module, "", 0) &&
 			     !syscall(__NR_delete_module, "busy_b", 0));
+		close(load_idle_program(memset(&program, 0, sizeof(program)),
+					BPF_PROG_TYPE_RAW_TRACEPOINT));
 		if (round % 8 == 0 && getenv("DISPOSABLE_KERNEL") && !write_text(CPU1_ONLINE, "0"))
 			must(!write_text(CPU1_ONLINE, "1"));
 	}
@@ -309,6 +319,7 @@ TEST(every_call_ends_as_documented_and_every_record_parses)
 	deadline = start + setting("PERF_STRESS_SECONDS", 300) * 1000 * MSEC;
 	seed = setting("PERF_STRESS_SEED", 1);
 	can_fail = allow_failures();
+	cgroup_fd = open("/sys/fs/cgroup", O_RDONLY | O_CLOEXEC);
 
 	storm = mmap(NULL, sizeof(*storm), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
 		     -1, 0);

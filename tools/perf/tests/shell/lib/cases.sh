@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # For suites made of case_* functions. Each case runs under 'set -e' in a folder
-# of its own, which is also its $HOME, and fails at the first command that fails.
+# of its own, which is also its $HOME, and fails at the first command that fails,
+# even inside a pipeline. In "a && b", though, a failure of a goes unnoticed.
 #
 # Cases that need more than perf skip unless it is provided:
 #   VMLINUX             the running kernel's vmlinux
@@ -20,8 +21,11 @@ need_selftest() { command -v "$1" >/dev/null || skip "needs the selftests' $1"; 
 need_disposable_kernel() {
 	need_root; [ -n "${DISPOSABLE_KERNEL:-}" ] || skip "needs DISPOSABLE_KERNEL"
 }
-need_kernel_option() {
-	zcat /proc/config.gz | grep -x "CONFIG_$1=y" >/dev/null || skip "needs CONFIG_$1"
+has_kernel_option() { zcat /proc/config.gz | grep -x "CONFIG_$1=y" >/dev/null; }
+need_kernel_option() { has_kernel_option "$1" || skip "needs CONFIG_$1"; }
+need_module() {
+	need_disposable_kernel
+	[ -e "${PERF_TEST_MODULES:-}/$1.ko" ] || skip "needs PERF_TEST_MODULES"
 }
 
 # at_end COMMAND: runs when the case ends, however it ends; the last one given runs first.
@@ -37,7 +41,10 @@ set_sysctl() {
 # mask FILE...: as a container does, until the case ends.
 mask() {
 	need_disposable_kernel
-	for file; do mount --bind /dev/null "$file" && at_end "umount $file"; done
+	for file; do
+		mount --bind /dev/null "$file"
+		at_end "umount $file"
+	done
 }
 
 # as_nobody CAPABILITY|none COMMAND
@@ -57,6 +64,31 @@ holds() { awk "BEGIN { exit !($1) }" || fail "not true: $1"; }
 # refuses REGEX COMMAND: it fails, and says so.
 refuses() { ! "${@:2}" >refusal 2>&1 || fail "accepted: ${*:2}"; has refusal "$1"; }
 
+# wait_for COMMAND: until it succeeds, for at most ten minutes of a slow machine's.
+wait_for() {
+	for _ in {1..6000}; do
+		! "$@" || return 0
+		sleep 0.1
+	done
+	fail "never true: $*"
+}
+
+# files_opened COMMAND: runs it, and leaves in "opened" the paths that perf tried to open.
+files_opened() {
+	local trace=/sys/kernel/tracing
+	need_disposable_kernel
+	need_kernel_option KPROBE_EVENTS
+	echo 'p:perf_test_open do_filp_open path=+0(+0($arg2)):string' >>$trace/kprobe_events
+	echo 1 >$trace/events/kprobes/perf_test_open/enable
+	echo >$trace/trace
+	"$@" || touch failed
+	echo 0 >$trace/events/kprobes/perf_test_open/enable
+	sed -n 's/^ *perf[-a-z]*-[0-9].* path="\(.*\)"$/\1/p' $trace/trace >opened
+	echo '-:perf_test_open' >>$trace/kprobe_events
+	[ ! -e failed ] || fail "failed: $*"
+	has opened .
+}
+
 # Spends its time in the kernel, under vfs_read().
 export READ_ZEROES="dd if=/dev/zero of=/dev/null bs=4k count=10000 status=none"
 
@@ -69,7 +101,7 @@ run_cases() {
 			export HOME=$folder PERF_BUILDID_DIR=$folder/.debug
 			trap 'set +e; eval "${cleanups:-}"' EXIT
 			trap 'echo "line $LINENO: $BASH_COMMAND"' ERR
-			set -eE
+			set -eE -o pipefail
 			"$name"
 		) >"$folder.log" 2>&1
 		result=$?

@@ -27,7 +27,8 @@ need_kvm_exits() {
 # make_exits VCPU ROUNDS
 make_exits() {
 	if [ "$(uname -m)" = s390x ]; then
-		insmod "$PERF_TEST_MODULES/kvm_exits.ko" vcpu_id="$1" rounds="$2" && rmmod kvm_exits
+		insmod "$PERF_TEST_MODULES/kvm_exits.ko" vcpu_id="$1" rounds="$2"
+		rmmod kvm_exits
 	else
 		kvm_exits "$1" "$2"
 	fi
