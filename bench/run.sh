@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs each script of bench/guest/ in a guest whose clock counts instructions, and fails if a
-# target is missed. One with a line "# stock too" first runs on the base's own kernel.
+# target is missed. One with a line "# stock too" first runs on the base's own kernel, and
+# one with "# installed too" runs again with the perf of make install.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
 cd "$top"
@@ -10,9 +11,14 @@ read -ra names <<<"${BENCH:-$(basename -s .sh -a bench/guest/*.sh | xargs)}"
 for name in "${names[@]}"; do [ -e "bench/guest/$name.sh" ] || die "there is no bench/guest/$name.sh"; done
 
 scripts/build.sh kernel modules perf perf-stock tests
-mkdir "$DIR" && cp bench/lib.sh "$cache/series/tests-$variant/crowd" "$DIR"
+mkdir "$DIR"
+cp bench/*lib.sh "$cache/series/tests-$variant"/{crowd,clone_module} "$DIR"
+for name in busy_b stuck; do
+	"${cross}strip" -g -o "$DIR/$name.ko" "$cache/series/tests-$variant/built_modules/$name.ko"
+done
 for file in bench/*.c; do
-	"${cross}gcc" -Wall -Werror -O1 -fno-omit-frame-pointer -static "$file" -o "$DIR/$(basename "$file" .c)"
+	"${cross}gcc" -Wall -Werror -O1 -fno-omit-frame-pointer -static -isystem "$kernel/usr/include" \
+		"$file" -o "$DIR/$(basename "$file" .c)"
 done
 
 for name in "${names[@]}"; do
@@ -22,5 +28,9 @@ for name in "${names[@]}"; do
 		STOCK=1 scripts/guest.sh run
 	fi
 	scripts/guest.sh run
+	if grep -qx '# installed too' "$SCRIPT" && [ "$arch" = "$host" ]; then
+		scripts/build.sh installed
+		INSTALLED=1 scripts/guest.sh run
+	fi
 done | tee build/bench.txt
 ! grep -q MISSED build/bench.txt || die "a target was missed"

@@ -17,7 +17,7 @@ cases=(
 )
 
 # The kernel's deferred work, such as freeing the last ring, lands in some runs: take the least.
-least() { for ((run = 0; run < runs; run++)); do rm -f perf.data; "$@"; done | sort -n | head -n 1; }
+least() { for ((run = 0; run < runs; run++)); do rm -f perf.data; "$@"; done | sort -n | sed -n 1p; }
 
 # slowdown OPTIONS WORKLOAD: sets $alone and $extra, in ns. The ring is never full.
 # shellcheck disable=SC2086

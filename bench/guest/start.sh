@@ -4,46 +4,8 @@
 # stock too
 # shellcheck source=bench/lib.sh
 . ./lib.sh
-declare -A ms
-
-# timed NAME PERF OPTIONS: the median of $runs runs goes into ms[PERF NAME start|exit|cpu|memory].
-timed() {
-	local column=1 what
-	for ((run = 0; run < runs; run++)); do
-		rm -f perf.data
-		stopwatch "$2" record -q -a -o perf.data "${@:3}" --
-	done >timings
-	for what in start exit cpu memory; do
-		ms[$2 $1 $what]=$(cut -d' ' -f$column timings | median)
-		column=$((column + 1))
-	done
-}
-
-# compare TITLE START-TARGET CPU-TARGET: a phase is what leaving it out saves.
-compare() {
-	local perf
-	for perf in perf-stock perf; do
-		timed whole $perf
-		timed no-tasks $perf --synth=no -B
-		echo 2 >/proc/sys/kernel/kptr_restrict
-		timed bare $perf --synth=no -B 2>/dev/null
-		echo 0 >/proc/sys/kernel/kptr_restrict
-	done
-	heading "perf record -a, $1 (ms)" stock patched
-	phase start 'whole start' '' "$2"
-	phase '  kernel and modules' 'no-tasks start' 'bare start'
-	phase '  tasks and mappings' 'whole start' 'no-tasks start'
-	phase '  the rest' 'bare start' ''
-	phase 'exit, with the pass for build ids' 'whole exit' ''
-	phase 'total CPU' 'whole cpu' '' "$3"
-	phase 'peak memory (KiB)' 'whole memory' '' "${4-1}"
-}
-
-# phase NAME FIGURE LESS TARGET
-phase() {
-	row "$1" "$(calc "${ms[perf-stock $2]} - ${ms[perf-stock $3]:-0}")" \
-		"$(calc "${ms[perf $2]} - ${ms[perf $3]:-0}")" "${4:-}"
-}
+# shellcheck source=bench/start-lib.sh
+. "$results/start-lib.sh"
 
 # Per cent of the user-mode samples that lack a DSO or have a wrong name. A task has no name
 # after its EXIT, but by then it has left user mode for good.
@@ -56,9 +18,7 @@ misnamed() {
 		END { print 100 * wrong / NR }'
 }
 
-# Fills the build-id cache.
-for perf in perf perf-stock; do $perf record -q -a -- sleep 0.1; done
-
+warm_up
 runs=5
 if on_stock_kernel; then
 	compare 'idle, on the stock kernel' 2 '' ''
