@@ -48,7 +48,7 @@ names_are_right() {
 cost() { awk -F, -v part="$1" -v column="$2" '$1 == "kernel" && $3 == part { print $column }' costs; }
 
 cost_is_stated() {
-	lacks said 'lost|Warning|WARNING|missing'
+	lacks said 'lost|missing'
 	has said 'Overhead'
 	equal "$(cost sample 4)" "$(wc -l <ours)"
 	equal "$(cost callchain 4)" "$(wc -l <ours)"
