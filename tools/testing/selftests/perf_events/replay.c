@@ -377,8 +377,8 @@ TEST_F(replay, bpf_symbols_are_those_of_kallsyms)
 		char name[];
 	} *symbol;
 
-	if (program < 0 && errno == ENOSYS)
-		SKIP(return, "needs CONFIG_BPF_SYSCALL");
+	if (!kernel_symbol("bpf_trampoline_get", NULL))
+		SKIP(return, "needs CONFIG_BPF_SYSCALL and CONFIG_BPF_JIT");
 
 	ASSERT_GE(program, 0);
 	ASSERT_GE(trace_program(program), 0);
