@@ -76,7 +76,11 @@ make_servers() {
 	for file in "$tmp"/archives/*.deb; do dpkg -x "$file" "$cache/servers"; done
 }
 
-make_installed() { PREFIX='' DESTDIR='' STOCK=$stock "$top/packaging/install.sh" stage; }
+make_installed() {
+	local stock=0
+	[ "$which" = series ] || stock=1
+	PREFIX='' DESTDIR='' STOCK=$stock "$top/packaging/install.sh" stage
+}
 
 # shellcheck disable=SC2191
 make_perf() {
@@ -121,11 +125,9 @@ for what; do
 		install -C "$objects/perf" "$top/build/${cross:+$arch/}$what" ;;
 	installed)
 		need_installed_perf
-		stock=0
 		for which in series stock; do
 			when_stale "$cache/$which/perf-usual/stamp" "Building the $which perf as installed" \
 				make_installed -- "$cache/$which"/linux/tools/{perf,lib,include} -path '*/tests/shell' -prune -o
-			stock=1
 		done ;;
 	servers)
 		when_stale "$cache/servers/stamp" "Fetching the servers" make_servers -- /var/lib/dpkg/status ;;
