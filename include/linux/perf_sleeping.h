@@ -9,9 +9,17 @@ struct perf_user_stack;
 struct pt_regs;
 struct task_struct;
 
+enum perf_user_link {
+	PERF_USER_LINK_CALLER,
+	PERF_USER_LINK_LEFT_OVER,
+	PERF_USER_LINK_UNKNOWN,
+};
+
 bool perf_user_stack_read(struct perf_user_stack *stack, unsigned long addr, void *to, size_t size);
 unsigned long perf_user_stack_caller(struct perf_user_stack *stack, unsigned long sp,
 				     unsigned long ip);
+enum perf_user_link perf_user_stack_link(struct perf_user_stack *stack, unsigned long ip,
+					 unsigned long link, unsigned long target);
 bool perf_user_stack_store(struct perf_user_stack *stack, unsigned long ip);
 
 void perf_sleeping_walk_user(struct perf_user_stack *stack, struct pt_regs *regs);

@@ -8,6 +8,8 @@
 #include <linux/bitfield.h>
 #include <linux/capability.h>
 #include <linux/cleanup.h>
+#include <linux/kallsyms.h>
+#include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/threads.h>
@@ -19,7 +21,10 @@
 
 #define REPLAY_CODE	(PERF_REPLAY_KERNEL | PERF_REPLAY_MODULES | PERF_REPLAY_BPF)
 #define REPLAY_STATE	(REPLAY_CODE | PERF_REPLAY_TASKS | PERF_REPLAY_MAPS)
-#define REPLAY_SCOPES	(PERF_REPLAY_PROCESS | PERF_REPLAY_RING)
+#define REPLAY_SCOPES	(PERF_REPLAY_PROCESS | PERF_REPLAY_RING | PERF_REPLAY_BY_PID)
+#define REPLAY_SLEEPERS	(PERF_REPLAY_IDLE | PERF_REPLAY_WAITS | PERF_REPLAY_CHANGED)
+#define REPLAY_PERFMON	(PERF_REPLAY_TASKS | PERF_REPLAY_MAPS | PERF_REPLAY_WAITS | \
+			 PERF_REPLAY_BY_PID)
 #define REPLAY_PER_TASK	(PERF_REPLAY_TASKS | PERF_REPLAY_MAPS | PERF_REPLAY_SLEEPING)
 
 /*
@@ -129,10 +134,49 @@ static int perf_replay_modules(struct perf_replay_call *call)
 	return err;
 }
 
+/* For a reader that needs a few names, and would otherwise parse all of /proc/kallsyms. */
+static int perf_replay_symbol(struct perf_replay_call *call)
+{
+	unsigned long addr = call->arg.addr, size, offset;
+	unsigned int length;
+	struct {
+		struct perf_event_header header;
+		u64 addr;
+		u32 len;
+		u16 type, flags;
+		char name[];
+	} *record;
+
+	BUILD_BUG_ON(sizeof(call->path) < KSYM_SYMBOL_LEN);
+
+	/* This keeps a module from going away. */
+	scoped_guard(preempt) {
+		if (addr != call->arg.addr || !kernel_text_address(addr) ||
+		    !kallsyms_lookup_size_offset(addr, &size, &offset))
+			return 0;
+		length = ALIGN(sprint_symbol_no_offset(call->path, addr) + 1, sizeof(u64));
+	}
+
+	record = perf_replay_reserve(call, PERF_RECORD_KSYMBOL, 0, sizeof(*record) + length,
+				     -1, -1);
+	if (!record)
+		return -ENOSPC;
+
+	record->addr = addr - offset;
+	record->len = size;
+	record->type = PERF_RECORD_KSYMBOL_TYPE_UNKNOWN;
+	record->flags = 0;
+	strscpy_pad(record->name, call->path, length);
+	return 0;
+}
+
 static int perf_replay_fill(struct perf_replay_call *call)
 {
 	struct perf_replay *arg = &call->arg;
 	int err;
+
+	if (arg->flags & PERF_REPLAY_SYMBOL)
+		return perf_replay_symbol(call);
 
 	if (arg->stage == REPLAY_KERNEL) {
 		err = arg->flags & PERF_REPLAY_KERNEL ? perf_replay_kernel(call) : 0;
@@ -186,13 +230,28 @@ static int perf_replay_resume(struct perf_replay_call *call)
 	return 0;
 }
 
+static bool perf_replay_scope_is_valid(struct perf_event *event, const struct perf_replay *arg)
+{
+	u32 scope = arg->flags & REPLAY_SCOPES;
+
+	if (arg->flags & PERF_REPLAY_DESCENDANTS && !arg->pid)
+		return false;
+	if (scope == PERF_REPLAY_BY_PID)
+		return arg->pid <= PID_MAX_LIMIT;
+
+	return !arg->pid &&
+	       (!scope || (is_power_of_2(scope) && event->attach_state & PERF_ATTACH_TASK));
+}
+
 static int perf_replay_check(struct perf_event *event, const struct perf_replay *arg)
 {
-	u32 what = arg->flags & ~(REPLAY_SCOPES | PERF_REPLAY_EXPLAIN);
+	u32 what = arg->flags & ~(REPLAY_SCOPES | PERF_REPLAY_DESCENDANTS | PERF_REPLAY_EXPLAIN);
 	u32 stage = arg->stage & ~(REPLAY_STAGE_SCAN | REPLAY_STAGE_TIMEOUTS);
 	u32 scope = arg->flags & REPLAY_SCOPES;
 
-	if (scope == REPLAY_SCOPES || (scope && !(event->attach_state & PERF_ATTACH_TASK)))
+	if (arg->reserved || !perf_replay_scope_is_valid(event, arg))
+		return -EINVAL;
+	if (!(what & PERF_REPLAY_WAITS) && (arg->since || arg->now || what & PERF_REPLAY_CHANGED))
 		return -EINVAL;
 
 	if (stage >= REPLAY_STAGES && arg->stage != PERF_REPLAY_STAGE_DONE)
@@ -201,14 +260,18 @@ static int perf_replay_check(struct perf_event *event, const struct perf_replay 
 		return -EINVAL;
 	if ((stage < REPLAY_LEADER || stage == REPLAY_BPF) && (arg->tgid || arg->tid))
 		return -EINVAL;
+	if (arg->flags == PERF_REPLAY_SYMBOL)
+		return perf_allow_kernel_addresses();
 	if (stage == REPLAY_KERNEL && arg->addr)
 		return -EINVAL;
 
 	if (scope == PERF_REPLAY_RING && !READ_ONCE(event->rb))
 		return -ENOBUFS;
 
-	if ((what & ~PERF_REPLAY_IDLE) == PERF_REPLAY_SLEEPING)
-		return perf_replay_check_sleeping(event);
+	if (what & PERF_REPLAY_WAITS && !IS_ENABLED(CONFIG_PERF_EVENTS_WAITS))
+		return -EOPNOTSUPP;
+	if ((what & ~REPLAY_SLEEPERS) == PERF_REPLAY_SLEEPING)
+		return perf_replay_check_sleeping(event, what);
 
 	if (!what || what & ~REPLAY_STATE)
 		return -EINVAL;
@@ -222,10 +285,10 @@ int perf_replay_ioctl(struct perf_event *event, struct perf_replay __user *uarg)
 	struct perf_replay_call *call __free(kvfree) = NULL;
 	void *buf __free(kvfree) = NULL;
 	struct perf_replay arg;
-	u32 size;
+	u32 size, room;
 	int err;
 
-	BUILD_BUG_ON(sizeof(arg) != PERF_REPLAY_SIZE_VER0);
+	BUILD_BUG_ON(sizeof(arg) != PERF_REPLAY_SIZE_VER1);
 
 	if (get_user(size, &uarg->size))
 		return -EFAULT;
@@ -239,9 +302,9 @@ int perf_replay_ioctl(struct perf_event *event, struct perf_replay __user *uarg)
 	if (err)
 		return err;
 
-	size = min(arg.buf_size, PERF_REPLAY_BATCH_MAX);
+	room = min(arg.buf_size, PERF_REPLAY_BATCH_MAX);
 	call = kvmalloc(sizeof(*call), GFP_KERNEL);
-	buf = kvmalloc(size, GFP_KERNEL);
+	buf = kvmalloc(room, GFP_KERNEL);
 	if (!call || !buf)
 		return -ENOMEM;
 
@@ -250,21 +313,23 @@ int perf_replay_ioctl(struct perf_event *event, struct perf_replay __user *uarg)
 	call->arg.used = 0;
 	call->arg.skipped = 0;
 	call->buf = buf;
-	call->room = size;
+	call->room = room;
 	call->steps = 0;
 	call->picked.nr = 0;
 	call->picked.next = 0;
 	call->picked.complete = false;
-	call->perfmon = arg.flags & (PERF_REPLAY_TASKS | PERF_REPLAY_MAPS) && perfmon_capable();
+	call->perfmon = arg.flags & REPLAY_PERFMON && perfmon_capable();
+	if (arg.flags & PERF_REPLAY_WAITS && !arg.now)
+		call->arg.now = local_clock();
 
-	err = perf_replay_resume(call);
+	err = perf_replay_find_top(call) ?: perf_replay_resume(call);
 	if (err == -ENOSPC && !call->arg.used)
 		return -EMSGSIZE;
 	if (err && err != -ENOSPC && err != -EAGAIN)
 		return err;
 
 	if (copy_to_user(u64_to_user_ptr(arg.buf), buf, call->arg.used) ||
-	    copy_to_user(uarg, &call->arg, sizeof(arg)))
+	    copy_to_user(uarg, &call->arg, min_t(size_t, size, sizeof(arg))))
 		return -EFAULT;
 
 	return 0;

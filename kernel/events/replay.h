@@ -40,6 +40,8 @@ enum perf_replay_stage {
 
 /* Pids, threads and mappings looked at in one call, whether or not they give a record. */
 #define REPLAY_MAX_STEPS	8192
+/* Passing over so many threads that have not changed counts as one step. */
+#define REPLAY_SKIPS_PER_STEP	8
 /* Processes of a scope that are picked out at a time. */
 #define REPLAY_MAX_PICKED	256
 /* Kernel frames in one sample. */
@@ -58,6 +60,8 @@ struct perf_replay_call {
 	unsigned int room;
 	unsigned int steps;
 	bool perfmon;
+	/* The process that arg.pid belongs to; 0 if there is none. */
+	u32 top;
 	/* The scope is too large to list, so every pid is tried instead. */
 	bool scan;
 	/* How often this replay has given up waiting for a lock. */
@@ -92,6 +96,7 @@ int perf_replay_begin_look(struct perf_replay_call *call, struct task_struct *le
 bool perf_replay_allowed(struct perf_replay_call *call, struct task_struct *task);
 void perf_replay_end_look(struct perf_replay_call *call, struct task_struct *leader);
 
+int perf_replay_find_top(struct perf_replay_call *call);
 struct task_struct *perf_replay_only_task(struct perf_replay_call *call);
 bool perf_replay_in_scope(struct perf_replay_call *call, struct task_struct *task);
 bool perf_replay_process_in_scope(struct perf_replay_call *call, struct task_struct *leader);
@@ -102,10 +107,12 @@ int perf_replay_tasks(struct perf_replay_call *call);
 int perf_replay_maps(struct perf_replay_call *call, struct task_struct *leader);
 
 #ifdef CONFIG_PERF_EVENTS_SLEEPING_STACKS
-int perf_replay_check_sleeping(struct perf_event *event);
+int perf_replay_check_sleeping(struct perf_event *event, u32 flags);
 int perf_replay_sleeping(struct perf_replay_call *call, struct task_struct *task, u32 tid);
+int perf_replay_sample(struct perf_replay_call *call, struct task_struct *task, u32 tid,
+		       bool in_exec);
 #else
-static inline int perf_replay_check_sleeping(struct perf_event *event)
+static inline int perf_replay_check_sleeping(struct perf_event *event, u32 flags)
 {
 	return -EOPNOTSUPP;
 }
@@ -116,5 +123,22 @@ static inline int perf_replay_sleeping(struct perf_replay_call *call, struct tas
 	return -EOPNOTSUPP;
 }
 #endif
+
+/* Only for a call with PERF_REPLAY_WAITS, which needs CONFIG_PERF_EVENTS_WAITS. */
+int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u32 tid,
+		     bool in_exec);
+bool perf_replay_slept_through(struct perf_replay_call *call, struct task_struct *task);
+
+static inline bool perf_replay_wants_waits(struct perf_replay_call *call)
+{
+	return IS_ENABLED(CONFIG_PERF_EVENTS_WAITS) && call->arg.flags & PERF_REPLAY_WAITS;
+}
+
+/* Does the caller know all about @task from an earlier replay? */
+static inline bool perf_replay_unchanged(struct perf_replay_call *call, struct task_struct *task)
+{
+	return IS_ENABLED(CONFIG_PERF_EVENTS_WAITS) && call->arg.flags & PERF_REPLAY_CHANGED &&
+	       perf_replay_slept_through(call, task);
+}
 
 #endif /* _KERNEL_EVENTS_REPLAY_H */

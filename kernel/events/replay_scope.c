@@ -10,6 +10,7 @@
 #include <linux/cgroup.h>
 #include <linux/cleanup.h>
 #include <linux/pid_namespace.h>
+#include <linux/ptrace.h>
 #include <linux/sched/signal.h>
 
 #include "replay.h"
@@ -37,16 +38,58 @@ static bool replay_writes_to_ring(struct task_struct *task, struct perf_event *e
 	return false;
 }
 
+/*
+ * No event was opened on a process that is chosen by its pid, so this asks what
+ * perf_event_open() would have. Each record is still subject to its own check.
+ */
+static bool replay_may_choose(struct perf_replay_call *call, struct task_struct *task)
+{
+	return perf_replay_visible(call, task) &&
+	       (call->perfmon ||
+		ptrace_may_access(task, PTRACE_MODE_READ_REALCREDS | PTRACE_MODE_NOAUDIT));
+}
+
+/* A process that exits in the middle of a replay only ends that early. */
+int perf_replay_find_top(struct perf_replay_call *call)
+{
+	struct task_struct *task __free(put_task) = NULL;
+
+	call->top = 0;
+	if (!call->arg.pid)
+		return 0;
+
+	scoped_guard(rcu)
+		task = get_pid_task(find_pid_ns(call->arg.pid, call->event->ns), PIDTYPE_PID);
+
+	if (!task || !perf_replay_visible(call, task))
+		return call->arg.stage == REPLAY_KERNEL ? -ESRCH : 0;
+	if (!replay_may_choose(call, task))
+		return -EACCES;
+
+	call->top = task_tgid_nr_ns(task, call->event->ns);
+	return 0;
+}
+
+/* Is the scope the event's own task, or its process? */
+static bool replay_is_own_process(struct perf_replay_call *call)
+{
+	return call->event->attach_state & PERF_ATTACH_TASK &&
+	       !(call->arg.flags & (PERF_REPLAY_RING | PERF_REPLAY_BY_PID));
+}
+
 /* The one task in scope, or NULL if the scope is of another kind. */
 struct task_struct *perf_replay_only_task(struct perf_replay_call *call)
 {
-	return call->arg.flags & (PERF_REPLAY_PROCESS | PERF_REPLAY_RING) ||
-	       !(call->event->attach_state & PERF_ATTACH_TASK) ? NULL : call->event->hw.target;
+	return replay_is_own_process(call) && !(call->arg.flags & PERF_REPLAY_PROCESS) ?
+	       call->event->hw.target : NULL;
 }
 
 bool perf_replay_in_scope(struct perf_replay_call *call, struct task_struct *task)
 {
 	struct perf_event *event = call->event;
+
+	if (call->arg.flags & PERF_REPLAY_BY_PID)
+		return true;
 
 	guard(rcu)();
 	if (call->arg.flags & PERF_REPLAY_RING)
@@ -64,17 +107,41 @@ bool perf_replay_in_scope(struct perf_replay_call *call, struct task_struct *tas
 	return true;
 }
 
-static bool replay_is_one_process(struct perf_replay_call *call)
+static bool replay_is_chosen(struct perf_replay_call *call, struct task_struct *leader)
 {
-	return call->event->attach_state & PERF_ATTACH_TASK &&
-	       !(call->arg.flags & PERF_REPLAY_RING);
+	struct task_struct *task = leader;
+
+	if (!call->arg.pid)
+		return true;
+	if (!(call->arg.flags & PERF_REPLAY_DESCENDANTS))
+		return call->arg.tgid == call->top;
+
+	guard(rcu)();
+	for (; call->top && task->pid && pid_alive(task); call->steps++) {
+		if (task_tgid_nr_ns(task, call->event->ns) == call->top)
+			return true;
+		task = rcu_dereference(task->real_parent);
+	}
+
+	return false;
 }
 
 bool perf_replay_process_in_scope(struct perf_replay_call *call, struct task_struct *leader)
 {
 	struct task_struct *task;
 
-	if (replay_is_one_process(call))
+	if (call->arg.flags & PERF_REPLAY_BY_PID) {
+		if (!replay_is_chosen(call, leader))
+			return false;
+		if (replay_may_choose(call, leader))
+			return true;
+
+		/* It gets no record, since /proc may hide even its pid. */
+		call->arg.skipped += perf_replay_visible(call, leader);
+		return false;
+	}
+
+	if (replay_is_own_process(call))
 		return same_thread_group(leader, call->event->hw.target);
 
 	guard(rcu)();
@@ -97,7 +164,8 @@ static void replay_pick(struct perf_replay_call *call, struct task_struct *task)
 	 * A context has an error pointer for its task once that has exited. A task has
 	 * its events before its ->signal, which a fork that fails frees without RCU.
 	 */
-	if (IS_ERR_OR_NULL(task) || READ_ONCE(task->__state) & TASK_NEW)
+	if (IS_ERR_OR_NULL(task) || READ_ONCE(task->__state) & TASK_NEW ||
+	    perf_replay_unchanged(call, task))
 		return;
 
 	pid = task_tgid_nr_ns(task, call->event->ns);
@@ -150,10 +218,14 @@ static bool replay_list_ring(struct perf_replay_call *call, unsigned int *left)
 		return true;
 
 	list_for_each_entry_rcu(event, &rb->event_list, rb_entry) {
+		replay_pick_owner(call, event);
+		if (!--*left)
+			return false;
+		if (!exact && list_empty(&event->child_list))
+			continue;
 		if (!mutex_trylock(&event->child_mutex))
 			return false;
 
-		replay_pick_owner(call, event);
 		list_for_each_entry(child, &event->child_list, child_list) {
 			ok = !exact && --*left;
 			if (!ok)
@@ -162,7 +234,7 @@ static bool replay_list_ring(struct perf_replay_call *call, unsigned int *left)
 		}
 
 		mutex_unlock(&event->child_mutex);
-		if (!ok || !--*left)
+		if (!ok)
 			return false;
 	}
 
@@ -177,7 +249,7 @@ static bool replay_list_cgroup(struct perf_replay_call *call, unsigned int *left
 	struct css_task_iter iter;
 	struct task_struct *task;
 
-	if (!call->event->cgrp || !(call->arg.flags & PERF_REPLAY_SLEEPING))
+	if (!(call->arg.flags & PERF_REPLAY_SLEEPING))
 		return false;
 
 	css_for_each_descendant_pre(css, &call->event->cgrp->css) {
@@ -195,6 +267,67 @@ static bool replay_list_cgroup(struct perf_replay_call *call, unsigned int *left
 #endif
 }
 
+struct replay_tree_walk {
+	struct perf_replay_call *call;
+	unsigned int left;
+};
+
+/* Under tasklist_lock. A process's threads are gone through next, for their children. */
+static int replay_visit_child(struct task_struct *child, void *data)
+{
+	struct replay_tree_walk *walk = data;
+
+	walk->left -= min_t(unsigned int, walk->left, 1 + get_nr_threads(child) / 16);
+	replay_pick(walk->call, child);
+	return walk->left ? 1 : -1;
+}
+
+/* Under RCU. */
+static bool replay_list_descendants(struct perf_replay_call *call, unsigned int *left)
+{
+	struct task_struct *top = find_task_by_pid_ns(call->top, call->event->ns);
+	struct replay_tree_walk walk = { call, *left };
+
+	/* The walk sees only leaders, and cannot tell whether their threads have changed. */
+	if (call->arg.flags & PERF_REPLAY_CHANGED)
+		return false;
+
+	if (top) {
+		replay_pick(call, top);
+		walk_process_tree(top, replay_visit_child, &walk);
+	}
+
+	*left = walk.left;
+	return *left;
+}
+
+/* Under RCU. Where most threads are of no interest, their list is far quicker than their pids. */
+static bool replay_list_all(struct perf_replay_call *call, unsigned int *left)
+{
+	struct task_struct *leader, *task;
+	unsigned int seen = 0;
+
+	if (!(call->arg.flags & PERF_REPLAY_CHANGED))
+		return false;
+
+	for_each_process_thread(leader, task) {
+		if (!(++seen % REPLAY_SKIPS_PER_STEP) && !--*left)
+			return false;
+		replay_pick(call, task);
+	}
+
+	return true;
+}
+
+static bool replay_has_cgroup(struct perf_replay_call *call)
+{
+#ifdef CONFIG_CGROUP_PERF
+	return call->event->cgrp && !(call->arg.flags & PERF_REPLAY_BY_PID);
+#else
+	return false;
+#endif
+}
+
 /* Under RCU. Fills call->picked, or else sets call->scan. */
 static void replay_list_scope(struct perf_replay_call *call)
 {
@@ -205,8 +338,12 @@ static void replay_list_scope(struct perf_replay_call *call)
 	call->picked.complete = true;
 	if (call->arg.flags & PERF_REPLAY_RING)
 		call->scan = !replay_list_ring(call, &left);
-	else
+	else if (call->arg.flags & PERF_REPLAY_DESCENDANTS)
+		call->scan = !replay_list_descendants(call, &left);
+	else if (replay_has_cgroup(call))
 		call->scan = !replay_list_cgroup(call, &left);
+	else
+		call->scan = !replay_list_all(call, &left);
 
 	/* A long list leaves half of the call for the processes that it has given. */
 	call->steps += (REPLAY_MAX_LISTED - left) / 4;
@@ -218,7 +355,10 @@ u32 perf_replay_next_pid(struct perf_replay_call *call)
 	struct pid_namespace *ns = call->event->ns;
 	u32 pid;
 
-	if (replay_is_one_process(call)) {
+	if (call->arg.pid && !(call->arg.flags & PERF_REPLAY_DESCENDANTS))
+		return call->top >= call->arg.tgid ? call->top : 0;
+
+	if (replay_is_own_process(call)) {
 		pid = task_tgid_nr_ns(call->event->hw.target, ns);
 		return pid >= call->arg.tgid ? pid : 0;
 	}

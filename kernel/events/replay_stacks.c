@@ -35,7 +35,7 @@ struct sleeper {
 	unsigned long *frames;
 	struct perf_user_returns *returns;
 	unsigned int max_frames;
-	bool user;
+	bool user, runnable;
 
 	unsigned int nr_frames, state, cpu;
 	unsigned long switches;
@@ -48,13 +48,19 @@ static bool wants_kernel_frames(const struct perf_event_attr *attr)
 	return !attr->exclude_kernel && !attr->exclude_callchain_kernel;
 }
 
-int perf_replay_check_sleeping(struct perf_event *event)
+/* Samples of any other event would be taken for what that counts. Waits account for time. */
+static bool counts_nothing_else(const struct perf_event_attr *attr, u32 flags)
+{
+	return attr->type == PERF_TYPE_SOFTWARE &&
+	       (attr->config == PERF_COUNT_SW_DUMMY || attr->config == PERF_COUNT_SW_BPF_OUTPUT ||
+		(attr->config == PERF_COUNT_SW_CPU_CLOCK && flags & PERF_REPLAY_WAITS));
+}
+
+int perf_replay_check_sleeping(struct perf_event *event, u32 flags)
 {
 	const struct perf_event_attr *attr = &event->attr;
 
-	/* Samples of any other event would be taken for what that counts. */
-	if (attr->type != PERF_TYPE_SOFTWARE ||
-	    (attr->config != PERF_COUNT_SW_DUMMY && attr->config != PERF_COUNT_SW_BPF_OUTPUT))
+	if (!counts_nothing_else(attr, flags))
 		return -EINVAL;
 	if (attr->sample_type & ~ALL_FIELDS || !(attr->sample_type & PERF_SAMPLE_CALLCHAIN))
 		return -EINVAL;
@@ -67,12 +73,14 @@ int perf_replay_check_sleeping(struct perf_event *event)
 }
 
 /* Under task_call_func(). A task that has blocked may stay on its run queue for a while. */
-static bool is_asleep(struct task_struct *task)
+static bool is_at_rest(struct task_struct *task, const struct sleeper *sleeper)
 {
 	unsigned int state = READ_ONCE(task->__state);
 
-	return state != TASK_RUNNING && !(state & (TASK_WAKING | TASK_NEW | TASK_DEAD)) &&
-	       !task_is_runnable(task) && !task_curr(task);
+	if (state & (TASK_WAKING | TASK_NEW | TASK_DEAD) || task_curr(task))
+		return false;
+
+	return sleeper->runnable || (state != TASK_RUNNING && !task_is_runnable(task));
 }
 
 /* Under task_call_func(), so with interrupts disabled and @task unable to run. */
@@ -80,7 +88,7 @@ static int observe_sleeper(struct task_struct *task, void *arg)
 {
 	struct sleeper *sleeper = arg;
 
-	if (!is_asleep(task))
+	if (!is_at_rest(task, sleeper))
 		return -EAGAIN;
 
 	sleeper->state = task_state_index(task);
@@ -103,7 +111,7 @@ static int has_stirred(struct task_struct *task, void *arg)
 {
 	const struct sleeper *sleeper = arg;
 
-	return !is_asleep(task) || task->nvcsw + task->nivcsw != sleeper->switches;
+	return !is_at_rest(task, sleeper) || task->nvcsw + task->nivcsw != sleeper->switches;
 }
 
 static u64 *put_leading_fields(u64 *word, struct perf_replay_call *call, u32 tid,
@@ -228,6 +236,7 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 		.max_frames	= wants_kernel_frames(attr) ? min(frames, REPLAY_MAX_FRAMES) : 0,
 		.returns	= &call->returns,
 		.user		= !attr->exclude_user && !in_exec,
+		.runnable	= perf_replay_wants_waits(call),
 	};
 	bool reads_user, mm_locked;
 	u64 *word;
@@ -280,6 +289,16 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 	return 0;
 }
 
+/* Under @task's exec_update_lock, unless it is @in_exec. */
+int perf_replay_sample(struct perf_replay_call *call, struct task_struct *task, u32 tid,
+		       bool in_exec)
+{
+	if (!may_trace(call, task))
+		return perf_replay_skip(call, task, PERF_SKIPPED_THREAD, PERF_SKIPPED_DENIED);
+
+	return replay_sample(call, task, tid, in_exec);
+}
+
 /* The caller holds a reference on @task, and no lock. */
 int perf_replay_sleeping(struct perf_replay_call *call, struct task_struct *task, u32 tid)
 {
@@ -295,10 +314,10 @@ int perf_replay_sleeping(struct perf_replay_call *call, struct task_struct *task
 		return 0;
 
 	in_exec = !down_read_trylock(&task->signal->exec_update_lock);
-	if (may_trace(call, task))
-		err = replay_sample(call, task, tid, in_exec);
+	if (perf_replay_wants_waits(call))
+		err = perf_replay_wait(call, task, tid, in_exec);
 	else
-		err = perf_replay_skip(call, task, PERF_SKIPPED_THREAD, PERF_SKIPPED_DENIED);
+		err = perf_replay_sample(call, task, tid, in_exec);
 
 	if (!in_exec)
 		up_read(&task->signal->exec_update_lock);

@@ -148,6 +148,19 @@ static struct task_struct *replay_first_thread(struct perf_replay_call *call,
 	return replay_seek_thread(call, leader, task);
 }
 
+/* The first thread from @task on that has changed, unless time runs out first. Under RCU. */
+static struct task_struct *replay_skip_unchanged(struct perf_replay_call *call,
+						 struct task_struct *task)
+{
+	for (unsigned int n = 1; task && perf_replay_unchanged(call, task); n++) {
+		if (!(n % REPLAY_SKIPS_PER_STEP) && ++call->steps >= REPLAY_MAX_STEPS)
+			break;
+		task = __next_thread(task);
+	}
+
+	return task;
+}
+
 /* Drops the reference on @task. */
 static struct task_struct *replay_next_thread(struct perf_replay_call *call,
 					      struct task_struct *leader, struct task_struct *task)
@@ -156,7 +169,7 @@ static struct task_struct *replay_next_thread(struct perf_replay_call *call,
 
 	guard(rcu)();
 	if (pid_alive(task) && !perf_replay_only_task(call))
-		next = __next_thread(task);
+		next = replay_skip_unchanged(call, __next_thread(task));
 	else
 		next = replay_search_threads(call, leader, replay_age(task, leader) + 1);
 
@@ -169,7 +182,7 @@ static int replay_thread(struct perf_replay_call *call, struct task_struct *task
 	u32 tid = call->arg.tid;
 	int err = 0;
 
-	if (!tid || !perf_replay_in_scope(call, task))
+	if (!tid || perf_replay_unchanged(call, task) || !perf_replay_in_scope(call, task))
 		return 0;
 
 	if (call->arg.flags & PERF_REPLAY_SLEEPING)

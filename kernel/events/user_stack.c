@@ -14,6 +14,9 @@
 
 #include "user_stack.h"
 
+/* How far into a function without a frame its system call is looked for. */
+#define MAX_LEAF_SIZE	1024
+
 /* Only @task changes its list, so the caller has to keep it from running. */
 void perf_user_returns_save(struct perf_user_returns *returns, struct task_struct *task)
 {
@@ -69,8 +72,8 @@ static bool perf_user_stack_seek(struct perf_user_stack *stack, unsigned long pa
 }
 
 /* Returns how many bytes were there to copy. */
-static size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, void *to,
-				   size_t size)
+size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, void *to,
+			    size_t size)
 {
 	size_t done = 0;
 
@@ -108,7 +111,7 @@ bool perf_user_stack_read(struct perf_user_stack *stack, unsigned long addr, voi
 
 static bool perf_user_stack_is_trampoline(struct perf_user_stack *stack, unsigned long ip)
 {
-	struct vm_area_struct *vma = vma_lookup(stack->mm, ip);
+	struct vm_area_struct *vma = stack->mm ? vma_lookup(stack->mm, ip) : NULL;
 
 	return vma && vma->vm_start == ip && vma->vm_ops && vma->vm_ops->name &&
 	       !strcmp(vma->vm_ops->name(vma) ?: "", "[uprobes]");
@@ -118,7 +121,7 @@ static bool perf_user_stack_is_trampoline(struct perf_user_stack *stack, unsigne
  * perf_user_stack_caller - see through a uretprobe
  * @stack: the walk
  * @sp: the stack pointer with which a function was entered
- * @ip: its return address, as read by perf_user_stack_read()
+ * @ip: its return address
  *
  * Going by @sp, not by order, stays right if the walk skips a probed function.
  *
@@ -133,6 +136,33 @@ unsigned long perf_user_stack_caller(struct perf_user_stack *stack, unsigned lon
 	}
 
 	return ip;
+}
+
+/**
+ * perf_user_stack_link - what a link register says about the innermost function
+ * @stack: the walk
+ * @ip: where that function is
+ * @link: the register, which perf_user_stack_read() has shown to follow a call
+ * @target: where that call goes, or 0 if it is indirect
+ *
+ * A leaf function leaves its return address in the register and never on the stack.
+ * In any other, the register may be left over from a call that the function made.
+ *
+ * Return: which of the two it is, as far as can be told without symbols.
+ */
+enum perf_user_link perf_user_stack_link(struct perf_user_stack *stack, unsigned long ip,
+					 unsigned long link, unsigned long target)
+{
+	if (vma_lookup(stack->mm, link) != vma_lookup(stack->mm, ip))
+		return PERF_USER_LINK_CALLER;
+	if (!target)
+		return PERF_USER_LINK_UNKNOWN;
+
+	/* The function reaches from the target to @ip at least, and its caller is outside. */
+	if (ip - target < MAX_LEAF_SIZE && (link <= target || link > ip))
+		return PERF_USER_LINK_CALLER;
+
+	return PERF_USER_LINK_LEFT_OVER;
 }
 
 /*

@@ -29,6 +29,8 @@ struct perf_user_stack {
 void perf_user_returns_save(struct perf_user_returns *returns, struct task_struct *task);
 void perf_user_stack_open(struct perf_user_stack *stack, struct task_struct *task,
 			  const struct perf_user_returns *returns);
+size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, void *to,
+			    size_t size);
 size_t perf_user_stack_dump(struct perf_user_stack *stack, unsigned long sp, void *to, size_t size);
 void perf_user_stack_close(struct perf_user_stack *stack);
 

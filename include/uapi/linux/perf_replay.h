@@ -20,10 +20,21 @@
 #define PERF_REPLAY_SLEEPING		0x0010
 /* With SLEEPING: also kernel threads that are waiting for work. */
 #define PERF_REPLAY_IDLE		0x0020
+/* With SLEEPING: a PERF_RECORD_WAIT for every thread, and samples of runnable ones too. */
+#define PERF_REPLAY_WAITS		0x0080
+/* With WAITS: nothing at all for a thread that has slept ever since @since. */
+#define PERF_REPLAY_CHANGED		0x2000
+
+/* On its own: a KSYMBOL record for the kernel function that has the address @addr. */
+#define PERF_REPLAY_SYMBOL		0x4000
 
 /* For an event on a task, at most one of these widens the scope beyond that task. */
 #define PERF_REPLAY_PROCESS		0x0100
 #define PERF_REPLAY_RING		0x0200
+/* For any event, the scope is instead the process @pid, or all processes if that is 0. */
+#define PERF_REPLAY_BY_PID		0x0400
+/* With BY_PID: and the descendants of @pid. */
+#define PERF_REPLAY_DESCENDANTS		0x0800
 
 /* Say what is left out, and why, in PERF_RECORD_SKIPPED records. */
 #define PERF_REPLAY_EXPLAIN		0x1000
@@ -48,6 +59,11 @@
  * @tgid: in, out: part of the cursor
  * @tid: in, out: part of the cursor
  * @addr: in, out: part of the cursor
+ * @pid: in: for %PERF_REPLAY_BY_PID, a process or any thread of it; or else 0
+ * @reserved: in: 0
+ * @since: in: for %PERF_REPLAY_WAITS, the @now of an earlier replay. A thread that
+ *	has not run since then gets no sample and no call. 0 leaves nothing out.
+ * @now: out: for %PERF_REPLAY_WAITS, the first call sets this if it is 0
  */
 struct perf_replay {
 	__u32 size;
@@ -60,9 +76,14 @@ struct perf_replay {
 	__u32 tgid;
 	__u32 tid;
 	__aligned_u64 addr;
+	__u32 pid;
+	__u32 reserved;
+	__aligned_u64 since;
+	__aligned_u64 now;
 };
 
 #define PERF_REPLAY_SIZE_VER0		48
+#define PERF_REPLAY_SIZE_VER1		72	/* add: pid, since, now */
 
 #define PERF_RECORD_SKIPPED		49
 

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
@@ -16,7 +17,8 @@
 struct periodic {
 	/* 0 means never. */
 	unsigned int interval_ms;
-	u64 next;
+	/* When the next interval starts, and how far into it the work is due. */
+	u64 next, offset;
 };
 
 /* Takes the argument of @option, which is NULL for never. */
@@ -24,14 +26,15 @@ static inline int periodic__parse(struct periodic *periodic, const char *option,
 {
 	char *end = NULL;
 	long ms = text ? strtol(text, &end, 10) : 0;
+	long unit = !text || !*end || !strcmp(end, "ms") ? 1 : !strcmp(end, "s") ? MSEC_PER_SEC : 0;
 
-	if (text && (*end || ms < 1 || ms > PERIODIC_MAX_MS)) {
-		pr_err("--%s: '%s' is not a number of milliseconds from 1 to %d\n", option, text,
-		       PERIODIC_MAX_MS);
+	if (text && (!unit || ms < 1 || ms > PERIODIC_MAX_MS / unit)) {
+		pr_err("--%s: '%s' is not a number of milliseconds from 1 to %d, such as 10, 10ms or 2s\n",
+		       option, text, PERIODIC_MAX_MS);
 		return -1;
 	}
 
-	periodic->interval_ms = ms;
+	periodic->interval_ms = ms * unit;
 	return 0;
 }
 
@@ -49,11 +52,11 @@ static inline u64 periodic__due(struct periodic *periodic)
 	u64 interval = (u64)periodic->interval_ms * NSEC_PER_MSEC, now, nr;
 
 	now = interval ? clock__ns(CLOCK_MONOTONIC) : 0;
-	if (!interval || now < periodic->next)
+	if (!interval || now < periodic->next + periodic->offset)
 		return 0;
 
 	periodic->next = periodic->next ?: now;
-	nr = (now - periodic->next) / interval + 1;
+	nr = (now - periodic->next - periodic->offset) / interval + 1;
 	periodic->next += nr * interval;
 	return nr;
 }
@@ -66,7 +69,7 @@ static inline int periodic__timeout(const struct periodic *periodic, int timeout
 	if (!periodic->interval_ms)
 		return timeout;
 
-	left = periodic->next - clock__ns(CLOCK_MONOTONIC);
+	left = periodic->next + periodic->offset - clock__ns(CLOCK_MONOTONIC);
 	left = left > 0 ? (left + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC : 0;
 	return timeout < 0 || left < timeout ? left : timeout;
 }

@@ -39,31 +39,37 @@ bool replay__possible(int fd, u32 flags)
 	return false;
 }
 
-/* @fn may change the records. */
-int replay__run(int fd, u32 flags, replay_batch_fn fn, void *data)
+/* @arg has the flags and whatever goes with them, and gets the results. @fn may change records. */
+int replay__run_with(int fd, struct perf_replay *arg, replay_batch_fn fn, void *data)
 {
 	void *records = malloc(PERF_REPLAY_BATCH_MAX);
-	struct perf_replay arg = {
-		.size		= sizeof(arg),
-		.flags		= flags,
-		.buf		= (uintptr_t)records,
-		.buf_size	= PERF_REPLAY_BATCH_MAX,
-	};
 	int err = records ? 0 : -ENOMEM;
 
-	while (!err && arg.stage != PERF_REPLAY_STAGE_DONE) {
-		if (ioctl(fd, PERF_EVENT_IOC_REPLAY, &arg)) {
+	arg->size = sizeof(*arg);
+	arg->buf = (uintptr_t)records;
+	arg->buf_size = PERF_REPLAY_BATCH_MAX;
+	arg->stage = 0;
+	while (!err && arg->stage != PERF_REPLAY_STAGE_DONE) {
+		if (ioctl(fd, PERF_EVENT_IOC_REPLAY, arg)) {
 			err = -errno;
-			pr_err("The kernel's replay broke off: %m\n");
+			if (err != -ENOBUFS)
+				pr_err("The kernel's replay broke off: %m\n");
 			break;
 		}
 
-		if (arg.used)
-			err = fn(records, arg.used, data);
+		if (arg->used)
+			err = fn(records, arg->used, data);
 	}
 
 	free(records);
 	return err;
+}
+
+int replay__run(int fd, u32 flags, replay_batch_fn fn, void *data)
+{
+	struct perf_replay arg = { .flags = flags };
+
+	return replay__run_with(fd, &arg, fn, data);
 }
 
 /* Closes up the records that @keep wants, and returns their size. */

@@ -7,6 +7,7 @@
 #include "synthetic-events.h"
 
 struct evlist;
+struct perf_replay;
 
 /* Set by the commands that prefer the kernel's account of itself to /proc's. */
 extern bool replay_kernel_maps;
@@ -28,6 +29,7 @@ typedef int (*replay_batch_fn)(void *records, size_t size, void *data);
 
 bool replay__possible(int fd, u32 flags);
 int replay__run(int fd, u32 flags, replay_batch_fn fn, void *data);
+int replay__run_with(int fd, struct perf_replay *arg, replay_batch_fn fn, void *data);
 size_t replay__filter(void *records, size_t size, bool (*keep)(union perf_event *, void *),
 		      void *data);
 int replay_output__send(const struct replay_output *out, void *records, size_t size);

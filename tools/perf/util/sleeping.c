@@ -18,15 +18,11 @@
 #include "cost-meter.h"
 #include "evlist.h"
 #include "evsel.h"
-#include "kernel-query.h"
 #include "record.h"
 #include "replay.h"
 #include "sleep-state.h"
 #include "sleeping.h"
-
-/* One word each, and all that comes before the period. */
-#define BEFORE_PERIOD	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
-			 PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+#include "ticks.h"
 
 int sleeping_stacks__parse(const struct option *opt, const char *text, int unset)
 {
@@ -40,7 +36,7 @@ int sleeping_stacks__parse(const struct option *opt, const char *text, int unset
  * Of the two events that count nothing, not the dummy: perf script and the TUI
  * of older perfs pass over that. No BPF is involved.
  */
-static int add_event(struct evlist *evlist, struct cgroup *cgroup)
+int sleeping_stacks__add_event(struct evlist *evlist, struct cgroup *cgroup)
 {
 	struct perf_event_attr attr = {
 		.size		= sizeof(attr),
@@ -90,50 +86,71 @@ int sleeping_stacks__add_events(struct sleeping_stacks *stacks, struct evlist *e
 	opts->sample_identifier = true;
 	evlist__for_each_entry(evlist, evsel) {
 		if (!evsel->cgrp)
-			return add_event(evlist, NULL);
+			return sleeping_stacks__add_event(evlist, NULL);
 	}
 
 	evlist__for_each_entry(evlist, evsel) {
-		if (!has_event_for(evlist, evsel->cgrp) && add_event(evlist, evsel->cgrp))
+		if (!has_event_for(evlist, evsel->cgrp) &&
+		    sleeping_stacks__add_event(evlist, evsel->cgrp))
 			return -ENOMEM;
 	}
 
 	return 0;
 }
 
-/* An event's attr cannot change once it is open, so a query event asks first. Returns an errno. */
-static int try_kernel_frames(struct sleeping_stacks *stacks)
+static bool can_replay(bool kernel_frames, u32 flags)
 {
 	struct perf_event_attr attr = {
+		.size				= sizeof(attr),
+		.type				= PERF_TYPE_SOFTWARE,
+		.config				= PERF_COUNT_SW_DUMMY,
 		.sample_type			= PERF_SAMPLE_CALLCHAIN,
-		.exclude_callchain_kernel	= 1,
+		.disabled			= 1,
+		.exclude_kernel			= !kernel_frames,
+		.exclude_callchain_kernel	= !kernel_frames,
 	};
-	int fd = kernel_query__open(&attr, 0, -1), err = 0;
+	int fd = syscall(__NR_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	bool possible = replay__possible(fd, PERF_REPLAY_SLEEPING | flags);
 
-	/* The first kernels with sleeping stacks do not explain. */
-	stacks->flags = PERF_REPLAY_SLEEPING | PERF_REPLAY_EXPLAIN;
-	if (!replay__possible(fd, stacks->flags))
-		stacks->flags = PERF_REPLAY_SLEEPING;
-	if (!replay__possible(fd, stacks->flags))
-		err = fd < 0 ? EACCES : EOPNOTSUPP;
+	/* Where no event can be opened at all, opening the real one will say why. */
 	close(fd);
-	if (err)
-		return err;
+	return fd < 0 ? !kernel_frames : possible;
+}
 
-	attr.exclude_kernel = 0;
-	attr.exclude_callchain_kernel = 0;
-	fd = syscall(__NR_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	err = replay__possible(fd, PERF_REPLAY_SLEEPING) ? 0 : EACCES;
-	close(fd);
-	return err;
+/* An event's attr cannot change once it is open, so another one asks first. Returns an errno. */
+int sleeping_stacks__try_kernel_frames(u32 flags)
+{
+	if (can_replay(true, flags))
+		return 0;
+
+	return can_replay(false, flags) ? EACCES : EOPNOTSUPP;
 }
 
 /* After evlist__config(), which gives every event fields that these samples cannot have. */
+void sleeping_stacks__limit_fields(struct evsel *evsel, struct record_opts *opts)
+{
+	struct perf_event_attr *attr = &evsel->core.attr;
+	struct callchain_param param = callchain_param;
+
+	if (param.record_mode != CALLCHAIN_DWARF)
+		param.record_mode = CALLCHAIN_FP;
+	param.enabled = true;
+
+	attr->sample_type &= BEFORE_PERIOD | PERF_SAMPLE_CGROUP;
+	attr->sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT;
+	evsel->sample_size = __evsel__sample_size(attr->sample_type);
+	evsel__config_callchain(evsel, opts, &param);
+	attr->freq = 0;
+
+	/* A workload's events are enabled by its exec, of which the list does not hear. */
+	if (target__none(&opts->target) && !opts->target.initial_delay)
+		evsel->evlist->enabled = true;
+}
+
 int sleeping_stacks__configure(struct sleeping_stacks *stacks, struct evlist *evlist,
 			       struct record_opts *opts)
 {
-	struct callchain_param param = callchain_param;
-	int refusal = stacks->enabled ? try_kernel_frames(stacks) : 0;
+	int refusal = stacks->enabled ? sleeping_stacks__try_kernel_frames(0) : 0;
 	struct evsel *evsel;
 
 	if (refusal == EOPNOTSUPP) {
@@ -143,9 +160,10 @@ int sleeping_stacks__configure(struct sleeping_stacks *stacks, struct evlist *ev
 	if (refusal && !opts->all_user && !opts->user_callchains)
 		pr_warning("Sleeping stacks will lack kernel frames, which need CAP_SYS_ADMIN and kernel.kptr_restrict < 2.\n");
 
-	if (param.record_mode != CALLCHAIN_DWARF)
-		param.record_mode = CALLCHAIN_FP;
-	param.enabled = true;
+	/* The first kernels with sleeping stacks do not explain. */
+	stacks->flags = PERF_REPLAY_SLEEPING;
+	if (stacks->enabled && can_replay(false, PERF_REPLAY_EXPLAIN))
+		stacks->flags |= PERF_REPLAY_EXPLAIN;
 
 	evlist__for_each_entry(evlist, evsel) {
 		struct perf_event_attr *attr = &evsel->core.attr;
@@ -153,20 +171,29 @@ int sleeping_stacks__configure(struct sleeping_stacks *stacks, struct evlist *ev
 		if (!stacks->enabled || !evsel__is_sleeping(evsel))
 			continue;
 
-		attr->sample_type &= BEFORE_PERIOD | PERF_SAMPLE_CGROUP;
-		attr->sample_type |= PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT;
-		evsel->sample_size = __evsel__sample_size(attr->sample_type);
-		evsel__config_callchain(evsel, opts, &param);
-		attr->freq = 0;
+		sleeping_stacks__limit_fields(evsel, opts);
 		attr->sample_period = stacks->period.interval_ms * NSEC_PER_MSEC ?: 1;
 		attr->exclude_kernel |= refusal != 0;
 		attr->exclude_callchain_kernel |= attr->exclude_kernel;
 	}
 
-	/* A workload's events are enabled by its exec, of which the list does not hear. */
-	if (stacks->enabled && target__none(&opts->target) && !opts->target.initial_delay)
-		evlist->enabled = true;
 	return 0;
+}
+
+void sleeping_gaps__count(struct sleeping_gaps *gaps, const union perf_event *event)
+{
+	const struct perf_record_skipped *skipped = (void *)event;
+
+	gaps->denied += skipped->cause == PERF_SKIPPED_DENIED;
+	gaps->in_exec += skipped->cause == PERF_SKIPPED_IN_EXEC;
+	gaps->mm_locked += skipped->cause == PERF_SKIPPED_MM_LOCKED;
+}
+
+void sleeping_gaps__keep_worst(struct sleeping_gaps *worst, const struct sleeping_gaps *gaps)
+{
+	worst->denied = max(worst->denied, gaps->denied);
+	worst->in_exec = max(worst->in_exec, gaps->in_exec);
+	worst->mm_locked = max(worst->mm_locked, gaps->mm_locked);
 }
 
 struct snapshot {
@@ -178,14 +205,11 @@ struct snapshot {
 
 static bool keep_sample(union perf_event *event, void *data)
 {
-	const struct perf_record_skipped *skipped = (void *)event;
 	struct snapshot *snapshot = data;
 	int period = hweight64(snapshot->evsel->core.attr.sample_type & BEFORE_PERIOD);
 
 	if (event->header.type == PERF_RECORD_SKIPPED) {
-		snapshot->gaps.denied += skipped->cause == PERF_SKIPPED_DENIED;
-		snapshot->gaps.in_exec += skipped->cause == PERF_SKIPPED_IN_EXEC;
-		snapshot->gaps.mm_locked += skipped->cause == PERF_SKIPPED_MM_LOCKED;
+		sleeping_gaps__count(&snapshot->gaps, event);
 		return false;
 	}
 
@@ -202,10 +226,11 @@ static int send_samples(void *records, size_t size, void *data)
 				   replay__filter(records, size, keep_sample, data));
 }
 
-static int take_snapshot(struct snapshot *snapshot, u32 flags)
+/* Replays the threads that @evsel is on, with the flags and the times in @arg. */
+int sleeping_stacks__replay(struct evsel *evsel, struct perf_replay *arg, replay_batch_fn fn,
+			    void *data)
 {
-	bool per_task = perf_thread_map__pid(snapshot->evsel->core.threads, 0) != -1;
-	struct xyarray *fds = snapshot->evsel->core.fd;
+	bool per_task = perf_thread_map__pid(evsel->core.threads, 0) != -1;
 	size_t threads = 1;
 	int err = 0;
 
@@ -213,20 +238,22 @@ static int take_snapshot(struct snapshot *snapshot, u32 flags)
 	 * A CPU's ring is shared by all target tasks and their descendants, which
 	 * makes it the scope. Without descendants, each task's own event is enough.
 	 */
-	if (per_task && !snapshot->evsel->core.attr.inherit)
-		threads = perf_thread_map__nr(snapshot->evsel->core.threads);
+	if (per_task && !evsel->core.attr.inherit)
+		threads = perf_thread_map__nr(evsel->core.threads);
 	else if (per_task)
-		flags |= PERF_REPLAY_RING;
+		arg->flags |= PERF_REPLAY_RING;
 
-	for (size_t i = 0; !err && i < threads; i++) {
-		int fd = *(int *)xyarray__entry(fds, 0, i);
+	for (size_t i = 0; !err && i < threads; i++)
+		err = replay__run_with(*(int *)xyarray__entry(evsel->core.fd, 0, i), arg, fn, data);
 
-		/* The ring is gone once the last of its tasks is. */
-		if (replay__possible(fd, flags))
-			err = replay__run(fd, flags, send_samples, snapshot);
-	}
+	/* The ring is gone once the last of its tasks is. */
+	return err == -ENOBUFS ? 0 : err;
+}
 
-	return err;
+/* When the next snapshot is due, by CLOCK_MONOTONIC; 0 for never. */
+u64 sleeping_stacks__due(const struct sleeping_stacks *stacks)
+{
+	return stacks->period.next + stacks->period.offset;
 }
 
 /* Takes a snapshot if one is due and the other events are enabled, and then returns 1. */
@@ -240,32 +267,35 @@ int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
 
 	snapshot.intervals = stacks->period.interval_ms ? periodic__due(&stacks->period) :
 							  !stacks->snapshots;
+	if (snapshot.intervals)
+		ticks__shift(&stacks->period);
 	if (!stacks->enabled || !snapshot.intervals || !evlist->enabled)
 		return 0;
 
 	begin = cost_meter__begin(costs);
 	evlist__for_each_entry(evlist, snapshot.evsel) {
+		struct perf_replay arg = { .flags = flags };
+
 		if (!err && evsel__is_sleeping(snapshot.evsel))
-			err = take_snapshot(&snapshot, flags);
+			err = sleeping_stacks__replay(snapshot.evsel, &arg, send_samples,
+						      &snapshot);
 	}
 	cost_meter__end(costs, PERF_USER_OVERHEAD_SLEEPING, begin);
 
 	stacks->snapshots++;
-	stacks->gaps.denied = max(stacks->gaps.denied, snapshot.gaps.denied);
-	stacks->gaps.in_exec = max(stacks->gaps.in_exec, snapshot.gaps.in_exec);
-	stacks->gaps.mm_locked = max(stacks->gaps.mm_locked, snapshot.gaps.mm_locked);
+	sleeping_gaps__keep_worst(&stacks->gaps, &snapshot.gaps);
 	return err ?: 1;
 }
 
-void sleeping_stacks__warn(const struct sleeping_stacks *stacks)
+void sleeping_gaps__warn(const struct sleeping_gaps *gaps)
 {
-	if (stacks->gaps.denied)
+	if (gaps->denied)
 		pr_warning("Sleeping stacks: skipped %lu tasks that this user may not ptrace; see also kernel.yama.ptrace_scope.\n",
-			   stacks->gaps.denied);
-	if (stacks->gaps.in_exec)
+			   gaps->denied);
+	if (gaps->in_exec)
 		pr_warning("Sleeping stacks: %lu tasks have no user frames, as they were in the middle of an exec.\n",
-			   stacks->gaps.in_exec);
-	if (stacks->gaps.mm_locked)
+			   gaps->in_exec);
+	if (gaps->mm_locked)
 		pr_warning("Sleeping stacks: %lu tasks lack their user callers, as their mmap_lock was held.\n",
-			   stacks->gaps.mm_locked);
+			   gaps->mm_locked);
 }

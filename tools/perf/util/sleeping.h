@@ -3,12 +3,18 @@
 #define __PERF_SLEEPING_H
 
 #include "periodic.h"
+#include "replay.h"
 
+/* One word each, and all that comes before the period. */
+#define BEFORE_PERIOD	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | \
+			 PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+struct cgroup;
 struct cost_meter;
 struct evlist;
+struct evsel;
 struct option;
 struct record_opts;
-struct replay_output;
 
 /* Takes the callchains of the blocked tasks, once or every so often. */
 struct sleeping_stacks {
@@ -23,12 +29,22 @@ struct sleeping_stacks {
 };
 
 int sleeping_stacks__parse(const struct option *opt, const char *text, int unset);
+int sleeping_stacks__try_kernel_frames(u32 flags);
+int sleeping_stacks__add_event(struct evlist *evlist, struct cgroup *cgroup);
 int sleeping_stacks__add_events(struct sleeping_stacks *stacks, struct evlist *evlist,
 				struct record_opts *opts);
 int sleeping_stacks__configure(struct sleeping_stacks *stacks, struct evlist *evlist,
 			       struct record_opts *opts);
 int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
 			  const struct replay_output *out, struct cost_meter *costs);
-void sleeping_stacks__warn(const struct sleeping_stacks *stacks);
+u64 sleeping_stacks__due(const struct sleeping_stacks *stacks);
+
+void sleeping_stacks__limit_fields(struct evsel *evsel, struct record_opts *opts);
+int sleeping_stacks__replay(struct evsel *evsel, struct perf_replay *arg, replay_batch_fn fn,
+			    void *data);
+
+void sleeping_gaps__count(struct sleeping_gaps *gaps, const union perf_event *event);
+void sleeping_gaps__keep_worst(struct sleeping_gaps *worst, const struct sleeping_gaps *gaps);
+void sleeping_gaps__warn(const struct sleeping_gaps *gaps);
 
 #endif /* __PERF_SLEEPING_H */

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * /proc/<pid>/fdinfo of /dev/fuse: which file system this descriptor serves, and
+ * which threads are waiting for it. Nothing else leads from a hung thread to the
+ * daemon that it hangs on.
+ */
+#include <linux/cleanup.h>
+#include <linux/pid_namespace.h>
+#include <linux/proc_fs.h>
+#include <linux/seq_file.h>
+
+#include "fuse_i.h"
+
+/* Requests and waiters that are looked at, as that happens under spinlocks. */
+#define FUSE_FDINFO_MAX	4096
+
+struct fuse_listing {
+	struct seq_file *seq;
+	struct pid_namespace *ns;
+	unsigned int left;
+};
+
+static void fuse_list_thread(struct fuse_listing *listing, const char *key, struct pid *pid)
+{
+	pid_t tid = pid_nr_ns(pid, listing->ns);
+
+	if (tid)
+		seq_printf(listing->seq, "%s:\t%d\n", key, tid);
+}
+
+/* A task cannot leave the queue, and so cannot exit, while its lock is held. */
+static void fuse_list_waiters(struct fuse_listing *listing, struct wait_queue_head *queue)
+{
+	struct wait_queue_entry *entry;
+
+	guard(spinlock_irqsave)(&queue->lock);
+	list_for_each_entry(entry, &queue->head, entry) {
+		if (!listing->left)
+			return;
+
+		listing->left--;
+		fuse_list_thread(listing, "fuse_waiter", task_pid(entry->private));
+	}
+}
+
+/* Under RCU and the lock of @requests. */
+static void fuse_list_requests(struct fuse_listing *listing, struct fuse_conn *fc,
+			       struct list_head *requests)
+{
+	struct fuse_req *req;
+
+	list_for_each_entry(req, requests, list) {
+		if (!listing->left)
+			return;
+
+		listing->left--;
+		fuse_list_waiters(listing, &req->waitq);
+
+		/* Whoever started a readahead waits, if at all, for a page. */
+		if (test_bit(FR_BACKGROUND, &req->flags) && req->in.h.opcode == FUSE_READ)
+			fuse_list_thread(listing, "fuse_reader",
+					 find_pid_ns(req->in.h.pid, fc->pid_ns));
+	}
+}
+
+void fuse_dev_show_fdinfo(struct seq_file *seq, struct file *file)
+{
+	struct fuse_dev *fud = READ_ONCE(file->private_data);
+	struct fuse_listing listing = {
+		.seq	= seq,
+		.ns	= proc_pid_ns(file_inode(seq->file)->i_sb),
+		.left	= FUSE_FDINFO_MAX,
+	};
+
+	if (!fud)
+		return;
+
+	seq_printf(seq, "fuse_connection:\t%u\n", fud->fc->dev);
+
+	guard(rcu)();
+	/* These have no request yet, as when the daemon has never answered FUSE_INIT. */
+	fuse_list_waiters(&listing, &fud->fc->blocked_waitq);
+
+	scoped_guard(spinlock, &fud->fc->iq.lock)
+		fuse_list_requests(&listing, fud->fc, &fud->fc->iq.pending);
+
+	guard(spinlock)(&fud->pq.lock);
+	for (unsigned int i = 0; i < FUSE_PQ_HASH_SIZE; i++)
+		fuse_list_requests(&listing, fud->fc, &fud->pq.processing[i]);
+}

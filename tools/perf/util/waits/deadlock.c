@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Finding the waits that can never end, and among those the cycles.
+ *
+ * Threads and processes are the nodes of a graph. A thread points to its holders,
+ * and a process to its threads. Any one of the nodes that a node points to could
+ * end its wait, so it is stuck only if all of them are.
+ */
+#include <unistd.h>
+#include <linux/kernel.h>
+
+#include "live.h"
+
+/* Between the two looks, so that a wake-up which is on its way can arrive. */
+#define PAUSE_US	10000
+
+struct node {
+	/* NULL for a process. */
+	struct waits_thread *thread;
+	struct waits_array to, from;
+	bool stuck;
+
+	/* For Tarjan's search for strongly connected components. */
+	struct node *caller, *below;
+	size_t order, lowest, next_edge;
+	bool on_stack;
+};
+
+struct graph {
+	struct waits *waits;
+	struct node *nodes;
+	size_t nr, order;
+	struct node *top;
+	u32 deadlocks;
+};
+
+static struct node *process_node(struct graph *graph, const struct waits_process *process)
+{
+	return &graph->nodes[graph->waits->threads.nr + process->index];
+}
+
+static void add_edge(struct graph *graph, struct node *from, struct node *to)
+{
+	waits__append(graph->waits, &from->to, to);
+	waits__append(graph->waits, &to->from, from);
+}
+
+/* Every holder is in the snapshot, though a process may be there without threads. */
+static void build(struct graph *graph)
+{
+	struct waits *waits = graph->waits;
+	struct waits_thread *thread, *holder;
+	struct waits_process *process;
+	struct node *node;
+
+	graph->nr = waits->threads.nr + waits->processes.nr;
+	graph->nodes = waits__zalloc(waits, graph->nr * sizeof(*graph->nodes));
+	waits_array__for_each(&waits->threads, thread) {
+		node = &graph->nodes[thread->index];
+		node->thread = thread;
+		add_edge(graph, process_node(graph, thread->process), node);
+		for (u32 i = 0; i < thread->nr_holders; i++) {
+			if (thread->flags & WAITS_HELD_BY_PROCESS) {
+				process = waits__process(waits, thread->holders[i]);
+				add_edge(graph, node, process_node(graph, process));
+			} else {
+				holder = waits__lookup(&waits->by_tid, thread->holders[i]);
+				add_edge(graph, node, &graph->nodes[holder->index]);
+			}
+		}
+	}
+}
+
+/* Starts from all that could be stuck, and frees whatever points to a node that is not. */
+static void find_stuck(struct graph *graph)
+{
+	struct waits *waits = graph->waits;
+	struct waits_array unstuck = {};
+	struct waits_process *process;
+	struct node *node, *waiter;
+
+	waits_array__for_each(&waits->processes, process)
+		process_node(graph, process)->stuck = process->threads.nr && !process->has_grown;
+
+	for (node = graph->nodes; node < graph->nodes + graph->nr; node++) {
+		if (node->thread)
+			node->stuck = node->thread->flags & WAITS_ONLY_HOLDERS;
+		if (!node->stuck)
+			waits__append(waits, &unstuck, node);
+	}
+
+	waits_array__for_each(&unstuck, node) {
+		waits_array__for_each(&node->from, waiter) {
+			if (waiter->stuck)
+				waits__append(waits, &unstuck, waiter);
+			waiter->stuck = false;
+		}
+	}
+}
+
+static void enter(struct graph *graph, struct node *node, struct node *caller)
+{
+	node->caller = caller;
+	node->order = ++graph->order;
+	node->lowest = node->order;
+	node->below = graph->top;
+	node->on_stack = true;
+	graph->top = node;
+}
+
+/* One node alone is a cycle only if it is a thread that waits for itself. */
+static void pop_component(struct graph *graph, struct node *root)
+{
+	bool cycle = graph->top != root || (root->thread && root->to.items[0] == root);
+	struct node *node;
+
+	graph->deadlocks += cycle;
+	do {
+		node = graph->top;
+		graph->top = node->below;
+		node->on_stack = false;
+		if (node->thread && cycle)
+			node->thread->deadlock = graph->deadlocks;
+	} while (node != root);
+}
+
+/* Without recursion, as a chain can be as long as there are threads. */
+static void find_cycles(struct graph *graph, struct node *node)
+{
+	struct node *next;
+
+	enter(graph, node, NULL);
+	while (node) {
+		if (node->next_edge < node->to.nr) {
+			next = node->to.items[node->next_edge++];
+			if (!next->order) {
+				enter(graph, next, node);
+				node = next;
+			} else if (next->on_stack) {
+				node->lowest = min(node->lowest, next->order);
+			}
+			continue;
+		}
+
+		if (node->lowest == node->order)
+			pop_component(graph, node);
+		if (node->caller)
+			node->caller->lowest = min(node->caller->lowest, node->lowest);
+		node = node->caller;
+	}
+}
+
+static bool has_stuck_thread(struct graph *graph, const struct waits_process *process)
+{
+	struct waits_thread *thread;
+
+	waits_array__for_each(&process->threads, thread) {
+		if (graph->nodes[thread->index].stuck)
+			return true;
+	}
+
+	return false;
+}
+
+static bool has_candidate(const struct waits *waits)
+{
+	struct waits_thread *thread;
+
+	waits_array__for_each(&waits->threads, thread) {
+		if (thread->flags & WAITS_ONLY_HOLDERS)
+			return true;
+	}
+
+	return false;
+}
+
+void waits_live__find_deadlocks(struct waits_live *live)
+{
+	struct graph graph = { .waits = live->waits };
+	struct waits_process *process;
+	bool paused = false;
+
+	if (!has_candidate(live->waits))
+		return;
+
+	build(&graph);
+	find_stuck(&graph);
+
+	/* Threads were seen one after another, so the cycle may never have existed all at once. */
+	waits_array__for_each(&live->waits->processes, process) {
+		if (!has_stuck_thread(&graph, process))
+			continue;
+
+		if (!paused)
+			usleep(PAUSE_US);
+		paused = true;
+		waits_live__look_again(live, process);
+	}
+
+	if (!paused)
+		return;
+
+	find_stuck(&graph);
+	for (struct node *node = graph.nodes; node < graph.nodes + graph.nr; node++) {
+		if (!node->stuck || !node->thread)
+			continue;
+
+		node->thread->flags |= WAITS_STUCK;
+		if (!node->order)
+			find_cycles(&graph, node);
+	}
+}

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The kind of thing that a thread waits for, from its system call and the type of its file.
+ */
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <linux/kernel.h>
+#include <linux/net.h>
+
+#include "kind.h"
+#include "util/syscalltbl.h"
+
+/* Above the highest system call of any architecture that perf has a table for. */
+#define MAX_CALLS	8192
+/* The index of D in "RSDT", and those of T and t. */
+#define UNINTERRUPTIBLE	2
+#define IS_STOPPED(state)	((state) == 3 || (state) == 4)
+
+enum timeout { NO_TIMEOUT, MS_IN_2, POINTER_IN_2, POINTER_IN_4 };
+
+/* WAIT_FILE is for calls on a descriptor, whose type then says more. */
+static const struct call {
+	const char *names;
+	enum wait_kind kind;
+	bool reads, writes;
+	enum timeout timeout;
+} calls[] = {
+	{ " read readv pread64 preadv preadv2 recvfrom recvmsg ", WAIT_FILE, .reads = true },
+	{ " recvmmsg ", WAIT_FILE, .reads = true, .timeout = POINTER_IN_4 },
+	{ " write writev pwrite64 pwritev pwritev2 ", WAIT_FILE, .writes = true },
+	{ " sendto sendmsg sendmmsg sendfile ", WAIT_FILE, .writes = true },
+	{ " vmsplice connect fsync fdatasync getdents64 ioctl ", .kind = WAIT_FILE },
+	{ " socketcall fcntl ", .kind = WAIT_FILE },
+	{ " accept accept4 ", .kind = WAIT_ACCEPT },
+	{ " flock ", .kind = WAIT_FILE_LOCK },
+	{ " futex futex_wait futex_waitv ", .kind = WAIT_FUTEX },
+	{ " poll ", WAIT_POLL, .timeout = MS_IN_2 },
+	{ " ppoll ", WAIT_POLL, .timeout = POINTER_IN_2 },
+	{ " select pselect6 ", WAIT_POLL, .timeout = POINTER_IN_4 },
+	{ " epoll_wait epoll_pwait epoll_pwait2 ", .kind = WAIT_EPOLL },
+	{ " wait4 waitid vfork clone clone3 ", .kind = WAIT_CHILD },
+	{ " nanosleep clock_nanosleep ", .kind = WAIT_SLEEP },
+	{ " pause rt_sigsuspend sigsuspend rt_sigtimedwait ", .kind = WAIT_SIGNAL },
+	{ " io_getevents io_pgetevents io_uring_enter ", .kind = WAIT_IO },
+	{ " ipc semop semtimedop msgrcv msgsnd mq_timedreceive mq_timedsend ", .kind = WAIT_IPC },
+	{ "", .kind = WAIT_KERNEL },
+};
+
+const char *wait_kind__name(unsigned int kind)
+{
+	static const char * const names[WAIT_KINDS] = {
+		[WAIT_UNKNOWN]	= "-",		[WAIT_MUTEX]	 = "mutex",
+		[WAIT_RWLOCK]	= "rwlock",	[WAIT_FUTEX]	 = "futex",
+		[WAIT_JOIN]	= "join",	[WAIT_FILE_LOCK] = "file-lock",
+		[WAIT_PIPE]	= "pipe",	[WAIT_SOCKET]	 = "socket",
+		[WAIT_ACCEPT]	= "accept",	[WAIT_CHILD]	 = "child",
+		[WAIT_POLL]	= "poll",	[WAIT_EPOLL]	 = "epoll",
+		[WAIT_SLEEP]	= "sleep",	[WAIT_SIGNAL]	 = "signal",
+		[WAIT_STOPPED]	= "stopped",	[WAIT_IO]	 = "io",
+		[WAIT_FILE]	= "file",	[WAIT_FAULT]	 = "page-fault",
+		[WAIT_IPC]	= "ipc",	[WAIT_KERNEL]	 = "kernel",
+	};
+
+	return kind < WAIT_KINDS ? names[kind] : "?";
+}
+
+static const char *call_name(int nr __maybe_unused)
+{
+#ifdef HAVE_SYSCALL_TABLE_SUPPORT
+	static struct syscalltbl *table;
+
+	table = table ?: syscalltbl__new();
+	if (table && nr < MAX_CALLS)
+		return syscalltbl__name(table, nr);
+#endif
+	return NULL;
+}
+
+/* Calls go by name, as their numbers differ between architectures. */
+static const struct call *find_call(int nr, const char *name)
+{
+	static u8 found[MAX_CALLS];
+	char word[64];
+	size_t i = 0;
+
+	if (!found[nr]) {
+		scnprintf(word, sizeof(word), " %s ", name);
+		while (calls[i].names[0] && !strstr(calls[i].names, word))
+			i++;
+		found[nr] = i + 1;
+	}
+
+	return &calls[found[nr] - 1];
+}
+
+static bool has_timeout(const struct perf_record_wait *wait, enum timeout timeout)
+{
+	return (timeout == MS_IN_2 && (int)wait->args[2] >= 0) ||
+	       (timeout == POINTER_IN_2 && wait->args[2]) ||
+	       (timeout == POINTER_IN_4 && wait->args[4]);
+}
+
+/* The C library of s390 makes all its calls on sockets through this one. */
+static void classify_socketcall(u64 call, struct wait_facts *facts)
+{
+	facts->reads = call == SYS_RECV || call == SYS_RECVFROM || call == SYS_RECVMSG;
+	facts->writes = call == SYS_SEND || call == SYS_SENDTO || call == SYS_SENDMSG ||
+			call == SYS_SENDMMSG;
+	if (call == SYS_ACCEPT || call == SYS_ACCEPT4)
+		facts->kind = WAIT_ACCEPT;
+}
+
+static unsigned int nr_polled(const struct perf_record_wait *wait, const char *call)
+{
+	return wait->args[strstr(call, "poll") ? 1 : 0];
+}
+
+static void classify_file(const struct perf_record_wait *wait, struct wait_facts *facts)
+{
+	bool polls = facts->kind == WAIT_POLL;
+
+	if (polls) {
+		facts->reads = wait->events & (POLLIN | POLLRDNORM);
+		facts->writes = wait->events & (POLLOUT | POLLWRNORM);
+	} else {
+		facts->timed |= facts->reads && wait->flags & PERF_WAIT_RCVTIMEO;
+		facts->timed |= facts->writes && wait->flags & PERF_WAIT_SNDTIMEO;
+	}
+
+	if (!polls && !strcmp(facts->call, "fcntl"))
+		facts->kind = wait->memory_size ? WAIT_FILE_LOCK : WAIT_FILE;
+	else if (S_ISFIFO(wait->mode))
+		facts->kind = WAIT_PIPE;
+	else if (S_ISSOCK(wait->mode))
+		facts->kind = WAIT_SOCKET;
+	else if (polls && facts->timed && !nr_polled(wait, facts->call))
+		facts->kind = WAIT_SLEEP;
+}
+
+static void classify_call(const struct perf_record_wait *wait, struct wait_facts *facts)
+{
+	const struct call *call = find_call(wait->nr, facts->call);
+	bool forks = call->kind == WAIT_CHILD && strncmp(facts->call, "wait", 4);
+
+	/* All of these sleep interruptibly but vfork. Anything else is a detour in the kernel. */
+	if ((wait->state == UNINTERRUPTIBLE) != forks) {
+		facts->kind = wait->fd >= 0 && call->kind == WAIT_FILE ? WAIT_FILE : WAIT_KERNEL;
+		return;
+	}
+
+	facts->kind = call->kind;
+	facts->reads = call->reads;
+	facts->writes = call->writes;
+	facts->timed = has_timeout(wait, call->timeout);
+	if (!strcmp(facts->call, "socketcall"))
+		classify_socketcall(wait->args[0], facts);
+
+	if (facts->kind == WAIT_FILE || facts->kind == WAIT_POLL)
+		classify_file(wait, facts);
+	else if (!strcmp(facts->call, "futex"))
+		wait__classify_futex(wait, facts);
+
+	/* A signal's handler ends any call here, but a futex is waited on again after it. */
+	if (call->kind != WAIT_FUTEX && !forks && wait->flags & PERF_WAIT_ALARM)
+		facts->timed = true;
+}
+
+void wait__classify(const struct perf_record_wait *wait, struct wait_facts *facts)
+{
+	*facts = (struct wait_facts){};
+	if (!wait->state || wait->flags & PERF_WAIT_FROZEN)
+		return;
+
+	if (wait->flags & PERF_WAIT_CALL && !(wait->flags & PERF_WAIT_COMPAT) && wait->nr >= 0)
+		facts->call = call_name(wait->nr);
+
+	if (IS_STOPPED(wait->state))
+		facts->kind = WAIT_STOPPED;
+	else if (wait->flags & PERF_WAIT_IO)
+		facts->kind = WAIT_IO;
+	else if (wait->flags & PERF_WAIT_KERNEL_THREAD)
+		facts->kind = WAIT_KERNEL;
+	else if (wait->flags & PERF_WAIT_CALL && wait->nr < 0)
+		facts->kind = WAIT_FAULT;
+	else if (facts->call && strcmp(facts->call, "restart_syscall"))
+		classify_call(wait, facts);
+}

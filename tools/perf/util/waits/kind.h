@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_WAITS_KIND_H
+#define __PERF_WAITS_KIND_H
+
+#include <stdbool.h>
+#include <linux/perf_waits.h>
+#include <linux/types.h>
+
+/* These numbers are in the samples of wall-clock profiles. */
+enum wait_kind {
+	WAIT_UNKNOWN,
+	WAIT_MUTEX,
+	WAIT_RWLOCK,
+	WAIT_FUTEX,
+	WAIT_JOIN,
+	WAIT_FILE_LOCK,
+	WAIT_PIPE,
+	WAIT_SOCKET,
+	WAIT_ACCEPT,
+	WAIT_CHILD,
+	WAIT_POLL,
+	WAIT_EPOLL,
+	WAIT_SLEEP,
+	WAIT_SIGNAL,
+	WAIT_STOPPED,
+	WAIT_IO,
+	WAIT_FILE,
+	WAIT_FAULT,
+	WAIT_IPC,
+	WAIT_KERNEL,
+	WAIT_KINDS
+};
+
+/* What follows from one PERF_RECORD_WAIT alone. */
+struct wait_facts {
+	enum wait_kind kind;
+	/* The name of the system call, or NULL. */
+	const char *call;
+	bool timed, reads, writes;
+	/* For a lock in memory: where it starts, and its owner's id in the owner's namespace. */
+	u64 lock;
+	u32 owner;
+	bool shared;
+	/* The kernel itself goes by this owner, so it is no matter of the C library's layout. */
+	bool inherits_priority;
+	/* A stripped C library has no frame that says so. */
+	bool like_semaphore;
+};
+
+void wait__classify(const struct perf_record_wait *wait, struct wait_facts *facts);
+void wait__classify_futex(const struct perf_record_wait *wait, struct wait_facts *facts);
+const char *wait_kind__name(unsigned int kind);
+
+#endif /* __PERF_WAITS_KIND_H */

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_WAITS_LIVE_H
+#define __PERF_WAITS_LIVE_H
+
+#include <sys/types.h>
+#include <linux/perf_waits.h>
+
+#include "kind.h"
+#include "waits.h"
+
+struct evlist;
+struct evsel;
+struct machine;
+struct perf_sample;
+
+/* A process as the kernel lists it, whether or not it is in the snapshot. */
+struct waits_listed {
+	u32 pid, ppid;
+	/* One of its other threads, if it has any; the first may have exited. */
+	u32 tid;
+};
+
+/* A file with code in it, or the code that one process has generated. */
+struct waits_image {
+	const struct perf_record_mmap2 *mmap;
+	u32 pid;
+	/* Both are NULL if the file's mount does not answer. */
+	struct map *map;
+	const char *path;
+	/* By offset, what is known of each address that was met: struct waits_site. */
+	struct hashmap sites;
+	struct waits_cfi *cfi;
+};
+
+struct waits_site {
+	struct waits_image *image;
+	u64 offset;
+	const struct waits_frame *frame;
+	struct waits_rules *rules;
+};
+
+/* What it takes to make a snapshot of the running system. */
+struct waits_live {
+	struct waits *waits;
+	struct evlist *evlist;
+	struct evsel *evsel;
+	/* The event of @evsel, and one that replays data mappings too. */
+	int fd, data_fd;
+
+	/* The kernel's records, for a recording: each item is a struct waits_batch. */
+	struct waits_array batches;
+	struct hashmap comms;
+	/* Processes of other users, and threads of which only a part could be seen. */
+	unsigned long hidden, denied, in_exec, mm_locked;
+	/* Set once holders were looked for among processes of which some are hidden. */
+	bool holders_hidden;
+
+	struct machine *machine;
+	struct hashmap images, kernel_frames, mounts;
+	struct waits_descriptors *descriptors;
+	struct waits_array networks;
+};
+
+struct waits_batch {
+	void *records;
+	size_t size;
+};
+
+/* snapshot.c */
+int waits_live__open(struct waits_live *live, struct waits *waits);
+void waits_live__close(struct waits_live *live);
+int waits_live__list(struct waits_live *live, u32 pid, u32 flags, struct waits_array *list);
+int waits_live__add(struct waits_live *live, u32 pid, bool descendants);
+struct waits_process *waits_live__process(struct waits_live *live, u32 pid);
+struct waits_thread *waits_live__thread(struct waits_live *live, u32 tid);
+const struct waits_array *waits_live__data_maps(struct waits_live *live,
+						struct waits_process *process);
+const struct perf_record_mmap2 *waits_maps__find(const struct waits_array *maps, u64 address,
+						 size_t *index);
+void waits_live__look_again(struct waits_live *live, struct waits_process *process);
+void waits_live__note_gaps(struct waits_live *live);
+
+/* images.c */
+void waits_live__init_images(struct waits_live *live);
+void waits_live__free_images(struct waits_live *live);
+struct waits_site *waits_live__site(struct waits_live *live, struct waits_process *process,
+				    u64 address);
+const char *waits_live__variable(struct waits_live *live, struct waits_process *process,
+				 u64 address);
+
+/* stacks.c */
+void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread);
+
+/* unwind.c */
+#ifdef HAVE_WAITS_UNWIND
+u32 waits_live__unwind(struct waits_live *live, struct waits_process *process,
+		       struct perf_sample *sample, const struct waits_frame **frames, u32 room);
+void waits_cfi__delete(struct waits_cfi *cfi);
+#else
+static inline u32 waits_live__unwind(struct waits_live *live __maybe_unused,
+				     struct waits_process *process __maybe_unused,
+				     struct perf_sample *sample __maybe_unused,
+				     const struct waits_frame **frames __maybe_unused,
+				     u32 room __maybe_unused)
+{
+	return 0;
+}
+
+static inline void waits_cfi__delete(struct waits_cfi *cfi __maybe_unused)
+{
+}
+#endif
+
+/* resolve.c, deadlock.c and save.c */
+void waits_live__resolve(struct waits_live *live);
+void waits_live__find_deadlocks(struct waits_live *live);
+int waits_live__save(struct waits_live *live, const char *path);
+
+#endif /* __PERF_WAITS_LIVE_H */

@@ -1,0 +1,379 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A snapshot as text: deadlocks, then chains, then all other threads by their stacks.
+ */
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/time64.h>
+
+#include "chains.h"
+#include "util/printable.h"
+
+/* The JSON has all of them. */
+#define MAX_IDS		8
+#define MAX_INDENT	40
+#define LINE_WIDTH	96
+
+struct printer {
+	struct waits *waits;
+	struct waits_link *links;
+	FILE *out;
+};
+
+static void put_time(u64 ns, FILE *out)
+{
+	if (ns < NSEC_PER_SEC)
+		fprintf(out, "%.1f ms", (double)ns / NSEC_PER_MSEC);
+	else if (ns < 600 * NSEC_PER_SEC)
+		fprintf(out, "%.1f s", (double)ns / NSEC_PER_SEC);
+	else if (ns < 36000 * NSEC_PER_SEC)
+		fprintf(out, "%.0f min", (double)ns / NSEC_PER_SEC / 60);
+	else
+		fprintf(out, "%.0f h", (double)ns / NSEC_PER_SEC / 3600);
+}
+
+static void put_process(const struct waits_process *process, u32 pid, FILE *out)
+{
+	const struct waits_thread *first;
+
+	fprintf(out, "process %u", pid);
+	if (process && process->threads.nr) {
+		first = process->threads.items[0];
+		fprintf(out, " (%s)", printable_comm(first->comm));
+	}
+}
+
+static void put_holders(struct printer *printer, const struct waits_thread *thread, int indent)
+{
+	const struct waits_thread *holder;
+	FILE *out = printer->out;
+
+	fprintf(out, "%*sheld by ", indent, "");
+	for (u32 i = 0; i < thread->nr_holders && i < MAX_IDS; i++) {
+		u32 id = thread->holders[i];
+
+		fputs(i ? ", " : "", out);
+		holder = waits__lookup(&printer->waits->by_tid, id);
+		if (thread->flags & WAITS_HELD_BY_PROCESS)
+			put_process(waits__lookup(&printer->waits->by_pid, id), id, out);
+		else
+			fprintf(out, "thread %u (%s)", id,
+				holder ? printable_comm(holder->comm) : "");
+	}
+
+	if (thread->nr_holders > MAX_IDS)
+		fprintf(out, " and %u more", thread->nr_holders - MAX_IDS);
+	fputc('\n', out);
+}
+
+/* The kernel's frames are much the same in every stack, so they share lines. */
+static void put_stack(const struct waits_stack *stack, int indent, FILE *out)
+{
+	int column = 0;
+	u32 i;
+
+	for (i = 0; i < stack->nr && stack->frames[i]->kernel; i++) {
+		const char *name = printable(stack->frames[i]->name);
+
+		if (column && column + strlen(name) < LINE_WIDTH) {
+			column += fprintf(out, " < %s", name);
+		} else {
+			fputs(column ? "\n" : "", out);
+			column = fprintf(out, "%*s[kernel] %s", indent, "", name);
+		}
+	}
+	fputs(column ? "\n" : "", out);
+
+	for (; i < stack->nr; i++) {
+		fprintf(out, "%*s%s", indent, "", printable(stack->frames[i]->name));
+		if (stack->frames[i]->file[0])
+			fprintf(out, " (%s)", printable(stack->frames[i]->file));
+		fputc('\n', out);
+	}
+}
+
+static void put_names(struct waits_link **group, size_t nr, FILE *out)
+{
+	const struct waits_thread *thread = group[0]->thread;
+
+	if (nr == 1) {
+		fprintf(out, "%s, thread %u of process %u", printable_comm(thread->comm),
+			thread->tid, thread->process->pid);
+		return;
+	}
+
+	fprintf(out, "%zu threads", nr);
+	for (size_t i = 0; i < nr && i < MAX_IDS; i++) {
+		const char *comm = group[i]->thread->comm;
+
+		if (!i || strcmp(comm, group[i - 1]->thread->comm))
+			fprintf(out, "%s%s", i ? ", " : " (", printable_comm(comm));
+		fprintf(out, " %u", group[i]->thread->tid);
+	}
+	fputs(nr > MAX_IDS ? " ...)" : ")", out);
+}
+
+/* Threads with the same stack, state and call. */
+static void put_group(struct printer *printer, struct waits_link **group, size_t nr, int indent)
+{
+	const struct waits_thread *thread = group[0]->thread;
+	u64 least = thread->waited_ns, most = least;
+	FILE *out = printer->out;
+	bool same_object = true;
+
+	for (size_t i = 1; i < nr; i++) {
+		const struct waits_thread *other = group[i]->thread;
+
+		least = min(least, other->waited_ns);
+		most = max(most, other->waited_ns);
+		same_object &= other->waits_for == thread->waits_for ||
+			       !strcmp(other->waits_for, thread->waits_for);
+	}
+
+	fprintf(out, "%*s", indent, "");
+	put_names(group, nr, out);
+	if (!strcmp(thread->state, "R") && !thread->waits_for[0]) {
+		fputs(": running", out);
+	} else {
+		fprintf(out, ": state %s for ", printable(thread->state));
+		put_time(least, out);
+		if (most > least) {
+			fputs(" to ", out);
+			put_time(most, out);
+		}
+	}
+
+	if (thread->call[0])
+		fprintf(out, ", in %s", printable(thread->call));
+	fputc('\n', out);
+
+	if (thread->waits_for[0])
+		fprintf(out, "%*s%s for %s\n", indent + 2, "",
+			!same_object ? "the first of them waits" : nr > 1 ? "wait" : "waits",
+			printable(thread->waits_for));
+	if (thread->nr_holders)
+		put_holders(printer, thread, indent + 2);
+	put_stack(thread->stack, indent + 4, out);
+}
+
+/* Orders links so that those which can share an entry are next to each other. */
+static int compare_entries(const struct waits_link *left, const struct waits_link *right)
+{
+	const struct waits_thread *a = left->thread, *b = right->thread;
+	bool a_gone = a->flags & WAITS_OWNER_EXITED, b_gone = b->flags & WAITS_OWNER_EXITED;
+	int order;
+
+	/* One that has waiters of its own is an entry to itself. */
+	if (left->behind != right->behind)
+		return left->behind < right->behind ? 1 : -1;
+	if (left->behind)
+		return (left > right) - (left < right);
+	if (a->stack != b->stack)
+		return a->stack->id < b->stack->id ? -1 : 1;
+
+	/* Idle workers are one entry even if each has its own object to wait on. */
+	order = (b_gone - a_gone) ?: strcmp(a->state, b->state) ?: strcmp(a->call, b->call) ?:
+		!a->nr_holders - !b->nr_holders;
+	if (order || (!a->nr_holders && !a_gone && a->stack->nr))
+		return order;
+
+	return strcmp(a->waits_for, b->waits_for);
+}
+
+static int compare_links(const void *a, const void *b)
+{
+	const struct waits_link *left = *(void **)a, *right = *(void **)b;
+
+	return compare_entries(left, right) ?: (left > right) - (left < right);
+}
+
+struct entry {
+	struct waits_link **group;
+	size_t nr;
+	int indent;
+};
+
+/* A lock whose owner has exited matters more than any number of idle threads. */
+static int compare_sizes(const void *a, const void *b)
+{
+	const struct entry *left = *(void **)a, *right = *(void **)b;
+	size_t weights[2];
+
+	for (int i = 0; i < 2; i++) {
+		const struct entry *entry = i ? right : left;
+
+		weights[i] = entry->nr + entry->group[0]->behind;
+		if (entry->group[0]->thread->flags & WAITS_OWNER_EXITED)
+			weights[i] += SIZE_MAX / 2;
+	}
+
+	if (weights[0] != weights[1])
+		return weights[0] < weights[1] ? -1 : 1;
+	return (left->group < right->group) - (left->group > right->group);
+}
+
+/* Pushes the entries that @links make, so that the largest is on top. */
+static void push_entries(struct waits *waits, struct waits_array *stack, struct waits_array *links,
+			 int indent)
+{
+	struct waits_link **all = (void *)links->items;
+	size_t floor = stack->nr;
+	struct entry *entry = NULL;
+
+	if (!links->nr)
+		return;
+
+	qsort(all, links->nr, sizeof(*all), compare_links);
+	for (size_t i = 0; i < links->nr; i++) {
+		if (!entry || compare_entries(all[i - 1], all[i])) {
+			entry = waits__zalloc(waits, sizeof(*entry));
+			entry->group = &all[i];
+			entry->indent = min(indent, MAX_INDENT);
+			waits__append(waits, stack, entry);
+		}
+		entry->nr++;
+	}
+
+	qsort(stack->items + floor, stack->nr - floor, sizeof(entry), compare_sizes);
+}
+
+/* Each of @links, and below it those that wait for it. */
+static void put_trees(struct printer *printer, struct waits_array *links, int indent)
+{
+	struct waits_array stack = {};
+	struct entry *entry;
+
+	push_entries(printer->waits, &stack, links, indent);
+	while (stack.nr) {
+		entry = stack.items[--stack.nr];
+		put_group(printer, entry->group, entry->nr, entry->indent);
+		push_entries(printer->waits, &stack, &entry->group[0]->waiters, entry->indent + 2);
+	}
+}
+
+/* A holder in the same deadlock that has not been shown, so that the cycle reads in its order. */
+static struct waits_link *next_member(struct printer *printer, const struct waits_thread *thread)
+{
+	for (u32 i = 0; i < thread->nr_holders; i++) {
+		struct waits_thread *holder = waits__lookup(&printer->waits->by_tid,
+							    thread->holders[i]);
+
+		if (holder && holder->deadlock == thread->deadlock &&
+		    printer->links[holder->index].visit)
+			return &printer->links[holder->index];
+	}
+
+	return NULL;
+}
+
+static void put_deadlock(struct printer *printer, struct waits_array *members)
+{
+	struct waits_link *first, *link, *waiter;
+	struct waits_array queue = {};
+	size_t behind = 0;
+
+	fprintf(printer->out, "Deadlock of %zu thread%s:\n", members->nr,
+		members->nr > 1 ? "s" : "");
+	waits_array__for_each(members, first) {
+		for (link = first; link && link->visit; link = next_member(printer, link->thread)) {
+			link->visit = 0;
+			put_group(printer, &link, 1, 2);
+			behind += link->behind;
+			waits_array__for_each(&link->waiters, waiter)
+				waits__append(printer->waits, &queue, waiter);
+		}
+	}
+
+	if (behind)
+		fprintf(printer->out, "  Queued behind it, %zu thread%s:\n", behind,
+			behind > 1 ? "s" : "");
+	put_trees(printer, &queue, 4);
+	fputc('\n', printer->out);
+}
+
+static void put_deadlocks(struct printer *printer)
+{
+	struct waits_array deadlocks = {}, *members;
+	struct waits *waits = printer->waits;
+	struct waits_thread *thread;
+	struct hashmap by_number;
+
+	waits__init_index(&by_number);
+	waits_array__for_each(&waits->threads, thread) {
+		if (!thread->deadlock)
+			continue;
+
+		members = waits__lookup(&by_number, thread->deadlock);
+		if (!members) {
+			members = waits__zalloc(waits, sizeof(*members));
+			waits__index(&by_number, thread->deadlock, members);
+			waits__append(waits, &deadlocks, members);
+		}
+		waits__append(waits, members, &printer->links[thread->index]);
+	}
+	hashmap__clear(&by_number);
+
+	if (!deadlocks.nr)
+		fputs("No deadlock.\n\n", printer->out);
+	waits_array__for_each(&deadlocks, members)
+		put_deadlock(printer, members);
+}
+
+static int compare_chains(const void *a, const void *b)
+{
+	const struct waits_link *left = *(void **)a, *right = *(void **)b;
+
+	if (left->behind != right->behind)
+		return left->behind < right->behind ? 1 : -1;
+	return (left > right) - (left < right);
+}
+
+static void put_chain(struct printer *printer, struct waits_link *end)
+{
+	FILE *out = printer->out;
+
+	fprintf(out, "Chain of %zu waiter%s%s, which ends in:\n", end->behind,
+		end->behind == 1 ? "" : "s",
+		end->closes_cycle ? " in a cycle that may yet resolve itself" : "");
+	if (end->thread) {
+		put_group(printer, &end, 1, 2);
+	} else {
+		fputs("  ", out);
+		put_process(end->process, end->process->pid, out);
+		if (end->process->threads.nr)
+			fprintf(out, ", any of its %zu threads", end->process->threads.nr);
+		fputc('\n', out);
+	}
+
+	put_trees(printer, &end->waiters, 4);
+	fputc('\n', out);
+}
+
+void waits__print(struct waits *waits, FILE *out)
+{
+	struct printer printer = { waits, waits__link_chains(waits), out };
+	struct waits_array ends = {}, others = {};
+	struct waits_link *link;
+
+	put_deadlocks(&printer);
+	for (size_t i = 0; i < waits->threads.nr + waits->processes.nr; i++) {
+		link = &printer.links[i];
+		if (link->holder || (link->thread && link->thread->deadlock))
+			continue;
+		if (link->behind)
+			waits__append(waits, &ends, link);
+		else if (link->thread)
+			waits__append(waits, &others, link);
+	}
+
+	if (ends.nr)
+		qsort(ends.items, ends.nr, sizeof(link), compare_chains);
+	waits_array__for_each(&ends, link)
+		put_chain(&printer, link);
+
+	if (others.nr)
+		fprintf(out, "%zu other thread%s:\n", others.nr, others.nr > 1 ? "s" : "");
+	put_trees(&printer, &others, 2);
+}

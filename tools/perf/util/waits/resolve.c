@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Saying what each thread waits for, and handing it to the resolver that can find its holders.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "resolve.h"
+
+void waits_query__add_holder(struct waits_query *query, u32 id)
+{
+	waits__append(query->live->waits, &query->holders, (void *)(unsigned long)id);
+}
+
+struct waits_descriptors *waits_query__descriptors(struct waits_query *query)
+{
+	struct waits_descriptors *descriptors = waits_live__descriptors(query->live);
+
+	query->open_ended |= descriptors->incomplete;
+	return descriptors;
+}
+
+/* Of the one file that the call waits on. */
+const char *waits_query__path(struct waits_query *query)
+{
+	return waits_live__path(query->live, query->wait->tid, query->wait->fd);
+}
+
+/* Ids in a thread's memory and arguments are those of its namespace. As waits_proc__outer_id(). */
+u32 waits_query__outer_id(struct waits_query *query, u32 id)
+{
+	return query->wait->flags & PERF_WAIT_NESTED ? waits_proc__outer_id(query->wait->tid, id) :
+						       id;
+}
+
+static const char *why_not_running(const struct perf_record_wait *wait)
+{
+	if (wait->flags & PERF_WAIT_FROZEN)
+		return "its frozen cgroup to be thawed";
+	if (wait->flags & PERF_WAIT_THROTTLED)
+		return "more CPU time, as its cgroup is throttled";
+	if (!wait->state)
+		return wait->flags & PERF_WAIT_ON_CPU ? "" : "a CPU";
+
+	return wait->flags & PERF_WAIT_CALL && !(wait->flags & PERF_WAIT_COMPAT) ?
+	       "the rest of a call that a signal interrupted" : "";
+}
+
+/* Any of these may be a request to a FUSE daemon. */
+static void resolve_in_kernel(struct waits_query *query)
+{
+	const char *what = query->facts.kind == WAIT_IO ? "I/O" :
+			   query->facts.kind == WAIT_FAULT ? "a page fault" : "the kernel";
+
+	if (!(query->wait->flags & PERF_WAIT_KERNEL_THREAD) && waits__resolve_fuse(query))
+		return;
+
+	if (query->wait->fd < 0)
+		query->thread->waits_for = what;
+	else if (query->facts.kind == WAIT_IO)
+		waits_query__say(query, "I/O on %s", waits_query__path(query));
+	else
+		waits_query__say(query, "file %s", waits_query__path(query));
+}
+
+static void resolve_kind(struct waits_query *query)
+{
+	static const char * const words[WAIT_KINDS] = {
+		[WAIT_POLL]	= "any of several descriptors, in a poll",
+		[WAIT_EPOLL]	= "events of an epoll",
+		[WAIT_SLEEP]	= "the end of a sleep",
+		[WAIT_SIGNAL]	= "a signal",
+		[WAIT_STOPPED]	= "a signal or its debugger, as it is stopped",
+		[WAIT_IPC]	= "a System V semaphore or a message queue",
+	};
+	enum wait_kind kind = query->facts.kind;
+
+	if (kind == WAIT_UNKNOWN)
+		query->thread->waits_for = why_not_running(query->wait);
+	else if (kind == WAIT_MUTEX || kind == WAIT_RWLOCK || kind == WAIT_FUTEX)
+		waits__resolve_futex(query);
+	else if (kind == WAIT_FILE_LOCK)
+		waits__resolve_file_lock(query);
+	else if (kind == WAIT_PIPE)
+		waits__resolve_pipe(query);
+	else if (kind == WAIT_SOCKET || kind == WAIT_ACCEPT)
+		waits__resolve_socket(query);
+	else if (kind == WAIT_CHILD)
+		waits__resolve_child(query);
+	else if (kind == WAIT_POLL && query->wait->fd >= 0)
+		waits_query__say(query, "file %s", waits_query__path(query));
+	else if (words[kind])
+		query->thread->waits_for = words[kind];
+	else
+		resolve_in_kernel(query);
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return (*(unsigned long *)a > *(unsigned long *)b) -
+	       (*(unsigned long *)a < *(unsigned long *)b);
+}
+
+/* Holders join the snapshot, so that their own waits are resolved in turn. */
+static void keep_holders(struct waits_query *query)
+{
+	struct waits_thread *thread = query->thread;
+	struct waits_array *ids = &query->holders;
+
+	qsort(ids->items, ids->nr, sizeof(*ids->items), compare_ids);
+	thread->holders = waits__zalloc(query->live->waits, ids->nr * sizeof(u32));
+	for (size_t i = 0; i < ids->nr; i++) {
+		if (!i || ids->items[i] != ids->items[i - 1])
+			thread->holders[thread->nr_holders++] = (unsigned long)ids->items[i];
+	}
+
+	for (u32 i = 0; !query->by_thread && i < thread->nr_holders; i++)
+		waits_live__process(query->live, thread->holders[i]);
+
+	if (!query->by_thread)
+		thread->flags |= WAITS_HELD_BY_PROCESS;
+	if (!query->open_ended && !query->facts.timed)
+		thread->flags |= WAITS_ONLY_HOLDERS;
+}
+
+static void resolve_thread(struct waits_live *live, struct waits_thread *thread)
+{
+	struct waits_query query = { .live = live, .thread = thread, .wait = thread->wait };
+
+	waits_live__name_stack(live, thread);
+	wait__classify(query.wait, &query.facts);
+	if (query.facts.call)
+		thread->call = query.facts.call;
+	else if (query.wait->nr >= 0)
+		thread->call = waits__text(live->waits, "%ssystem call %d",
+					   query.wait->flags & PERF_WAIT_COMPAT ? "32-bit " : "",
+					   query.wait->nr);
+
+	resolve_kind(&query);
+	if (query.facts.timed && query.facts.kind != WAIT_SLEEP)
+		waits_query__say(&query, "%s, with a time-out", thread->waits_for);
+	if (query.holders.nr)
+		keep_holders(&query);
+}
+
+void waits_live__resolve(struct waits_live *live)
+{
+	struct waits_thread *thread;
+
+	waits_array__for_each(&live->waits->threads, thread)
+		resolve_thread(live, thread);
+}

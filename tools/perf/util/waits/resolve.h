@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_WAITS_RESOLVE_H
+#define __PERF_WAITS_RESOLVE_H
+
+#include "live.h"
+#include "proc.h"
+
+/* One thread's wait, while a resolver works out its words and its holders. */
+struct waits_query {
+	struct waits_live *live;
+	struct waits_thread *thread;
+	const struct perf_record_wait *wait;
+	struct wait_facts facts;
+	/* Of ids. They are of processes, unless @by_thread. */
+	struct waits_array holders;
+	bool by_thread;
+	/* Something else than the holders could end the wait. */
+	bool open_ended;
+};
+
+#define waits_query__say(query, ...) \
+	((query)->thread->waits_for = waits__text((query)->live->waits, __VA_ARGS__))
+
+void waits_query__add_holder(struct waits_query *query, u32 id);
+struct waits_descriptors *waits_query__descriptors(struct waits_query *query);
+const char *waits_query__path(struct waits_query *query);
+u32 waits_query__outer_id(struct waits_query *query, u32 id);
+
+void waits__resolve_child(struct waits_query *query);
+void waits__resolve_file_lock(struct waits_query *query);
+bool waits__resolve_fuse(struct waits_query *query);
+void waits__resolve_futex(struct waits_query *query);
+void waits__resolve_pipe(struct waits_query *query);
+void waits__resolve_socket(struct waits_query *query);
+
+#endif /* __PERF_WAITS_RESOLVE_H */

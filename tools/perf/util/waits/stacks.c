@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * From the sample of a thread to its stack of names.
+ */
+#include <inttypes.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <linux/kernel.h>
+#include <linux/perf_replay.h>
+
+#include "live.h"
+#include "util/event.h"
+#include "util/evsel.h"
+#include "util/sample.h"
+
+#define MAX_FRAMES	1024
+
+/* The kernel names the few addresses that are met. Parsing kallsyms would outlast all else. */
+static const struct waits_frame *kernel_frame(struct waits_live *live, u64 address)
+{
+	const struct waits_frame *frame = waits__lookup(&live->kernel_frames, address);
+	u64 record[2 * KSYM_NAME_LEN / sizeof(u64)];
+	struct perf_replay arg = {
+		.size		= sizeof(arg),
+		.flags		= PERF_REPLAY_SYMBOL,
+		.buf		= (uintptr_t)record,
+		.buf_size	= sizeof(record),
+		/* A call can be the last instruction of its function. */
+		.addr		= address - 1,
+	};
+	const char *name = "[unknown]";
+
+	if (frame)
+		return frame;
+
+	if (!ioctl(live->fd, PERF_EVENT_IOC_REPLAY, &arg) && arg.used)
+		name = (char *)record + offsetof(struct perf_record_ksymbol, name);
+
+	frame = waits__frame(live->waits, name, "", true);
+	waits__index(&live->kernel_frames, address, frame);
+	return frame;
+}
+
+/* A chain of frame pointers is garbage from the first address on that is not code. */
+static u32 name_chain(struct waits_live *live, struct waits_process *process,
+		      const struct ip_callchain *chain, const struct waits_frame **frames)
+{
+	u64 context = PERF_CONTEXT_KERNEL;
+	bool innermost = true;
+	struct waits_site *site;
+	u32 nr = 0;
+
+	for (u64 i = 0; i < chain->nr && nr < MAX_FRAMES; i++) {
+		if (chain->ips[i] >= PERF_CONTEXT_MAX) {
+			context = chain->ips[i];
+		} else if (context == PERF_CONTEXT_KERNEL) {
+			frames[nr++] = kernel_frame(live, chain->ips[i]);
+		} else {
+			site = waits_live__site(live, process, chain->ips[i] - !innermost);
+			if (!site)
+				break;
+			frames[nr++] = site->frame;
+			innermost = false;
+		}
+	}
+
+	return nr;
+}
+
+void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread)
+{
+	const struct waits_frame *frames[MAX_FRAMES];
+	struct perf_sample sample;
+	u32 nr = 0;
+
+	if (thread->sample) {
+		if (!evsel__parse_sample(live->evsel, thread->sample, &sample)) {
+			nr = name_chain(live, thread->process, sample.callchain, frames);
+			if (sample.user_regs && sample.user_regs->abi)
+				nr += waits_live__unwind(live, thread->process, &sample,
+							 frames + nr, MAX_FRAMES - nr);
+		}
+		perf_sample__exit(&sample);
+	}
+
+	thread->stack = waits__stack(live->waits, frames, nr);
+}

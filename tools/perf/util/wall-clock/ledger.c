@@ -1,0 +1,388 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Sharing out each thread's time among its stacks.
+ *
+ * The scheduler says exactly how much of it was running, runnable and asleep, so the
+ * sums are right whenever perf happens to look. Within one of those accounts, a stack
+ * gets the time since the last stack in that account, which is unbiased because the
+ * ticks have no memory. It keeps getting time for as long as the thread does not run.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <linux/time64.h>
+#include <linux/zalloc.h>
+
+#include "ledger.h"
+#include "state.h"
+#include "util/event.h"
+#include "util/waits/kind.h"
+
+/* The scheduler's figures for one thread are never this far ahead of the clock. */
+#define CLOCK_SLACK	((s64)(20 * NSEC_PER_MSEC))
+
+static const u64 plain_weights[WALL_ACCOUNTS] = {
+	[WALL_RUNNING]	= WALL_CLOCK_RUNNING,
+	[WALL_RUNNABLE]	= WALL_CLOCK_RUNNABLE,
+	[WALL_ASLEEP]	= WALL_CLOCK_ASLEEP,
+	[WALL_UNSEEN]	= WALL_CLOCK_UNSEEN,
+};
+
+static size_t hash_tid(long tid, void *ctx __maybe_unused)
+{
+	return tid;
+}
+
+static bool same_tid(long a, long b, void *ctx __maybe_unused)
+{
+	return a == b;
+}
+
+void wall_ledger__init(struct wall_ledger *ledger, struct wall_output *out)
+{
+	*ledger = (struct wall_ledger){ .out = out };
+	hashmap__init(&ledger->threads, hash_tid, same_tid, NULL);
+}
+
+static struct wall_thread *find_thread(struct wall_ledger *ledger, long tid)
+{
+	struct wall_thread *thread;
+
+	return hashmap__find(&ledger->threads, tid, &thread) ? thread : NULL;
+}
+
+static struct wall_thread *add_thread(struct wall_ledger *ledger, u32 pid, u32 tid, u64 time)
+{
+	struct wall_thread *thread = malloc(sizeof(*thread));
+
+	if (!thread || hashmap__add(&ledger->threads, (long)tid, thread)) {
+		ledger->out->err = -ENOMEM;
+		free(thread);
+		return NULL;
+	}
+
+	*thread = (struct wall_thread){
+		.pid		= pid,
+		.tid		= tid,
+		.seen		= WALL_UNSEEN,
+		.time		= time,
+		.roll_call	= ledger->roll_call,
+	};
+	INIT_LIST_HEAD(&thread->timer_samples);
+	for (int i = 0; i < WALL_ACCOUNTS; i++)
+		thread->accounts[i].weight = plain_weights[i];
+	return thread;
+}
+
+static void pay(struct wall_ledger *ledger, struct wall_thread *thread, enum wall_account account,
+		u64 time)
+{
+	struct wall_span span = {
+		.pid	= thread->pid,
+		.tid	= thread->tid,
+		.time	= time,
+		.period	= thread->accounts[account].owed,
+		.weight	= thread->accounts[account].weight,
+	};
+
+	if (thread->accounts[account].owed <= 0)
+		return;
+
+	wall_output__sample(ledger->out, thread->accounts[account].stack, &span);
+	thread->accounts[account].owed = 0;
+}
+
+static void claim(struct wall_thread *thread, enum wall_account account, s64 share)
+{
+	thread->accounts[account].owed += share;
+	thread->accounts[account].unclaimed -= share;
+}
+
+static void claim_all(struct wall_thread *thread, enum wall_account account)
+{
+	claim(thread, account, thread->accounts[account].unclaimed);
+}
+
+static void set_stack(struct wall_thread *thread, enum wall_account account,
+		      const union perf_event *stack, u64 taken)
+{
+	union perf_event *copy = stack ? memdup(stack, stack->header.size) : NULL;
+
+	free(thread->accounts[account].stack);
+	thread->accounts[account].stack = copy;
+	thread->accounts[account].taken = taken;
+}
+
+static size_t nr_timer_samples(struct wall_thread *thread)
+{
+	struct list_head *node;
+	size_t nr = 0;
+
+	list_for_each(node, &thread->timer_samples)
+		nr++;
+	return nr;
+}
+
+/* The timer says where a thread runs. How long for is the scheduler's to say. */
+static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *thread)
+{
+	size_t left = nr_timer_samples(thread);
+	struct wall_record *record, *next;
+
+	list_for_each_entry_safe(record, next, &thread->timer_samples, node) {
+		set_stack(thread, WALL_RUNNING, (void *)record->event, record->time);
+		claim(thread, WALL_RUNNING, thread->accounts[WALL_RUNNING].unclaimed / (s64)left--);
+		pay(ledger, thread, WALL_RUNNING, record->time);
+		list_del(&record->node);
+		free(record);
+	}
+}
+
+/* Every look since it was last seen has found it in that same sleep. */
+static void extend_sleep(struct wall_thread *thread, u64 until)
+{
+	if (thread->seen == WALL_ASLEEP && until > thread->time) {
+		thread->accounts[WALL_ASLEEP].owed += until - thread->time;
+		thread->time = until;
+	}
+}
+
+static void pay_all(struct wall_ledger *ledger, struct wall_thread *thread, u64 time)
+{
+	pay_timer_samples(ledger, thread);
+	for (int i = 0; i < WALL_ACCOUNTS; i++) {
+		claim_all(thread, i);
+		pay(ledger, thread, i, time);
+	}
+}
+
+static void drop_thread(struct wall_ledger *ledger, struct wall_thread *thread)
+{
+	struct wall_record *record, *next;
+
+	list_for_each_entry_safe(record, next, &thread->timer_samples, node)
+		free(record);
+	for (int i = 0; i < WALL_ACCOUNTS; i++)
+		free(thread->accounts[i].stack);
+
+	hashmap__delete(&ledger->threads, (long)thread->tid, NULL, NULL);
+	free(thread);
+}
+
+void wall_ledger__fork(struct wall_ledger *ledger, u32 pid, u32 tid, u64 time)
+{
+	struct wall_thread *thread = find_thread(ledger, tid);
+
+	/* A look can see a thread before its FORK has been read. */
+	if (thread && thread->time >= time)
+		return;
+	if (thread)
+		wall_ledger__exit(ledger, tid, ledger->looked, true);
+
+	add_thread(ledger, pid, tid, time);
+}
+
+/* After @time, the old stacks would be read by the maps of the new program. */
+void wall_ledger__exec(struct wall_ledger *ledger, u32 tid, u64 time)
+{
+	struct wall_thread *thread = find_thread(ledger, tid);
+
+	if (!thread)
+		return;
+
+	extend_sleep(thread, min(ledger->looked, time));
+	for (int i = 0; i < WALL_ACCOUNTS; i++) {
+		if (!thread->accounts[i].stack || thread->accounts[i].taken >= time)
+			continue;
+
+		claim_all(thread, i);
+		pay(ledger, thread, i, time - 1);
+		set_stack(thread, i, NULL, 0);
+	}
+}
+
+/*
+ * The scheduler's figures go with the thread. What timer samples do not explain of
+ * its time since the last look is put down to the state that it was in then.
+ */
+void wall_ledger__exit(struct wall_ledger *ledger, u32 tid, u64 time, bool in_scope)
+{
+	struct wall_thread *thread = find_thread(ledger, tid);
+	u64 rest, running;
+
+	if (!thread)
+		return;
+
+	extend_sleep(thread, min(ledger->looked, time));
+	rest = time > thread->time ? time - thread->time : 0;
+	running = min(rest, nr_timer_samples(thread) * ledger->timer_period);
+	thread->accounts[WALL_RUNNING].unclaimed += running;
+	if (thread->seen != WALL_UNSEEN || running || in_scope)
+		thread->accounts[thread->seen].unclaimed += rest - running;
+
+	pay_all(ledger, thread, time - 1);
+	drop_thread(ledger, thread);
+}
+
+/* Takes @record. */
+void wall_ledger__timer_sample(struct wall_ledger *ledger, struct wall_record *record)
+{
+	union perf_event *event = (void *)record->event;
+	struct wall_thread *thread;
+	struct wall_span span;
+
+	wall_output__read_span(ledger->out, event, &span);
+	thread = find_thread(ledger, span.tid);
+	if (thread) {
+		list_add_tail(&record->node, &thread->timer_samples);
+		return;
+	}
+
+	/* No look can see this thread, or none has yet. An id of 0 or -1 is no thread's. */
+	if ((int)span.tid > 0)
+		wall_output__record(ledger->out, event, event->header.size);
+	free(record);
+}
+
+static enum wall_account account_of(const struct perf_record_wait *wait)
+{
+	if (wait->flags & PERF_WAIT_ON_CPU)
+		return WALL_RUNNING;
+
+	return wait->state ? WALL_ASLEEP : WALL_RUNNABLE;
+}
+
+static u64 weight_of(const struct perf_record_wait *wait)
+{
+	struct wait_facts facts;
+
+	if (!wait->state)
+		return wait->flags & PERF_WAIT_THROTTLED ? WALL_CLOCK_THROTTLED :
+							   WALL_CLOCK_RUNNABLE;
+	if (wait->flags & PERF_WAIT_FROZEN)
+		return WALL_CLOCK_FROZEN;
+
+	wait__classify(wait, &facts);
+	return WALL_CLOCK_WEIGHT(WALL_CLOCK_ASLEEP, facts.kind);
+}
+
+static void add_time(struct wall_thread *thread, const struct perf_record_wait *wait)
+{
+	s64 running = wait->running - thread->running, runnable = wait->runnable - thread->runnable;
+	s64 rest = wait->time - thread->time - running - runnable;
+	bool slept = thread->seen == WALL_ASLEEP || wait->state || wait->sleeps != thread->sleeps;
+
+	/* The id has passed to another thread, with no record to say so. */
+	if (running < 0 || rest < -CLOCK_SLACK) {
+		thread->accounts[WALL_UNSEEN].unclaimed += wait->time - thread->time;
+		return;
+	}
+
+	/* Interrupts and a hypervisor take time from a running thread that it is not charged. */
+	thread->accounts[WALL_RUNNING].unclaimed += running;
+	thread->accounts[WALL_RUNNABLE].unclaimed += runnable;
+	thread->accounts[slept ? WALL_ASLEEP : WALL_RUNNING].unclaimed += rest;
+}
+
+static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
+		       const struct perf_record_wait *wait, const union perf_event *sample,
+		       bool walked)
+{
+	bool was_off = thread->seen == WALL_RUNNABLE || thread->seen == WALL_ASLEEP;
+	bool still = was_off && wait->switches == thread->switches;
+	enum wall_account account = account_of(wait);
+	u64 weight = thread->accounts[account].weight;
+
+	/* A sleeper that has not run was not asked for its call again. */
+	if (account != WALL_RUNNING &&
+	    (!still || account != WALL_ASLEEP || thread->seen != WALL_ASLEEP || sample ||
+	     !!(wait->flags & PERF_WAIT_FROZEN) != (weight == WALL_CLOCK_FROZEN)))
+		weight = weight_of(wait);
+
+	if (was_off && (!still || account != thread->seen ||
+			weight != thread->accounts[account].weight))
+		pay(ledger, thread, thread->seen, ledger->looked);
+	if (account == WALL_RUNNING)
+		return;
+
+	if (!still || sample)
+		set_stack(thread, account, sample, wait->time);
+	else if (account != thread->seen)
+		set_stack(thread, account, thread->accounts[thread->seen].stack, wait->time);
+
+	ledger->lacks_stack |= !still && !walked && wait->switches;
+	thread->accounts[account].weight = weight;
+	claim_all(thread, account);
+}
+
+/* @walked: the kernel tried for a stack, though there may be no @sample. */
+void wall_ledger__see(struct wall_ledger *ledger, const struct perf_record_wait *wait,
+		      const union perf_event *sample, bool walked)
+{
+	struct wall_thread *thread = find_thread(ledger, wait->tid);
+
+	if (thread) {
+		extend_sleep(thread, ledger->looked);
+		add_time(thread, wait);
+	} else {
+		thread = add_thread(ledger, wait->pid, wait->tid, wait->time);
+		if (!thread)
+			return;
+	}
+
+	pay_timer_samples(ledger, thread);
+	take_stack(ledger, thread, wait, sample, walked);
+	thread->seen = account_of(wait);
+	thread->time = wait->time;
+	thread->running = wait->running;
+	thread->runnable = wait->runnable;
+	thread->switches = wait->switches;
+	thread->sleeps = wait->sleeps;
+	thread->clear_child_tid = wait->clear_child_tid ?: thread->clear_child_tid;
+	thread->roll_call = ledger->roll_call;
+}
+
+/* @tid was just seen waiting for the word at @address to stop being @other, perhaps a thread. */
+void wall_ledger__check_join(struct wall_ledger *ledger, u32 tid, u64 address, u32 other)
+{
+	struct wall_thread *thread = find_thread(ledger, tid), *joined = find_thread(ledger, other);
+
+	if (thread && joined && joined->pid == thread->pid && joined->clear_child_tid == address)
+		thread->accounts[WALL_ASLEEP].weight = WALL_CLOCK_WEIGHT(WALL_CLOCK_ASLEEP,
+									 WAIT_JOIN);
+}
+
+/* Those that the last roll call missed have left the cgroup, or their EXIT was lost. */
+void wall_ledger__drop_absent(struct wall_ledger *ledger)
+{
+	struct hashmap_entry *entry, *next;
+	size_t bucket;
+
+	hashmap__for_each_entry_safe((&ledger->threads), entry, next, bucket) {
+		struct wall_thread *thread = entry->pvalue;
+
+		if (thread->roll_call != ledger->roll_call)
+			wall_ledger__exit(ledger, thread->tid, ledger->looked, false);
+	}
+}
+
+/* Writes all that is owed, just after a roll call. */
+void wall_ledger__settle(struct wall_ledger *ledger, bool forget)
+{
+	struct hashmap_entry *entry, *next;
+	size_t bucket;
+
+	wall_ledger__drop_absent(ledger);
+	hashmap__for_each_entry_safe((&ledger->threads), entry, next, bucket) {
+		struct wall_thread *thread = entry->pvalue;
+
+		pay_all(ledger, thread, thread->time);
+		if (forget)
+			drop_thread(ledger, thread);
+	}
+
+	if (forget)
+		hashmap__clear(&ledger->threads);
+}

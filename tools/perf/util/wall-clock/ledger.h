@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_WALL_CLOCK_LEDGER_H
+#define __PERF_WALL_CLOCK_LEDGER_H
+
+#include <stdbool.h>
+#include <linux/list.h>
+#include <linux/perf_waits.h>
+
+#include "output.h"
+#include "util/hashmap.h"
+
+/* The scheduler's three accounts of a thread's time, and one for when there is none. */
+enum wall_account { WALL_RUNNING, WALL_RUNNABLE, WALL_ASLEEP, WALL_UNSEEN, WALL_ACCOUNTS };
+
+/* A copy of a record from a ring, until the next tick. */
+struct wall_record {
+	struct list_head node;
+	u64 time;
+	u64 event[];
+};
+
+struct wall_thread {
+	u32 pid, tid;
+	/* How it was last seen, and the scheduler's figures then. */
+	enum wall_account seen;
+	u64 time, running, runnable, switches, clear_child_tid;
+	u32 sleeps;
+	unsigned int roll_call;
+
+	struct {
+		/* The last stack in this account, which may be NULL, and when it was taken. */
+		union perf_event *stack;
+		u64 weight, taken;
+		/* That stack's time that is not written yet, and time that has no stack yet. */
+		s64 owed, unclaimed;
+	} accounts[WALL_ACCOUNTS];
+	/* Its timer samples since the last look. */
+	struct list_head timer_samples;
+};
+
+struct wall_ledger {
+	struct wall_output *out;
+	struct hashmap threads;
+	/* By the event's clock, when the last look began. A thread that it left out was asleep. */
+	u64 looked, timer_period;
+	unsigned int roll_call;
+	/* A sleeper has no stack, and would not be given one until it has run. */
+	bool lacks_stack;
+};
+
+void wall_ledger__init(struct wall_ledger *ledger, struct wall_output *out);
+void wall_ledger__fork(struct wall_ledger *ledger, u32 pid, u32 tid, u64 time);
+void wall_ledger__exec(struct wall_ledger *ledger, u32 tid, u64 time);
+void wall_ledger__exit(struct wall_ledger *ledger, u32 tid, u64 time, bool in_scope);
+void wall_ledger__timer_sample(struct wall_ledger *ledger, struct wall_record *record);
+void wall_ledger__see(struct wall_ledger *ledger, const struct perf_record_wait *wait,
+		      const union perf_event *sample, bool walked);
+void wall_ledger__check_join(struct wall_ledger *ledger, u32 tid, u64 address, u32 other);
+void wall_ledger__drop_absent(struct wall_ledger *ledger);
+void wall_ledger__settle(struct wall_ledger *ledger, bool forget);
+
+#endif /* __PERF_WALL_CLOCK_LEDGER_H */

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_WALL_CLOCK_OUTPUT_H
+#define __PERF_WALL_CLOCK_OUTPUT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <linux/types.h>
+
+struct evsel;
+struct perf_tool;
+union perf_event;
+
+typedef int (*wall_write_fn)(const struct perf_tool *tool, void *records, size_t size);
+
+/* Collects records, so that they are compressed and written many at a time. */
+struct wall_output {
+	struct evsel *evsel;
+	const struct perf_tool *tool;
+	wall_write_fn write;
+	/* The most that @write takes at once. */
+	size_t batch;
+	void *buffer;
+	size_t used;
+	/* Something was written since the last round. */
+	bool written;
+	/* The first error. Nothing is written after it. */
+	int err;
+};
+
+/* What a sample says besides its stack. */
+struct wall_span {
+	u32 pid, tid;
+	u64 time, period, weight;
+};
+
+void wall_output__record(struct wall_output *out, const void *record, size_t size);
+void wall_output__sample(struct wall_output *out, union perf_event *stack,
+			 const struct wall_span *span);
+void wall_output__read_span(const struct wall_output *out, const union perf_event *sample,
+			    struct wall_span *span);
+int wall_output__flush(struct wall_output *out);
+
+#endif /* __PERF_WALL_CLOCK_OUTPUT_H */

@@ -1,0 +1,358 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * perf record --wall-clock: one event, whose samples are a timer's while a thread runs
+ * and the kernel's replay of its stack while it does not.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <internal/lib.h>
+#include <linux/futex.h>
+#include <linux/list_sort.h>
+#include <linux/perf_replay.h>
+#include <subcmd/parse-options.h>
+
+#include "record.h"
+#include "state.h"
+#include "util/cost-meter.h"
+#include "util/event.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/record.h"
+#include "util/ticks.h"
+#include "util/util.h"
+
+#define DEFAULT_INTERVAL	"10"
+/* Of the interval. No cycle of a round length is in step with this. */
+#define TIMER_SHARE		0.618034
+/* How often all threads are listed, for what no record tells: see wall_ledger__drop_absent(). */
+#define ROLL_CALL_NS		NSEC_PER_SEC
+
+int wall_clock__parse(const struct option *opt, const char *text, int unset)
+{
+	struct perf_event_attr attr = {
+		.size		= sizeof(attr),
+		.type		= PERF_TYPE_SOFTWARE,
+		.config		= PERF_COUNT_SW_CPU_CLOCK,
+		.exclude_idle	= 1,
+	};
+	struct wall_clock *wall = opt->value;
+
+	if (unset || wall->evsel) {
+		pr_err("--wall-clock can be given once, and not taken back\n");
+		return -1;
+	}
+
+	/* Made now, so that -G can name its cgroup. */
+	wall->evsel = evsel__new(&attr);
+	if (!wall->evsel)
+		return -1;
+
+	evlist__add(*wall->evlist, wall->evsel);
+	wall->evsel->no_aux_samples = true;
+	wall->evsel->name = strdup(WALL_CLOCK_EVENT);
+	INIT_LIST_HEAD(&wall->news);
+	wall_ledger__init(&wall->ledger, &wall->out);
+	return wall->evsel->name ?
+	       periodic__parse(&wall->period, opt->long_name, text ?: DEFAULT_INTERVAL) : -1;
+}
+
+/* Before the events are configured. */
+int wall_clock__check(struct wall_clock *wall, struct record_opts *opts, bool sleeping_stacks)
+{
+	const char *other = NULL;
+
+	if (!wall->evsel)
+		return 0;
+
+	if (opts->overwrite)
+		other = "--overwrite";
+	else if (opts->nr_cblocks)
+		other = "--aio";
+	else if (opts->threads_spec)
+		other = "--threads";
+	else if (opts->target.cpu_list)
+		other = "-C, as a thread's time is not that of any CPU";
+	else if (sleeping_stacks)
+		other = "--sleeping-stacks, whose samples it has already";
+	else if (!opts->sample_time)
+		other = "--no-timestamp";
+
+	if (other) {
+		pr_err("--wall-clock cannot go with %s\n", other);
+		return -EINVAL;
+	}
+
+	opts->sample_identifier = true;
+	opts->sample_time_set = true;
+	return 0;
+}
+
+/* After evlist__config(). */
+int wall_clock__configure(struct wall_clock *wall, struct record_opts *opts,
+			  const struct perf_tool *tool, wall_write_fn write)
+{
+	struct perf_event_attr *attr;
+	size_t ring_size;
+	int refusal;
+
+	if (!wall->evsel)
+		return 0;
+
+	refusal = sleeping_stacks__try_kernel_frames(PERF_REPLAY_WAITS);
+	if (refusal == EOPNOTSUPP) {
+		pr_err("--wall-clock needs a kernel with CONFIG_PERF_EVENTS_WAITS\n");
+		return -refusal;
+	}
+	if (refusal && !opts->all_user && !opts->user_callchains)
+		pr_warning("The stacks will lack kernel frames, which need CAP_SYS_ADMIN and kernel.kptr_restrict < 2.\n");
+
+	sleeping_stacks__limit_fields(wall->evsel, opts);
+	attr = &wall->evsel->core.attr;
+	attr->sample_period = wall->period.interval_ms * NSEC_PER_MSEC * TIMER_SHARE;
+	attr->exclude_kernel |= refusal && !perf_event_paranoid_check(1);
+	attr->exclude_callchain_kernel |= refusal || attr->exclude_kernel;
+
+	wall->ledger.timer_period = attr->sample_period;
+	wall->out.evsel = wall->evsel;
+	wall->out.tool = tool;
+	wall->out.write = write;
+
+	/* What is compressed may grow. Readers give it as much room as a ring has. */
+	ring_size = evlist__mmap_size(opts->mmap_pages) - page_size;
+	wall->out.batch = ring_size / 2;
+	wall->scratch.core.mask = ring_size - 1;
+	wall->scratch.data = opts->comp_level ? malloc(mmap__mmap_len(&wall->scratch)) : NULL;
+	wall->torn = malloc(UINT16_MAX);
+	return wall->torn && (wall->scratch.data || !opts->comp_level) ? 0 : -ENOMEM;
+}
+
+static void take_record(struct wall_clock *wall, union perf_event *event)
+{
+	struct evlist *evlist = wall->evsel->evlist;
+	u32 type = event->header.type;
+	bool timer = type == PERF_RECORD_SAMPLE &&
+		     evlist__event2evsel(evlist, event) == wall->evsel;
+	struct wall_record *copy;
+
+	if (!timer)
+		wall_output__record(&wall->out, event, event->header.size);
+	if (!timer && type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT &&
+	    !(type == PERF_RECORD_COMM && event->header.misc & PERF_RECORD_MISC_COMM_EXEC))
+		return;
+
+	copy = malloc(sizeof(*copy) + event->header.size);
+	if (!copy || evlist__parse_sample_timestamp(evlist, event, &copy->time)) {
+		wall->out.err = copy ? -EINVAL : -ENOMEM;
+		free(copy);
+		return;
+	}
+
+	memcpy(copy->event, event, event->header.size);
+	list_add_tail(&copy->node, &wall->news);
+}
+
+/* What was read from a ring. A header never wraps, as all sizes are multiples of its own. */
+int wall_clock__take(struct wall_clock *wall, void *records, size_t size)
+{
+	while (size) {
+		union perf_event *event = wall->torn_size ? wall->torn : records;
+		size_t part = min(size, event->header.size - wall->torn_size);
+
+		if (part < event->header.size) {
+			memcpy(wall->torn + wall->torn_size, records, part);
+			wall->torn_size += part;
+		}
+
+		if (part == event->header.size || wall->torn_size == event->header.size) {
+			take_record(wall, event);
+			wall->torn_size = 0;
+		}
+
+		records += part;
+		size -= part;
+	}
+
+	return wall->out.err;
+}
+
+static int compare_times(void *data __maybe_unused, const struct list_head *a,
+			 const struct list_head *b)
+{
+	return list_entry(a, struct wall_record, node)->time >
+	       list_entry(b, struct wall_record, node)->time;
+}
+
+/* In their order, as a thread may start on one CPU and end on another. */
+static void read_news(struct wall_clock *wall)
+{
+	struct wall_ledger *ledger = &wall->ledger;
+	/* The side-band tells of tasks outside a cgroup, and of children that inherit nothing. */
+	bool in_scope = !wall->evsel->cgrp && wall->evsel->core.attr.inherit;
+	struct wall_record *record, *next;
+
+	list_sort(NULL, &wall->news, compare_times);
+	list_for_each_entry_safe(record, next, &wall->news, node) {
+		union perf_event *event = (void *)record->event;
+		u32 type = wall->active ? event->header.type : 0;
+
+		list_del(&record->node);
+		if (type == PERF_RECORD_SAMPLE) {
+			wall_ledger__timer_sample(ledger, record);
+			continue;
+		}
+
+		if (type == PERF_RECORD_FORK)
+			wall_ledger__fork(ledger, event->fork.pid, event->fork.tid, record->time);
+		else if (type == PERF_RECORD_EXIT)
+			wall_ledger__exit(ledger, event->fork.tid, record->time, in_scope);
+		else if (type == PERF_RECORD_COMM)
+			wall_ledger__exec(ledger, event->comm.tid, record->time);
+		free(record);
+	}
+}
+
+struct join {
+	struct join *next;
+	u64 address;
+	u32 tid, other;
+};
+
+struct look {
+	struct wall_clock *wall;
+	const struct perf_replay *arg;
+	struct sleeping_gaps gaps;
+	/* The thread that one waits for may come later in the look. */
+	struct join *joins;
+};
+
+static void note_join(struct look *look, const struct perf_record_wait *wait)
+{
+	struct join *join;
+
+	if (wait->memory_size <= PERF_WAIT_FUTEX_OFFSET || wait->fd >= 0 || !wait->args[2] ||
+	    wait->args[1] & FUTEX_PRIVATE_FLAG)
+		return;
+
+	join = malloc(sizeof(*join));
+	if (join) {
+		*join = (struct join){ look->joins, wait->args[0], wait->tid, wait->args[2] };
+		look->joins = join;
+	}
+}
+
+/* A thread's records are never split between two batches. */
+static int take_waits(void *records, size_t size, void *data)
+{
+	struct look *look = data;
+	struct wall_ledger *ledger = &look->wall->ledger;
+
+	replay__for_each_record(event, records, size) {
+		union perf_event *next = (void *)event + event->header.size;
+		const struct perf_record_wait *wait = (void *)event;
+		bool walked;
+
+		if (event->header.type == PERF_RECORD_SKIPPED)
+			sleeping_gaps__count(&look->gaps, event);
+		if (event->header.type != PERF_RECORD_WAIT)
+			continue;
+
+		if ((void *)next == records + size || next->header.type != PERF_RECORD_SAMPLE)
+			next = NULL;
+
+		walked = next || !look->arg->since || wait->off_cpu < wait->time - ledger->looked;
+		wall_ledger__see(ledger, wait, next, walked);
+		note_join(look, wait);
+	}
+
+	return look->wall->out.err;
+}
+
+static int look_at_threads(struct wall_clock *wall, bool roll_call)
+{
+	const struct perf_event_attr *attr = &wall->evsel->core.attr;
+	struct wall_ledger *ledger = &wall->ledger;
+	struct perf_replay arg = {
+		.flags	= PERF_REPLAY_SLEEPING | PERF_REPLAY_WAITS | PERF_REPLAY_IDLE |
+			  PERF_REPLAY_EXPLAIN | (roll_call ? 0 : PERF_REPLAY_CHANGED),
+		.since	= ledger->lacks_stack ? 0 : wall->since,
+	};
+	struct look look = { .wall = wall, .arg = &arg };
+	u64 began = attr->use_clockid ? clock__ns(attr->clockid) : 0;
+	int err;
+
+	ledger->lacks_stack = false;
+	ledger->roll_call += roll_call;
+	wall->called_roll = roll_call;
+	err = sleeping_stacks__replay(wall->evsel, &arg, take_waits, &look);
+
+	while (look.joins) {
+		struct join *join = look.joins;
+
+		wall_ledger__check_join(ledger, join->tid, join->address, join->other);
+		look.joins = join->next;
+		free(join);
+	}
+
+	/* Once the ring is gone, the kernel says nothing. */
+	if (arg.now) {
+		wall->since = arg.now;
+		ledger->looked = began ?: arg.now;
+	}
+
+	sleeping_gaps__keep_worst(&wall->gaps, &look.gaps);
+	return err;
+}
+
+/*
+ * Just after the rings were read. Returns 1 if a round should end. That may be at no
+ * other time, because a sample can be written a whole tick after the time that it has.
+ */
+int wall_clock__tick(struct wall_clock *wall, enum wall_clock_occasion occasion,
+		     struct cost_meter *costs)
+{
+	bool enabled, settle, roll_call;
+	u64 now, begin;
+	int err = 0;
+
+	if (!wall->out.evsel)
+		return 0;
+
+	now = clock__ns(CLOCK_MONOTONIC);
+	enabled = wall->evsel->evlist->enabled && occasion != WALL_CLOCK_END;
+	settle = occasion != WALL_CLOCK_IF_DUE || !enabled;
+	if (now < wall->due && occasion == WALL_CLOCK_IF_DUE && enabled == wall->active)
+		return wall_output__flush(&wall->out);
+
+	begin = cost_meter__begin(costs);
+	read_news(wall);
+	if (wall->called_roll)
+		wall_ledger__drop_absent(&wall->ledger);
+
+	roll_call = settle || !wall->active || now >= wall->roll_call_due;
+	if (roll_call)
+		wall->roll_call_due = now + ROLL_CALL_NS;
+	if (!wall->active)
+		wall->since = 0;
+	if (enabled || wall->active)
+		err = look_at_threads(wall, roll_call);
+	if (settle)
+		wall_ledger__settle(&wall->ledger, !enabled);
+	cost_meter__end(costs, PERF_USER_OVERHEAD_SLEEPING, begin);
+
+	wall->active = enabled;
+	wall->due = clock__ns(CLOCK_MONOTONIC) +
+		    ticks__memoryless((u64)wall->period.interval_ms * NSEC_PER_MSEC);
+	err = wall_output__flush(&wall->out) ?: err;
+	err = err ?: wall->out.written;
+	wall->out.written = false;
+	return err;
+}
+
+void wall_clock__exit(struct wall_clock *wall)
+{
+	sleeping_gaps__warn(&wall->gaps);
+	free(wall->out.buffer);
+	free(wall->scratch.data);
+	free(wall->torn);
+}

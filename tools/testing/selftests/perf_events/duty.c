@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Threads whose time is known, for the tests of wall-clock profiles.
+ *
+ *   duty cycle PERIOD BUSY   works for BUSY microseconds of each PERIOD, in step with the clock
+ *   duty phases MS           one thread spends MS each in three sleeps and a spin, and ends
+ *   duty pool RESTING BUSY   so many threads rest, and so many spin
+ */
+#define _GNU_SOURCE
+#include <poll.h>
+#include <time.h>
+
+#include "waiters.h"
+
+#define PHASE	__attribute__((__noinline__))
+#define BILLION	1000000000LL
+
+static long long now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * BILLION + time.tv_nsec;
+}
+
+static PHASE void spin_until(long long end)
+{
+	while (now() < end) {
+		for (int i = 0; i < 2000; i++)
+			asm volatile("");
+	}
+}
+
+static void cycle(long long period, long long busy)
+{
+	close(creat("ready", 0644));
+	for (long long next = now();;) {
+		spin_until(next + busy);
+		next += period;
+		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+				&(struct timespec){ next / BILLION, next % BILLION }, NULL);
+	}
+}
+
+static PHASE void sleep_on_pipe(int ms)
+{
+	int ends[2];
+
+	check(!pipe(ends) && !poll(&(struct pollfd){ ends[0], POLLIN }, 1, ms));
+}
+
+static PHASE void sleep_on_mutex(int ms)
+{
+	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+	long long end = now() + ms * 1000000LL;
+
+	pthread_mutex_lock(&mutex);
+	check(pthread_mutex_clocklock(&mutex, CLOCK_MONOTONIC,
+				      &(struct timespec){ end / BILLION, end % BILLION }));
+}
+
+static void *phases(void *arg)
+{
+	long long start = now();
+	int ms = atoi(arg);
+
+	prctl(PR_SET_NAME, "phases");
+	usleep(ms * 1000);
+	sleep_on_pipe(ms);
+	spin_until(now() + ms * 1000000LL);
+	sleep_on_mutex(ms);
+	printf("%d %lld\n", gettid(), now() - start);
+	return NULL;
+}
+
+static void *rest(void *unused)
+{
+	prctl(PR_SET_NAME, "resting");
+	stay();
+}
+
+static void *spin(void *unused)
+{
+	prctl(PR_SET_NAME, "busy");
+	for (;;)
+		spin_until(now() + BILLION);
+	return NULL;
+}
+
+static void pool(int resting, int busy)
+{
+	pthread_attr_t attr;
+	pthread_t thread;
+
+	pthread_attr_init(&attr);
+	pthread_attr_setstacksize(&attr, 2 * PTHREAD_STACK_MIN);
+	for (int i = 0; i < resting + busy; i++)
+		check(!pthread_create(&thread, &attr, i < resting ? rest : spin, NULL));
+	ready();
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t thread;
+
+	if (argc == 4 && !strcmp(argv[1], "cycle"))
+		cycle(atol(argv[2]) * 1000LL, atol(argv[3]) * 1000LL);
+	else if (argc == 4 && !strcmp(argv[1], "pool"))
+		pool(atoi(argv[2]), atoi(argv[3]));
+	else if (argc == 3 && !strcmp(argv[1], "phases"))
+		return pthread_create(&thread, NULL, phases, argv[2]) || pthread_join(thread, NULL);
+
+	errx(2, "usage: duty cycle PERIOD BUSY | phases MS | pool RESTING BUSY");
+}
