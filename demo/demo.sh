@@ -7,8 +7,7 @@ heading() { printf '\n=== %s\n' "$*"; }
 show() { printf '$ %s\n' "$*" >&2; "$@"; }
 
 # Leaves out the frames that every system call, thread or program has.
-brief() { sed -E 's/;(__futex_wait|futex_wait|do_futex|__x64|ksys_|x64_sys|do_syscall|entry_SYS)[^;]*//g
-	s/;(start_thread|cmd_test).*//'; }
+brief() { grep -Ev '\[kernel\]|\(libc.so.6\)$|^$' | sed '/Queued behind/,$d'; }
 
 heading "Record a workload, with callchains and a tracepoint"
 show perf record -q -a -g -F 500 -e cpu-clock -e timer:timer_start --overhead -- \
@@ -28,6 +27,4 @@ heading "Why is this service hung?"
 perf test -w hang &
 until grep -qs reader /proc/$!/task/*/comm; do sleep 0.1; done
 sleep 0.3
-show perf record -q -e cpu-clock -p $! --sleeping-stacks --call-graph dwarf true
-show perf report -q --stdio --no-children --no-inline -g folded,0,callee --sort comm | brief |
-	awk 'NF == 2 && /^ / { comm = $2 } /;/ { printf "%-7s %s\n", comm, $2 }'
+show perf waits -p $! | brief

@@ -71,7 +71,7 @@ make_sysroot() {
 # Unpacked too, since installing a server would start it. What this machine has is left out.
 make_servers() {
 	local file
-	fetch_packages /var/lib/dpkg/status nginx python3 redis-server redis-tools wrk
+	fetch_packages /var/lib/dpkg/status nginx postgresql python3 redis-server redis-tools wrk
 	mkdir -p "$cache/servers/usr"
 	for file in "$tmp"/archives/*.deb; do dpkg -x "$file" "$cache/servers"; done
 }
@@ -130,7 +130,9 @@ for what; do
 				make_installed -- "$cache/$which"/linux/tools/{perf,lib,include} -path '*/tests/shell' -prune -o
 		done ;;
 	servers)
-		when_stale "$cache/servers/stamp" "Fetching the servers" make_servers -- /var/lib/dpkg/status ;;
+		need default-jdk-headless:javac
+		when_stale "$cache/servers/stamp" "Fetching the servers" make_servers -- \
+			/var/lib/dpkg/status "$top/scripts/build.sh" ;;
 	tests)
 		objects=$cache/series/tests-$variant
 		when_stale "$objects/stamp" "Building the $variant selftests" make_tests -- \

@@ -14,7 +14,6 @@ mode=$1 script=${SCRIPT:-} dir=${DIR:-} root=$tmp/root perfs=(perf perf-stock)
 on_host=0 installed=${INSTALLED:-0} wanted=("${perfs[@]}")
 if [ "${HOST:-}" = 1 ] && [ "$mode" != demo ]; then
 	[ "$arch $host" = 'x86_64 x86_64' ] || die "HOST=1 needs an x86_64 guest on an x86_64 machine"
-	[ "$debug" != 1 ] || die "HOST=1 needs 9p, which the kernel of DEBUG=1 does not have"
 	[ -L /bin ] || die "HOST=1 needs a machine whose /bin and /lib are links into /usr"
 	on_host=1 installed=1
 fi

@@ -8,6 +8,7 @@
 #include <linux/bitfield.h>
 #include <linux/capability.h>
 #include <linux/cleanup.h>
+#include <linux/filter.h>
 #include <linux/kallsyms.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
@@ -152,6 +153,7 @@ static int perf_replay_symbol(struct perf_replay_call *call)
 	/* This keeps a module from going away. */
 	scoped_guard(preempt) {
 		if (addr != call->arg.addr || !kernel_text_address(addr) ||
+		    (is_bpf_text_address(addr) && !bpf_jit_kallsyms_enabled()) ||
 		    !kallsyms_lookup_size_offset(addr, &size, &offset))
 			return 0;
 		length = ALIGN(sprint_symbol_no_offset(call->path, addr) + 1, sizeof(u64));

@@ -136,8 +136,9 @@ bool perf_replay_process_in_scope(struct perf_replay_call *call, struct task_str
 		if (replay_may_choose(call, leader))
 			return true;
 
-		/* It gets no record, since /proc may hide even its pid. */
-		call->arg.skipped += perf_replay_visible(call, leader);
+		/* /proc may hide even its pid, and so also when it last ran. */
+		if (!(call->arg.flags & PERF_REPLAY_CHANGED))
+			call->arg.skipped += perf_replay_visible(call, leader);
 		return false;
 	}
 

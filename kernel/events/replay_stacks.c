@@ -9,6 +9,7 @@
 #include <linux/capability.h>
 #include <linux/cgroup.h>
 #include <linux/cleanup.h>
+#include <linux/perf_waits.h>
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
@@ -49,9 +50,12 @@ static bool wants_kernel_frames(const struct perf_event_attr *attr)
 }
 
 /* Samples of any other event would be taken for what that counts. Waits account for time. */
-static bool counts_nothing_else(const struct perf_event_attr *attr, u32 flags)
+static bool counts_nothing_else(struct perf_event *event, u32 flags)
 {
-	return attr->type == PERF_TYPE_SOFTWARE &&
+	const struct perf_event_attr *attr = &event->attr;
+
+	/* A clock's attr has been given the type of its own PMU. */
+	return event->orig_type == PERF_TYPE_SOFTWARE &&
 	       (attr->config == PERF_COUNT_SW_DUMMY || attr->config == PERF_COUNT_SW_BPF_OUTPUT ||
 		(attr->config == PERF_COUNT_SW_CPU_CLOCK && flags & PERF_REPLAY_WAITS));
 }
@@ -60,7 +64,7 @@ int perf_replay_check_sleeping(struct perf_event *event, u32 flags)
 {
 	const struct perf_event_attr *attr = &event->attr;
 
-	if (!counts_nothing_else(attr, flags))
+	if (!counts_nothing_else(event, flags))
 		return -EINVAL;
 	if (attr->sample_type & ~ALL_FIELDS || !(attr->sample_type & PERF_SAMPLE_CALLCHAIN))
 		return -EINVAL;
@@ -216,6 +220,14 @@ static bool may_trace(struct perf_replay_call *call, struct task_struct *task)
 	       ptrace_may_access(task, PTRACE_MODE_ATTACH_REALCREDS | PTRACE_MODE_NOAUDIT);
 }
 
+/* A PERF_RECORD_WAIT has to fit in one batch with its sample. */
+static u32 words_before(struct perf_replay_call *call)
+{
+	u32 size = sizeof(struct perf_record_wait) + perf_trailer_size(call->event);
+
+	return perf_replay_wants_waits(call) ? size / sizeof(u64) : 0;
+}
+
 /*
  * The sample is built in place, and counts once it is whole. Under @task's
  * exec_update_lock, unless it is @in_exec. It may then have the memory of its new
@@ -229,7 +241,7 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 	u32 frames = min3((u32)attr->sample_max_stack, (u32)READ_ONCE(sysctl_perf_event_max_stack),
 			  (u32)MAX_WORDS / 2);
 	u32 dump = min_t(u32, attr->sample_stack_user / sizeof(u64),
-			 MAX_WORDS - MAX_FIXED_WORDS - frames);
+			 MAX_WORDS - MAX_FIXED_WORDS - frames - words_before(call));
 	struct perf_user_stack stack = {};
 	struct sleeper sleeper = {
 		.frames		= call->frames,

@@ -6,9 +6,8 @@
  * not to have. What a lock looks like in memory is for user space to know.
  */
 #include <linux/audit.h>
-#include <linux/cleanup.h>
 #include <linux/fcntl.h>
-#include <linux/file.h>
+#include <linux/fdtable.h>
 #include <linux/fs.h>
 #include <linux/perf_waits.h>
 #include <linux/poll.h>
@@ -186,19 +185,12 @@ static void read_object(struct perf_record_wait *wait, struct task_struct *task,
 	perf_user_stack_close(&memory);
 }
 
-/*
- * Only what is in the inode already: its file system may be why the task is stuck.
- */
-static void describe_file(struct perf_record_wait *wait, struct task_struct *task)
+/* Only what is in the inode already: its file system may be why the task is stuck. */
+static void describe_file(struct perf_record_wait *wait, struct file *file)
 {
-	struct file *file __free(fput) = fget_task(task, wait->fd);
+	struct inode *inode = file_inode(file);
 	struct socket *socket = NULL;
-	struct inode *inode;
 
-	if (!file)
-		return;
-
-	inode = file_inode(file);
 	wait->mode = inode->i_mode & S_IFMT;
 	wait->dev_major = MAJOR(inode->i_sb->s_dev);
 	wait->dev_minor = MINOR(inode->i_sb->s_dev);
@@ -213,6 +205,22 @@ static void describe_file(struct perf_record_wait *wait, struct task_struct *tas
 		wait->flags |= PERF_WAIT_RCVTIMEO;
 	if (READ_ONCE(socket->sk->sk_sndtimeo) != MAX_SCHEDULE_TIMEOUT)
 		wait->flags |= PERF_WAIT_SNDTIMEO;
+}
+
+/* Takes no reference. It could turn out to be the last, and closing a file may wait. */
+static void describe_fd(struct perf_record_wait *wait, struct task_struct *task)
+{
+	struct file *file;
+
+	task_lock(task);
+	if (task->files) {
+		spin_lock(&task->files->file_lock);
+		file = files_lookup_fd_locked(task->files, wait->fd);
+		if (file)
+			describe_file(wait, file);
+		spin_unlock(&task->files->file_lock);
+	}
+	task_unlock(task);
 }
 
 #ifdef CONFIG_POSIX_TIMERS
@@ -288,5 +296,5 @@ void perf_wait_describe_call(struct perf_record_wait *wait, struct task_struct *
 	if (object != WAIT_NOTHING && object != WAIT_FD)
 		read_object(wait, task, object);
 	if (wait->fd >= 0)
-		describe_file(wait, task);
+		describe_fd(wait, task);
 }

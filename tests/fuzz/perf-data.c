@@ -23,6 +23,7 @@
 #include "tool.h"
 #include "unknown.h"
 #include "unswap.h"
+#include "waits/records.h"
 
 static struct perf_session *session;
 static char path[32];
@@ -40,6 +41,13 @@ static int swap_sample_back(const struct perf_tool *tool, union perf_event *even
 			    struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
 {
 	return swap_back(tool, event, sample, machine);
+}
+
+static struct waits_reader reader;
+
+static int read_waits(struct perf_session *from, union perf_event *event)
+{
+	return waits_reader__take(&reader, event);
 }
 
 /* Whatever is accepted can be swapped to the other order, and is accepted there too. */
@@ -111,6 +119,7 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 	for (int pass = 0; pass < 2; pass++) {
 		struct perf_data data = { .path = path, .mode = PERF_DATA_MODE_READ, .force = true };
 		struct perf_tool tool;
+		struct waits waits;
 
 		perf_tool__init(&tool, /*ordered_events=*/!pass);
 		tool.no_warn = true;
@@ -121,6 +130,7 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 		tool.mmap = tool.mmap2 = tool.comm = tool.fork = tool.exit = swap_back;
 		tool.namespaces = tool.cgroup = tool.context_switch = swap_back;
 		tool.ksymbol = tool.bpf = tool.text_poke = tool.itrace_start = swap_back;
+		tool.waits = read_waits;
 		/* With this, a pipe's header is left for the second pass to read. */
 		if (pass)
 			tool.feature = perf_event__process_feature;
@@ -129,11 +139,17 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 		if (IS_ERR(session))
 			break;
 
+		waits__init(&waits);
+		reader = (struct waits_reader){ .waits = &waits };
 		if (pass)
 			read_each_record(bytes, size);
 		else
 			perf_session__process_events(session);
 		perf_session__delete(session);
+
+		waits__print(&waits, stdout);
+		waits__print_json(&waits, stdout);
+		waits__exit(&waits);
 	}
 	return 0;
 }

@@ -11,7 +11,7 @@ need clang libclang-rt-dev:usr/share/doc/libclang-rt-dev llvm:llvm-symbolizer
 
 # Only these are instrumented. They take the place of their copies in perf's own objects.
 sources=(damage data envelope evsel feature-layout header kernel-facts map-id memswap pipe-header
-	record-layout session tool unknown unswap zstd)
+	record-layout session tool unknown unswap zstd waits/{chains,json,print,records,waits})
 
 build() {
 	local flags name libs
@@ -35,9 +35,12 @@ build() {
 seed() (
 	# shellcheck source=/dev/null
 	. "$top/tests/recordings/lib.sh"
-	make_recordings callchains compressed registers sideband group stat
+	make_recordings callchains compressed registers sideband group stat wall waits
 	for guest in $ARCHES; do
 		for file in "${made:?}/$guest"/*.{data,pipe}; do cp "$file" "$out/corpus/$guest-${file##*/}"; done
+		# The snapshot's own records alone, as its stack dumps would not fit.
+		"$top/build/perf" inject -i "$made/$guest/waits.data" -o - |
+			edit '$body = undef if $type == 9 || $type == 10' >"$out/corpus/$guest-waits.pipe"
 		as_compressed2 <"$made/$guest/compressed.pipe" >"$out/corpus/$guest-compressed2.pipe"
 	done
 )

@@ -95,9 +95,10 @@ case_demo_is_short_and_its_frames_have_names() {
 	need_guest x86_64
 	make -C "$top" demo ARCH=x86_64 >shown 2>&1
 	holds "$(wc -l <shown) < 50"
-	has shown '^debit +.*lll_lock_wait;.*;hang_debit$'
-	has shown '^reader +.*;hang_serve$'
-	lacks shown 'unknown|(;|\] )0x[0-9a-f]+'
+	has shown '^Deadlock of 2 threads'
+	has shown 'waits for mutex journal'
+	has shown '^ +hang_debit '
+	lacks shown 'unknown|(;|\] |\+)0x[0-9a-f]+'
 }
 
 case_run_fails_on_a_kernel_warning_or_a_time_out() {

@@ -10,7 +10,7 @@ guests='x86_64 s390'
 if [ "$ARCHES" != "$guests" ]; then echo "ok cross_arch # SKIP needs both guests"; exit; fi
 
 make_recordings callchains compressed registers threads sideband system group strings sleeps dwarf \
-	unnamed stat intervals sched kmem trace syscalls || exit
+	unnamed stat intervals sched kmem trace syscalls wall waits || exit
 for guest in $guests; do (cd "$made/$guest" && ../read.sh "$perf" here); done
 (cd "$made" && in_guest s390 <<-'END') || exit
 	for guest in x86_64 s390; do (cd $guest && ../read.sh perf s390); done
@@ -50,6 +50,14 @@ case_callchains() {
 	same callchains
 	all callchains script '[a-z]\+0x[0-9a-f]+ \(\[kernel'
 	has "$made/s390/here/callchains.pipe.report" '^# arch : s390x$'
+}
+
+case_wall_clock() { same wall; all wall script ' asleep sleep'; }
+
+case_waits_read_as_they_were_shown() {
+	same waits
+	for guest in $guests; do diff "$made/$guest"/{waits.live,here/waits.data.text}; done
+	all waits json '"debit".*"mutex journal .*"deadlocked": true.*"hang_debit"'
 }
 
 case_compressed() { same compressed; all compressed stats 'SAMPLE events: +[1-9]'; }

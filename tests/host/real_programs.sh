@@ -2,19 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The perf of make install on Debian's own servers, in the guest of HOST=1.
 # build: [[ $ARCHES != *x86_64* || $host != x86_64 || $debug = 1 ]] || ARCH=x86_64 scripts/build.sh installed servers
-# shellcheck source=tests/host-lib.sh
-. "$(dirname "$0")/../host-lib.sh"
-export HOST=1
-
-# on_host <SCRIPT: as in_guest, with the servers installed and the checks of cases.sh at hand.
-on_host() {
-	need_guest x86_64
-	[ "$(uname -m)" = x86_64 ] || skip "needs an x86_64 machine"
-	[ "${DEBUG:-}" != 1 ] || skip "the debug kernel has no 9p"
-	cp -a "$O/servers/usr" servers
-	{ echo 'cp -a servers/. /usr; rm -r servers; . /opt/shell/lib/cases.sh'; cat; } | in_guest x86_64
-	rm -r servers
-}
+# shellcheck source=tests/on-host-lib.sh
+. "$(dirname "$0")/../on-host-lib.sh"
 
 # profile PIDS: prints the lines of a guest's script that record those and read the result.
 profile() {

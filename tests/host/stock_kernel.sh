@@ -27,12 +27,16 @@ case_costs_are_perfs_own_and_what_needs_the_kernel_is_refused() {
 		perf report --show-profiling-cost >costs
 		! perf record --max-overhead=1 -e cpu-clock -o no.data -- touch ran 2>budget || exit
 		! perf record --sleeping-stacks -e cpu-clock -o no.data -- touch ran 2>stacks || exit
+		! perf record --wall-clock -o no.data -- touch ran 2>wall || exit
+		! perf waits 2>waits || exit
 	END
 	has said "Overhead [0-9.]+ ms in perf; the kernel's cost is not available"
 	has costs '^# kernel cost : not available'
 	has costs '^# tool cost : [1-9][0-9]* ns'
 	has budget 'needs a kernel with CONFIG_PERF_EVENTS_BUDGET'
 	has stacks 'needs a kernel with CONFIG_PERF_EVENTS_SLEEPING_STACKS'
+	has wall 'needs a kernel with CONFIG_PERF_EVENTS_WAITS'
+	has waits 'needs a kernel with CONFIG_PERF_EVENTS_WAITS'
 	[ ! -e ran ] || fail "the workload ran"
 }
 

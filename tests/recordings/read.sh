@@ -42,6 +42,10 @@ sched		history	sched -i @ timehist -S $names
 kmem		stat	kmem -i @ --caller --alloc stat
 trace		trace	trace -i @ -S
 syscalls	trace	trace -i @
+wall		script	script -i @ -F +thread_state,+waits_for $names
+waits		text	waits -i @
+waits		json	waits -i @ --json
+waits		repipe	inject -i @ -o -
 "
 
 mkdir -p "$out"

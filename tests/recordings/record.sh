@@ -27,13 +27,17 @@ record() {
 	sched)		perf sched record "${small[@]}" -- "${work[@]}" ;;
 	kmem)		perf kmem record "${small[@]}" -- true ;;
 	trace)		perf trace record "${small[@]}" -- sh -c 'read -r line </etc/passwd; cd /nowhere; exit 0' 2>/dev/null ;;
+	wall)		perf record "${small[@]}" --wall-clock=2 -- "${work[@]}" ;;
+	waits)		perf test -w hang &
+			until perf waits -p $! "${out[@]}" | tee waits.live | grep '^Deadlock' >/dev/null; do sleep 0.1; done
+			kill $! ;;
 	syscalls)	perf record "${small[@]}" -e 'raw_syscalls:*' -- sh -c 'exit 42' || true ;;
 	esac
 }
 
 for name; do
 	record "$name" -o "$name.data"
-	[ "$name" = threads ] || record "$name" -o - >"$name.pipe"
+	[[ $name == @(threads|waits) ]] || record "$name" -o - >"$name.pipe"
 done
 # Every 16th symbol is as good for comparing, and much quicker to load.
 awk 'NR % 16 == 0 || / (_s?text|_etext)$/' /proc/kallsyms >kallsyms

@@ -129,6 +129,7 @@ struct perf_record_skipped {
 	__u32 cause;
 };
 
-#define PERF_EVENT_IOC_REPLAY		_IOWR('$', 0x41, struct perf_replay)
+/* The number stays the same as the structure grows. */
+#define PERF_EVENT_IOC_REPLAY		_IOWR('$', 0x41, __u8[PERF_REPLAY_SIZE_VER0])
 
 #endif /* _UAPI_LINUX_PERF_REPLAY_H */

@@ -94,6 +94,7 @@ static const struct row {
 	ROW(USER_OVERHEAD, "8 8 8 8 8 8"),
 	ROW(OVERHEAD, "8 8 8 8 8 8"),
 	ROW(MAP_ID, "8 1=20 b23"),
+	ROW(WAITS, "4 4=2 4 4 s8"),
 };
 
 /* Each of these claims more than it has. */

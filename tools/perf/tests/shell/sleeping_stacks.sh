@@ -39,7 +39,7 @@ case_dwarf_names_the_functions_that_wait_for_each_other() {
 
 case_frame_pointers_give_the_readers_callers_to_any_perf() {
 	setup
-	[[ $(uname -m) == @(x86_64|s390x) ]] || skip "this architecture gives only the user IP"
+	[[ $(uname -m) == @(x86_64|s390x|aarch64) ]] || skip "this architecture gives only the user IP"
 	record -p "$hung" --sleeping-stacks true
 	chains
 	equal "$(wc -l <chains)" 4
@@ -128,6 +128,33 @@ case_user_gets_user_frames_and_hears_of_what_is_missing() {
 	set_sysctl yama/ptrace_scope 1
 	as_nobody none perf record -e cpu-clock:u -p "$hung" --sleeping-stacks true 2>warnings
 	has warnings 'skipped 4 tasks'
+}
+
+case_user_can_record_callchains_at_the_default_paranoia() {
+	setup as_nobody none
+	set_sysctl perf_event_paranoid 2
+	set_sysctl yama/ptrace_scope 0
+	as_nobody none perf record -o perf.data -g -p "$hung" true
+	as_nobody none perf record -o perf.data -p "$hung" --sleeping-stacks --call-graph dwarf true
+	chains
+	has chains '^debit .*hang_debit'
+}
+
+case_files_of_the_stacks_are_hits_for_perf_archive() {
+	setup
+	for mode in fp dwarf; do
+		record -p "$hung" --sleeping-stacks --call-graph $mode true
+		perf buildid-list --with-hits >hits
+		has hits '^[0-9a-f]+ .*/perf$'
+		has hits '^[0-9a-f]+ .*/libc.so'
+	done
+}
+
+case_ticks_are_spread_over_the_interval() {
+	setup
+	record -p "$hung" --sleeping-stacks=100ms sleep 4
+	perf script -G -F comm,time | awk '$1 == "reader" { print int($2 * 50) % 5 }' | sort | uniq -c >fifths
+	equal "$(awk '$1 >= 3' fifths | wc -l)" 5
 }
 
 case_bad_interval_is_refused() {

@@ -9,16 +9,21 @@ static struct waits_link *link_of_process(struct waits *waits, struct waits_link
 {
 	struct waits_process *process = waits__lookup(&waits->by_pid, pid);
 	struct waits_thread *thread;
+	struct waits_link *link;
 
 	if (!process)
 		return NULL;
+
+	link = &links[waits->threads.nr + process->index];
+	if (stuck && link->member)
+		return link->member;
 
 	/* Which of several threads would end the wait is unknown, unless none of them can. */
 	thread = process->threads.nr ? process->threads.items[0] : NULL;
 	if (thread && (process->threads.nr == 1 || stuck))
 		return &links[thread->index];
 
-	return &links[waits->threads.nr + process->index];
+	return link;
 }
 
 /* Of several, the end of a chain is better than one that only waits in turn. */
@@ -36,7 +41,7 @@ static struct waits_link *choose_holder(struct waits *waits, struct waits_link *
 		else
 			link = holder ? &links[holder->index] : NULL;
 
-		if (link && (!link->thread || !link->thread->nr_holders))
+		if (link && (!link->thread || !link->thread->nr_holders || link->thread->deadlock))
 			return link;
 		if (link && (!best || best->thread == thread))
 			best = link;
@@ -68,8 +73,12 @@ struct waits_link *waits__link_chains(struct waits *waits)
 	struct waits_process *process;
 	struct waits_thread *thread;
 
-	waits_array__for_each(&waits->threads, thread)
+	waits_array__for_each(&waits->threads, thread) {
 		links[thread->index].thread = thread;
+		if (thread->deadlock)
+			links[waits->threads.nr + thread->process->index].member =
+				&links[thread->index];
+	}
 	waits_array__for_each(&waits->processes, process)
 		links[waits->threads.nr + process->index].process = process;
 

@@ -9,10 +9,12 @@ struct waits_link {
 	struct waits_thread *thread;
 	struct waits_process *process;
 	struct waits_link *holder;
+	/* Of a process, any thread that is in a deadlock. */
+	struct waits_link *member;
 	struct waits_array waiters;
 	/* How many threads wait for it, directly or not. */
 	size_t behind;
-	/* It has holders, but they lead back to it by a wait that can still end. */
+	/* It has holders, but the chosen one leads back to it. */
 	bool closes_cycle;
 	/* Not 0 until it has been shown as a member of a deadlock. */
 	size_t visit;

@@ -45,12 +45,34 @@ static void add_edge(struct graph *graph, struct node *from, struct node *to)
 	waits__append(graph->waits, &to->from, from);
 }
 
-/* Every holder is in the snapshot, though a process may be there without threads. */
+static bool may_be_stuck(const struct waits_process *process)
+{
+	struct waits_thread *thread;
+
+	waits_array__for_each(&process->threads, thread) {
+		if (!(thread->flags & WAITS_ONLY_HOLDERS))
+			return false;
+	}
+
+	return process->threads.nr && !process->has_grown;
+}
+
+static struct node *holder_node(struct graph *graph, const struct waits_thread *thread, u32 id)
+{
+	struct waits_thread *holder;
+
+	if (thread->flags & WAITS_HELD_BY_PROCESS)
+		return process_node(graph, waits__process(graph->waits, id));
+
+	holder = waits__lookup(&graph->waits->by_tid, id);
+	return &graph->nodes[holder->index];
+}
+
+/* Every holder is in the snapshot. What cannot be stuck needs no edges of its own. */
 static void build(struct graph *graph)
 {
 	struct waits *waits = graph->waits;
-	struct waits_thread *thread, *holder;
-	struct waits_process *process;
+	struct waits_thread *thread;
 	struct node *node;
 
 	graph->nr = waits->threads.nr + waits->processes.nr;
@@ -58,16 +80,12 @@ static void build(struct graph *graph)
 	waits_array__for_each(&waits->threads, thread) {
 		node = &graph->nodes[thread->index];
 		node->thread = thread;
+		if (!(thread->flags & WAITS_ONLY_HOLDERS))
+			continue;
+
 		add_edge(graph, process_node(graph, thread->process), node);
-		for (u32 i = 0; i < thread->nr_holders; i++) {
-			if (thread->flags & WAITS_HELD_BY_PROCESS) {
-				process = waits__process(waits, thread->holders[i]);
-				add_edge(graph, node, process_node(graph, process));
-			} else {
-				holder = waits__lookup(&waits->by_tid, thread->holders[i]);
-				add_edge(graph, node, &graph->nodes[holder->index]);
-			}
-		}
+		for (u32 i = 0; i < thread->nr_holders; i++)
+			add_edge(graph, node, holder_node(graph, thread, thread->holders[i]));
 	}
 }
 
@@ -80,12 +98,12 @@ static void find_stuck(struct graph *graph)
 	struct node *node, *waiter;
 
 	waits_array__for_each(&waits->processes, process)
-		process_node(graph, process)->stuck = process->threads.nr && !process->has_grown;
+		process_node(graph, process)->stuck = may_be_stuck(process);
 
 	for (node = graph->nodes; node < graph->nodes + graph->nr; node++) {
 		if (node->thread)
 			node->stuck = node->thread->flags & WAITS_ONLY_HOLDERS;
-		if (!node->stuck)
+		if (!node->stuck && node->from.nr)
 			waits__append(waits, &unstuck, node);
 	}
 
@@ -108,20 +126,27 @@ static void enter(struct graph *graph, struct node *node, struct node *caller)
 	graph->top = node;
 }
 
-/* One node alone is a cycle only if it is a thread that waits for itself. */
+/*
+ * A cycle with a holder outside it is only queued behind another deadlock. Every stuck
+ * node has a holder, so a component that has none outside is a cycle.
+ */
 static void pop_component(struct graph *graph, struct node *root)
 {
-	bool cycle = graph->top != root || (root->thread && root->to.items[0] == root);
-	struct node *node;
+	struct node *end = root->below, *node, *next;
+	bool closed = true;
 
-	graph->deadlocks += cycle;
-	do {
-		node = graph->top;
-		graph->top = node->below;
+	for (node = graph->top; node != end; node = node->below) {
+		waits_array__for_each(&node->to, next)
+			closed &= next->on_stack;
+	}
+
+	graph->deadlocks += closed;
+	for (node = graph->top; node != end; node = node->below) {
 		node->on_stack = false;
-		if (node->thread && cycle)
+		if (node->thread && closed)
 			node->thread->deadlock = graph->deadlocks;
-	} while (node != root);
+	}
+	graph->top = end;
 }
 
 /* Without recursion, as a chain can be as long as there are threads. */

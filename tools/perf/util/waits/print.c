@@ -22,6 +22,12 @@ struct printer {
 	FILE *out;
 };
 
+/* Most threads of a live snapshot share their texts. */
+static int compare_text(const char *a, const char *b)
+{
+	return a == b ? 0 : strcmp(a, b);
+}
+
 static void put_time(u64 ns, FILE *out)
 {
 	if (ns < NSEC_PER_SEC)
@@ -128,8 +134,7 @@ static void put_group(struct printer *printer, struct waits_link **group, size_t
 
 		least = min(least, other->waited_ns);
 		most = max(most, other->waited_ns);
-		same_object &= other->waits_for == thread->waits_for ||
-			       !strcmp(other->waits_for, thread->waits_for);
+		same_object &= !compare_text(other->waits_for, thread->waits_for);
 	}
 
 	fprintf(out, "%*s", indent, "");
@@ -174,12 +179,12 @@ static int compare_entries(const struct waits_link *left, const struct waits_lin
 		return a->stack->id < b->stack->id ? -1 : 1;
 
 	/* Idle workers are one entry even if each has its own object to wait on. */
-	order = (b_gone - a_gone) ?: strcmp(a->state, b->state) ?: strcmp(a->call, b->call) ?:
-		!a->nr_holders - !b->nr_holders;
+	order = (b_gone - a_gone) ?: compare_text(a->state, b->state) ?:
+		compare_text(a->call, b->call) ?: !a->nr_holders - !b->nr_holders;
 	if (order || (!a->nr_holders && !a_gone && a->stack->nr))
 		return order;
 
-	return strcmp(a->waits_for, b->waits_for);
+	return compare_text(a->waits_for, b->waits_for);
 }
 
 static int compare_links(const void *a, const void *b)
@@ -336,7 +341,7 @@ static void put_chain(struct printer *printer, struct waits_link *end)
 
 	fprintf(out, "Chain of %zu waiter%s%s, which ends in:\n", end->behind,
 		end->behind == 1 ? "" : "s",
-		end->closes_cycle ? " in a cycle that may yet resolve itself" : "");
+		end->closes_cycle ? " in a cycle that something else could end" : "");
 	if (end->thread) {
 		put_group(printer, &end, 1, 2);
 	} else {

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <linux/bitops.h>
 #include <linux/kernel.h>
 #include <linux/perf_replay.h>
 
@@ -12,6 +13,7 @@
 #include "util/event.h"
 #include "util/evsel.h"
 #include "util/sample.h"
+#include "util/sleeping.h"
 
 #define MAX_FRAMES	1024
 
@@ -67,11 +69,36 @@ static u32 name_chain(struct waits_live *live, struct waits_process *process,
 	return nr;
 }
 
+/* The workers of a pool come one after another, with the very same addresses. */
+static const struct waits_stack *stack_before(struct waits_live *live,
+					      const struct waits_thread *thread)
+{
+	u64 type = live->evsel->core.attr.sample_type;
+	size_t chain = (1 + hweight64(type & (BEFORE_PERIOD | PERF_SAMPLE_PERIOD))) * sizeof(u64);
+	const struct waits_thread *last;
+
+	if (!thread->index || !thread->sample || type & PERF_SAMPLE_STACK_USER)
+		return NULL;
+
+	last = live->waits->threads.items[thread->index - 1];
+	if (last->process != thread->process || !last->sample ||
+	    last->sample->header.size != thread->sample->header.size ||
+	    memcmp((void *)last->sample + chain, (void *)thread->sample + chain,
+		   thread->sample->header.size - chain))
+		return NULL;
+
+	return last->stack;
+}
+
 void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread)
 {
 	const struct waits_frame *frames[MAX_FRAMES];
 	struct perf_sample sample;
 	u32 nr = 0;
+
+	thread->stack = stack_before(live, thread);
+	if (thread->stack)
+		return;
 
 	if (thread->sample) {
 		if (!evsel__parse_sample(live->evsel, thread->sample, &sample)) {

@@ -268,14 +268,18 @@ u32 waits_live__unwind(struct waits_live *live, struct waits_process *process,
 		       struct perf_sample *sample, const struct waits_frame **frames, u32 room)
 {
 	struct cursor at = { .dump = &sample->user_stack };
+	u64 by_number[64] = {}, *value = sample->user_regs->regs;
 	bool after_call = false, more = true;
 	const struct waits_rules *rules;
 	struct waits_site *site;
 	u32 nr = 0;
 
-	perf_reg_value(&at.pc, sample->user_regs, PERF_PC);
+	/* perf_reg_value() would count through the mask again for each one. */
+	for (u64 mask = sample->user_regs->mask; mask; mask &= mask - 1)
+		by_number[__builtin_ctzll(mask)] = *value++;
 	for (int reg = 0; reg < NR_REGS; reg++)
-		perf_reg_value(&at.regs[reg], sample->user_regs, perf_regs[reg]);
+		at.regs[reg] = by_number[perf_regs[reg]];
+	at.pc = by_number[PERF_PC];
 	at.dump_start = at.regs[SP];
 
 	while (more && nr < room) {

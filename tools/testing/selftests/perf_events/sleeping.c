@@ -12,7 +12,7 @@
 #define YAMA		"/proc/sys/kernel/yama/ptrace_scope"
 #define STACK_SIZE	(256 * 1024)
 
-#if defined(__x86_64__) || defined(__s390x__)
+#if defined(__x86_64__) || defined(__s390x__) || defined(__aarch64__)
 #define WALKS_USER	true
 #else
 #define WALKS_USER	false

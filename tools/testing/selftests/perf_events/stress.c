@@ -12,6 +12,7 @@
 #include <sys/mount.h>
 #include <linux/perf_inject.h>
 #include <linux/perf_overhead.h>
+#include <linux/perf_waits.h>
 
 #include "replay.h"
 #include "bpf_programs.h"
@@ -27,6 +28,7 @@
 #define CPU1_ONLINE	"/sys/devices/system/cpu/cpu1/online"
 
 static __thread unsigned int seed;
+static __thread uint64_t code_seen;
 static unsigned long calls, successes[3], records, failed_allocations, wanted;
 static uint64_t deadline;
 static bool can_fail;
@@ -72,11 +74,17 @@ static void check_record(const struct perf_event_header *header, size_t room)
 	must(header->size >= sizeof(*header) && header->size <= room && !(header->size % 8));
 	must(header->type &&
 	     (header->type < PERF_RECORD_MAX || header->type == PERF_RECORD_INJECT ||
-	      header->type == PERF_RECORD_SKIPPED));
+	      header->type == PERF_RECORD_SKIPPED || header->type == PERF_RECORD_WAIT));
+	if (header->type == PERF_RECORD_WAIT)
+		must(((const struct perf_record_wait *)header)->memory_size <= 64);
 	if (header->type == PERF_RECORD_MMAP2)
 		must(header->size > 72 && memchr(end - header->size + 72, 0, header->size - 72));
 	if (header->type == PERF_RECORD_COMM)
 		must(header->size > 16 && memchr(end - header->size + 16, 0, header->size - 16));
+	if (header->type == PERF_RECORD_KSYMBOL)
+		code_seen = ((const uint64_t *)header)[1];
+	if (header->type == PERF_RECORD_MMAP2 && (header->misc & 7) == PERF_RECORD_MISC_KERNEL)
+		code_seen = ((const uint64_t *)header)[2];
 	/* Every event here has a callchain, after its period. */
 	if (header->type == PERF_RECORD_SAMPLE)
 		must(((const uint64_t *)header)[2] <= header->size / 8 - 3);
@@ -88,17 +96,32 @@ static int call_inject(int fd)
 	return ioctl(fd, PERF_EVENT_IOC_INJECT, mostly(1 + below(7)));
 }
 
+static uint32_t anything_to_replay(void)
+{
+	static const uint32_t sleepers[] = {
+		0, PERF_REPLAY_WAITS, PERF_REPLAY_WAITS | PERF_REPLAY_IDLE,
+		PERF_REPLAY_WAITS | PERF_REPLAY_CHANGED,
+	};
+
+	if (below(2))
+		return (1 + below(15)) | below(2) * PERF_REPLAY_BPF;
+
+	return PERF_REPLAY_SLEEPING | sleepers[below(ARRAY_SIZE(sleepers))];
+}
+
 /* Goes on from where the last call ended, though that was on another event. */
 static int call_replay(int fd)
 {
-	static const uint32_t scopes[] = { 0, 0, PERF_REPLAY_PROCESS, PERF_REPLAY_RING };
+	static const uint32_t scopes[] = {
+		0, 0, PERF_REPLAY_PROCESS, PERF_REPLAY_RING, PERF_REPLAY_BY_PID,
+		PERF_REPLAY_BY_PID | PERF_REPLAY_DESCENDANTS,
+	};
 	uint64_t buf[PERF_REPLAY_BATCH_MAX / sizeof(uint64_t)];
 	static __thread struct perf_replay cursor;
 	struct perf_replay arg[2] = { {
 		.size		= mostly(sizeof(arg[0])),
-		.flags		= mostly(scopes[below(4)] | below(2) * PERF_REPLAY_EXPLAIN |
-					 (below(3) ? (1 + below(15)) | below(2) * PERF_REPLAY_BPF :
-						     PERF_REPLAY_SLEEPING)),
+		.flags		= mostly(scopes[below(ARRAY_SIZE(scopes))] |
+					 below(2) * PERF_REPLAY_EXPLAIN | anything_to_replay()),
 		.buf		= below(50) ? (uintptr_t)buf : below(4096),
 		.buf_size	= below(below(100) ? 3000 : sizeof(buf)),
 		.stage		= mostly(cursor.stage),
@@ -107,6 +130,18 @@ static int call_replay(int fd)
 		.addr		= mostly(cursor.addr),
 	} };
 	const struct perf_event_header *header;
+
+	if (arg->flags & PERF_REPLAY_BY_PID)
+		arg->pid = mostly((pid_t[]){ 0, 1, victim, victim + below(2000) }[below(4)]);
+	if (arg->flags & PERF_REPLAY_WAITS)
+		arg->since = mostly(below(2) * cursor.now);
+
+	/* Around the modules and BPF programs that come and go, too. */
+	if (!below(16))
+		*arg = (struct perf_replay){
+			.size = sizeof(*arg), .flags = PERF_REPLAY_SYMBOL, .buf = arg->buf,
+			.buf_size = arg->buf_size, .addr = mostly(code_seen + below(8192)),
+		};
 
 	if (ioctl(fd, PERF_EVENT_IOC_REPLAY, arg))
 		return -1;
@@ -143,7 +178,7 @@ static bool is_documented(int err)
 {
 	static const int errors[] = {
 		EINVAL, E2BIG, EFAULT, EMSGSIZE, ENOBUFS, ENOSPC, EBUSY, ENXIO, EOPNOTSUPP, ENOMEM,
-		EBADF, ENOENT,
+		EBADF, ENOENT, ESRCH,
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(errors); i++) {

@@ -1,0 +1,128 @@
+#!/bin/bash
+# perf record --wall-clock accounts for all of each thread's time
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/waits.sh
+. "$(dirname "$0")/lib/waits.sh"
+
+setup() {
+	need_root
+	need_kernel_option PERF_EVENTS_WAITS
+	need_selftest duty
+}
+
+record() {
+	perf record -q -N -o perf.data "$@"
+	perf script -G -F comm,tid,period,thread_state,waits_for >samples 2>said
+	lacks said .
+}
+
+# spent COMM [STATE [WAITS_FOR]]: in nanoseconds.
+spent() {
+	awk -v comm="$1" -v state="${2:-}" -v kind="${3:-}" '$1 == comm &&
+		(state == "" || $4 == state) && (kind == "" || $5 == kind) { sum += $3 }
+		END { printf "%.0f", sum }' samples
+}
+
+# near VALUE TRUTH PERCENT
+near() { holds "($1) >= ($2) * (1 - $3 / 100) && ($1) <= ($2) * (1 + $3 / 100)"; }
+
+case_periods_add_up_to_the_lifetime_in_any_perf() {
+	setup
+	for options in '' -z '--call-graph dwarf' '-k monotonic' -a; do
+		# shellcheck disable=SC2086
+		record --wall-clock=5ms $options duty phases 700 >lived
+		read -r tid lifetime <lived
+		near "$(awk -v tid="$tid" '$2 == tid { sum += $3 } END { print sum }' samples)" \
+			"$lifetime" 5
+		for kind in sleep pipe mutex; do near "$(spent phases asleep $kind)" 7e8 30; done
+		near "$(spent phases running) + $(spent phases runnable)" 7e8 30
+		holds "$(spent duty asleep join) > 2e9"
+
+		command -v perf-stock >/dev/null || continue
+		perf-stock script -G -F tid,period | awk '{ print $1, $2 }' | sort >theirs
+		awk '{ print $2, $3 }' samples | sort | diff - theirs
+	done
+}
+
+case_report_splits_by_state_and_has_the_stacks() {
+	setup
+	record --wall-clock --call-graph dwarf duty phases 400 >/dev/null
+	equal "$(perf evlist)" wall-clock
+	perf report --stdio --no-children --no-inline -g none >report
+	has report 'phases +asleep +mutex '
+	has report 'phases +running +- '
+	perf script -F ip,sym --no-inline >frames
+	for name in sleep_on_pipe sleep_on_mutex spin_until; do has frames $name; done
+	perf buildid-list --with-hits | grep '/duty$'
+}
+
+case_worker_in_step_with_the_tick_has_its_true_running_time() {
+	setup
+	scene duty cycle 10000 3000
+	# shellcheck disable=SC2016
+	record --wall-clock=10 -p "$scene" bash -c \
+		'read -r a _ <$0; sleep 4; read -r b _ <$0; echo $((b - a))' "/proc/$scene/schedstat" >ran
+	near "$(spent duty running)" "$(cat ran)" 20
+	holds "$(spent duty asleep sleep) > $(spent duty running) / 10"
+}
+
+case_resting_threads_are_written_once() {
+	setup
+	scene duty pool 200 4
+	record --wall-clock -p "$scene" sleep 3
+	holds "$(grep -c '^ *resting .* asleep' samples) <= 2 * 200"
+	near "$(spent resting asleep signal)" "50 * $(spent busy)" 5
+	holds "$(spent busy runnable) > $(spent busy) / 4 || $(nproc) >= 4"
+}
+
+case_time_in_a_throttled_or_frozen_cgroup_is_not_lost() {
+	setup
+	need_kernel_option CFS_BANDWIDTH
+	scene duty pool 1 1
+	group=/sys/fs/cgroup/slow
+	mkdir $group
+	at_end "echo $scene >/sys/fs/cgroup/cgroup.procs; rmdir $group"
+	echo "$scene" >$group/cgroup.procs
+	echo '10000 100000' >$group/cpu.max
+	for target in "-p $scene" '-a -G slow'; do
+		# shellcheck disable=SC2086
+		record --wall-clock $target sleep 3
+		near "$(spent busy)" "$(spent resting)" 5
+		holds "$(spent busy throttled) > 0.6 * $(spent busy)"
+		holds "$(spent busy running) < 0.2 * $(spent busy)"
+		equal "$(spent sleep)" 0
+	done
+
+	echo max >$group/cpu.max
+	record --wall-clock -p "$scene" sh -c "sleep 1; echo 1 >$group/cgroup.freeze; sleep 2"
+	echo 0 >$group/cgroup.freeze
+	near "$(spent busy frozen)" 2e9 25
+}
+
+case_each_rotated_file_has_its_own_span() {
+	setup
+	scene duty pool 1 0
+	perf record -q --wall-clock --switch-output=1s -o part -p "$scene" sleep 3.5
+	for file in part.*; do perf script -i "$file" -G -F comm,period; done >all
+	holds "$(grep -c resting all) >= 3"
+	holds "$(awk '$1 == "resting" && $2 > most { most = $2 } END { print most }' all) < 3e9"
+}
+
+case_user_can_record_their_own() {
+	setup
+	set_sysctl perf_event_paranoid 2
+	as_nobody none perf record -o perf.data --wall-clock duty phases 300 >lived 2>said
+	has said 'lack kernel frames'
+	perf script -f -G -F comm,tid,period,thread_state,waits_for >samples
+	holds "$(spent phases asleep mutex) > 1e8 && $(spent phases running) > 0"
+}
+
+case_bad_options_are_refused() {
+	refuses "'10us' is not a number of milliseconds" perf record --wall-clock=10us true
+	refuses 'cannot go with --threads' perf record --wall-clock --threads true
+	refuses 'cannot go with -C' perf record --wall-clock -C 0 true
+	refuses 'cannot go with --sleeping-stacks' perf record --wall-clock --sleeping-stacks true
+}
+
+run_cases
