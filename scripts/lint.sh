@@ -7,6 +7,7 @@ lock_cache
 need sparse shellcheck python3-sphinx:sphinx-build python3-yaml:usr/lib/python3/dist-packages/yaml
 "$top/scripts/export.sh" series
 cd "$top"
+kernel_files=({fs,kernel,arch/*}/*/*.[ch] include/{,uapi/}linux/{,*/}*.h)
 
 # FILE_PATH_CHANGES asks about MAINTAINERS for any new file; the perf entry's patterns cover ours.
 # CAMELCASE finds only libc's and libdw's names. perf test wants line 2 of a shell suite for its
@@ -23,14 +24,14 @@ checkpatch() {
 
 # Warnings in the base's headers pass; a warning in an added file fails.
 compile() {
-	local sources=(kernel/*/*.c arch/"${arch/x86_64/x86}"/*/*.c)
+	local sources=({fs,kernel}/*/*.c arch/"${arch/x86_64/x86}"/*/*.c)
 	cp "$kernel/.config" "$tmp/config"
 	mkdir -p "$kernel-lint" && install -C -m 644 "$tmp/config" "$kernel-lint/.config"
 	kernel_make "$tree" "$kernel-lint" olddefconfig prepare
 	(cd "$kernel-lint" && rm -f "${sources[@]/%.c/.o}")
 	kernel_make "$tree" "$kernel-lint" CC="${cross}gcc" W=1 C=1 "${sources[@]/%.c/.o}" 2>&1 | tee "$tmp/log"
 	[ "$(grep -c '^  CHECK .*\.c$' "$tmp/log")" -ge ${#sources[@]} ] || die "sparse did not run"
-	printf '%s:\n' {kernel,arch/*}/*/*.[ch] include/{,uapi/}linux/*.h >"$tmp/added"
+	printf '%s:\n' "${kernel_files[@]}" >"$tmp/added"
 	! grep -Ff "$tmp/added" "$tmp/log" | grep -E 'warning|error'
 }
 
@@ -52,7 +53,7 @@ mapfile -t shell < <(find ./* .ci -path ./build -prune -o -type f \( -name '[!.]
 # At the level that perf's own build asks for.
 step shellcheck shellcheck -x -P SCRIPTDIR -S warning "${shell[@]}"
 step checkpatch checkpatch
-step kernel-doc "$tree/scripts/kernel-doc" -none -Wall -Werror {kernel,arch/*}/*/*.[ch] include/{,uapi/}linux/*.h
+step kernel-doc "$tree/scripts/kernel-doc" -none -Wall -Werror "${kernel_files[@]}"
 step Sphinx sphinx
 for guest in ${ARCH:-x86_64 s390}; do ARCH=$guest "$top/scripts/lint.sh" compile; done
 say "Lint is clean"
