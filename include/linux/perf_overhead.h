@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The hooks that time what is done for perf events. All are safe in an NMI, and
- * are called with preemption disabled. They cost a static branch each until
- * somebody asks for accounting.
+ * are called with preemption disabled, unless they say otherwise. They cost a
+ * static branch each until somebody asks for accounting.
  */
 #ifndef _LINUX_PERF_OVERHEAD_H
 #define _LINUX_PERF_OVERHEAD_H
@@ -11,11 +11,21 @@
 #include <linux/jump_label_ratelimit.h>
 #include <uapi/linux/perf_overhead.h>
 
+struct hlist_head;
 struct perf_callchain_entry;
 struct perf_event;
 struct perf_event_context;
+struct perf_event_pmu_context;
 struct perf_sample_data;
 struct pt_regs;
+struct task_struct;
+
+/* A span in which the task may sleep. Zeroes mean that accounting was off. */
+struct perf_task_span {
+	u64 mark, runtime;
+	unsigned long switches;
+	unsigned int nr_events;
+};
 
 #ifdef CONFIG_PERF_EVENTS_OVERHEAD
 extern struct static_key_false_deferred perf_overhead_key;
@@ -23,6 +33,8 @@ extern struct static_key_false_deferred perf_overhead_key;
 
 int perf_overhead_ioctl(struct perf_event *event, struct perf_overhead_query __user *uarg);
 void perf_overhead_free(struct perf_event *event);
+void perf_note_throttled(struct perf_event *event, bool throttled);
+#define perf_is_throttled(event)	unlikely((event)->cost.throttled_since)
 #else
 #define perf_overhead_on()	false
 
@@ -33,6 +45,8 @@ static inline int perf_overhead_ioctl(struct perf_event *event,
 }
 
 static inline void perf_overhead_free(struct perf_event *event) { }
+static inline void perf_note_throttled(struct perf_event *event, bool throttled) { }
+#define perf_is_throttled(event)	false
 #endif
 
 /* Evaluates @call only while accounting is on; to 0 otherwise, if it has a value. */
@@ -46,7 +60,7 @@ static inline void perf_overhead_free(struct perf_event *event) { }
 u64 perf_cost_begin(void);
 void perf_cost_end(u64 mark, struct perf_event *event, enum perf_overhead_type type);
 void perf_cost_end_interrupt(u64 mark, struct perf_event *event, struct pt_regs *regs);
-void perf_cost_count_sample(struct perf_event *event);
+void perf_cost_count_sample(struct perf_event *event, unsigned int size);
 
 /* A whole span: a mark kept by the caller would make it save registers while accounting is off. */
 struct perf_callchain_entry *perf_cost_callchain(struct pt_regs *regs, bool kernel, bool user,
@@ -57,6 +71,17 @@ u64 perf_cost_begin_side_band(void);
 void perf_cost_note_record(struct perf_event *event);
 void perf_cost_end_side_band(u64 mark, struct perf_event *event);
 
+/* Around building a record and offering it to all events. The outer two may be preempted. */
+void perf_cost_begin_record(void);
+void perf_cost_note_offered(void);
+void perf_cost_end_record(void);
+
+/* Around what a task's events need at its fork, exec and exit. These may be preempted. */
+void perf_cost_begin_task(struct perf_task_span *span);
+void perf_cost_end_task(struct perf_task_span *span, struct task_struct *task);
+void perf_cost_begin_exit(struct perf_task_span *span);
+void perf_cost_end_exit(struct perf_task_span *span);
+
 /*
  * These keep their marks to themselves, which spares the hottest paths a register.
  * A tracepoint's events are each charged from the one before, or from the probe.
@@ -64,11 +89,13 @@ void perf_cost_end_side_band(u64 mark, struct perf_event *event);
 void perf_cost_begin_tracepoint(void);
 void perf_cost_end_tracepoint(struct perf_event *event, struct pt_regs *regs, int rctx);
 bool perf_cost_begin_software(struct perf_event *event, struct perf_sample_data *data);
-void perf_cost_end_software(struct perf_event *event);
+void perf_cost_end_software(struct perf_event *event, struct pt_regs *regs);
+void perf_cost_count_steps(struct hlist_head *events);
 
 /* Split among the events that are noted in between. Interrupts are disabled throughout. */
 u64 perf_cost_begin_shared(void);
 void perf_cost_note_moved(struct perf_event *event, bool active);
+void perf_cost_note_pmu(struct perf_event_pmu_context *pmu_ctx);
 void perf_cost_note_context(struct perf_event_context *ctx);
 void perf_cost_end_shared(u64 mark, enum perf_overhead_type type);
 

@@ -19,6 +19,17 @@ struct perf_event_cost {
 	/* While a switch or a rotation is being timed: the list of the events that share it. */
 	struct perf_event *next_sharer;
 	unsigned int shares;
+
+	/* A budget keeps one hit, at random, of each block. That one weighs @one_in. */
+	struct {
+		u32 before, after;
+		u32 one_in, scale;
+	} block;
+
+	/* Not 0 while the event is throttled and on a CPU. */
+	u64 throttled_since;
+	/* On parents only. */
+	atomic64_t time_throttled;
 };
 
 #endif /* _LINUX_PERF_OVERHEAD_TYPES_H */

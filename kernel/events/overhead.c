@@ -82,9 +82,27 @@ static __always_inline void perf_cost_charge(struct perf_overhead *overhead,
 
 	budget = READ_ONCE(overhead->budget);
 	if (budget && (type == PERF_OVERHEAD_SAMPLE || type == PERF_OVERHEAD_CALLCHAIN))
-		perf_budget_charge(budget, event, ns, 0, now);
+		perf_budget_charge(budget, event, &(struct perf_budget_cost){ .sampling = ns },
+				   now);
 	else if (budget)
-		perf_budget_charge(budget, event, 0, ns, now);
+		perf_budget_charge(budget, event, &(struct perf_budget_cost){ .fixed = ns }, now);
+}
+
+/* Ends a span whose time is for the caller to charge. */
+u64 perf_cost_take(u64 mark)
+{
+	return perf_cost_close(mark, sched_clock_noinstr());
+}
+
+/* Adds time without counting anything. */
+void perf_cost_add(struct perf_event *event, enum perf_overhead_type type, u64 ns)
+{
+	struct perf_budget *budget = perf_budget_of(event);
+
+	atomic64_add(ns, &event->cost.totals[type].ns);
+	if (budget)
+		perf_budget_charge(budget, event, &(struct perf_budget_cost){ .fixed = ns },
+				   sched_clock_noinstr());
 }
 
 void perf_cost_end(u64 mark, struct perf_event *event, enum perf_overhead_type type)
@@ -96,12 +114,18 @@ void perf_cost_end(u64 mark, struct perf_event *event, enum perf_overhead_type t
 				 now);
 }
 
-void perf_cost_count_sample(struct perf_event *event)
+void perf_cost_count_sample(struct perf_event *event, unsigned int size)
 {
-	if (!perf_overhead_of(event))
+	struct perf_overhead *overhead = perf_overhead_of(event);
+
+	if (!overhead)
 		return;
 
 	atomic64_inc(&event->cost.totals[PERF_OVERHEAD_SAMPLE].count);
+	if (!READ_ONCE(overhead->budget))
+		return;
+
+	perf_budget_charge_reader(overhead->budget, size);
 	if (event->overhead_scale > PERF_SCALE_ONE)
 		atomic64_add(event->overhead_scale - PERF_SCALE_ONE,
 			     &event->cost.totals[PERF_OVERHEAD_SPARED].count);
@@ -165,7 +189,13 @@ void perf_cost_note_record(struct perf_event *event)
 
 void perf_cost_end_side_band(u64 mark, struct perf_event *event)
 {
-	if (mark && this_cpu_read(perf_cost_cpu.recording) == event)
+	bool recorded = this_cpu_read(perf_cost_cpu.recording) == event;
+
+	if (!mark)
+		return;
+
+	perf_cost_note_listener(event, recorded);
+	if (recorded)
 		perf_cost_end(mark, event, PERF_OVERHEAD_SIDE_BAND);
 }
 
@@ -188,8 +218,7 @@ bool perf_cost_begin_software(struct perf_event *event, struct perf_sample_data 
 	u64 mark;
 
 	/* Only an event with a budget is ever marked active. */
-	if (event->overhead_active &&
-	    perf_budget_skip(perf_overhead_of(event)->budget, event, data))
+	if (event->overhead_active && perf_budget_skip(perf_overhead_of(event), event, data))
 		return true;
 
 	mark = __perf_cost_begin();
@@ -197,13 +226,44 @@ bool perf_cost_begin_software(struct perf_event *event, struct perf_sample_data 
 	return false;
 }
 
-void perf_cost_end_software(struct perf_event *event)
+/* Counting a hit takes less time than timing it would, so the caller estimates that. */
+void perf_cost_end_software(struct perf_event *event, struct pt_regs *regs)
 {
 	struct perf_cost_hit *hit = perf_cost_hit(interrupt_context_level());
+	struct perf_overhead *payer = perf_overhead_at(event, regs);
 
 	if (hit->sample)
 		perf_cost_end(hit->sample, event, PERF_OVERHEAD_SAMPLE);
 	hit->sample = 0;
+
+	if (!payer)
+		return;
+
+	atomic64_inc(&event->cost.totals[PERF_OVERHEAD_ENTRY].count);
+	if (READ_ONCE(payer->budget))
+		perf_budget_charge(payer->budget, event,
+				   &(struct perf_budget_cost){ .fixed = payer->entry_ns },
+				   sched_clock_noinstr());
+}
+
+/* A uprobe that has just been hit will single-step its instruction. */
+void perf_cost_count_steps(struct hlist_head *events)
+{
+	struct perf_overhead *payer;
+	struct perf_event *event;
+
+	guard(rcu)();
+	hlist_for_each_entry_rcu(event, events, hlist_entry) {
+		payer = perf_overhead_of(event);
+		if (!payer)
+			continue;
+
+		atomic64_inc(&event->cost.totals[PERF_OVERHEAD_STEP].count);
+		if (READ_ONCE(payer->budget))
+			perf_budget_charge(payer->budget, event,
+					   &(struct perf_budget_cost){ .fixed = payer->step_ns },
+					   sched_clock_noinstr());
+	}
 }
 
 /* The clock of the marks stands still for this event, so the next goes on from the same mark. */
@@ -225,8 +285,12 @@ void perf_cost_end_tracepoint(struct perf_event *event, struct pt_regs *regs, in
 	atomic64_inc(&event->cost.totals[PERF_OVERHEAD_TRACEPOINT].count);
 	atomic64_add(ns - sample, &event->cost.totals[PERF_OVERHEAD_TRACEPOINT].ns);
 	atomic64_add(sample, &event->cost.totals[PERF_OVERHEAD_SAMPLE].ns);
-	if (READ_ONCE(payer->budget))
-		perf_budget_charge(payer->budget, event, sample, ns - sample, now);
+	if (READ_ONCE(payer->budget)) {
+		struct perf_budget_cost cost = { .sampling = sample };
+
+		perf_budget_cost_of_hit(&cost, payer, ns - sample + READ_ONCE(payer->entry_ns));
+		perf_budget_charge(payer->budget, event, &cost, now);
+	}
 }
 
 u64 perf_cost_begin_shared(void)
@@ -279,15 +343,20 @@ static void perf_cost_add_groups(struct list_head *leaders)
 	}
 }
 
+/* For work that is done for all of a PMU's active events. Under the lock of their context. */
+void perf_cost_note_pmu(struct perf_event_pmu_context *pmu_ctx)
+{
+	perf_cost_add_groups(&pmu_ctx->pinned_active);
+	perf_cost_add_groups(&pmu_ctx->flexible_active);
+}
+
 /* For a switch between two tasks that leaves the events where they are. Under ctx->lock. */
 void perf_cost_note_context(struct perf_event_context *ctx)
 {
 	struct perf_event_pmu_context *pmu_ctx;
 
-	list_for_each_entry(pmu_ctx, &ctx->pmu_ctx_list, pmu_ctx_entry) {
-		perf_cost_add_groups(&pmu_ctx->pinned_active);
-		perf_cost_add_groups(&pmu_ctx->flexible_active);
-	}
+	list_for_each_entry(pmu_ctx, &ctx->pmu_ctx_list, pmu_ctx_entry)
+		perf_cost_note_pmu(pmu_ctx);
 }
 
 void perf_cost_end_shared(u64 mark, enum perf_overhead_type type)

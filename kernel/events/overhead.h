@@ -13,6 +13,7 @@
 #define PERF_SCALE_ONE		256U
 
 struct perf_budget;
+struct perf_pause_probe;
 
 /* The account of an event and its children. Hooks find it under RCU, and only read it. */
 struct perf_overhead {
@@ -20,6 +21,15 @@ struct perf_overhead {
 	struct perf_budget *budget;
 	/* The totals include what happened in kernel mode, although the event excludes that. */
 	bool privileged;
+	/* What the budget charges for the parts of a hit that cannot be timed. */
+	u32 entry_ns, step_ns, skip_ns;
+	/* The account holds a reference to perf_budget_skip_key. */
+	bool skips;
+	/* Set once, if the budget may pause the event's tracepoint. */
+	struct perf_pause_probe *probe;
+	/* Among that probe's accounts, under event_mutex. */
+	struct list_head probe_node;
+	struct perf_event *event;
 	struct rcu_head rcu;
 };
 
@@ -66,38 +76,66 @@ static inline u64 perf_cost_part(u64 ns, u32 nr, u32 index)
 }
 
 void perf_cost_reset(void);
+u64 perf_cost_take(u64 mark);
+void perf_cost_add(struct perf_event *event, enum perf_overhead_type type, u64 ns);
+void perf_cost_note_listener(struct perf_event *event, bool recorded);
+
+/* What a budget tells apart, by what would lower it. */
+struct perf_budget_cost {
+	/* A lower rate. */
+	u64 sampling;
+	/* Turning the probe off. */
+	u64 hit;
+	/* Nothing. */
+	u64 fixed;
+};
+
+static inline void perf_budget_cost_of_hit(struct perf_budget_cost *cost,
+					   struct perf_overhead *overhead, u64 ns)
+{
+	/* Pairs with the release in perf_pause_join(). */
+	if (smp_load_acquire(&overhead->probe))
+		cost->hit = ns;
+	else
+		cost->fixed = ns;
+}
 
 #ifdef CONFIG_PERF_EVENTS_BUDGET
-int perf_budget_check(struct perf_event *event);
-int perf_budget_set(struct perf_overhead *overhead, const struct perf_overhead_query *query);
-void perf_budget_put(struct perf_budget *budget);
-void perf_budget_charge(struct perf_budget *budget, struct perf_event *event, u64 sampling,
-			u64 fixed, u64 now);
+int perf_budget_check(struct perf_event *event, const struct perf_overhead_query *query);
+int perf_budget_set(struct perf_event *event, const struct perf_overhead_query *query);
+void perf_budget_read(struct perf_budget *budget, struct perf_overhead_query *query);
+void perf_budget_leave(struct perf_overhead *overhead);
+void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
+			const struct perf_budget_cost *cost, u64 now);
+void perf_budget_charge_reader(struct perf_budget *budget, unsigned int size);
 void perf_budget_interrupt(struct perf_budget *budget, struct perf_event *event, bool seen);
-bool perf_budget_skip(struct perf_budget *budget, struct perf_event *event,
+bool perf_budget_skip(struct perf_overhead *overhead, struct perf_event *event,
 		      struct perf_sample_data *data);
 void perf_budget_moved(struct perf_budget *budget, struct perf_event *event, bool active);
 #else
-static inline int perf_budget_check(struct perf_event *event)
+static inline int perf_budget_check(struct perf_event *event,
+				    const struct perf_overhead_query *query)
 {
 	return -EOPNOTSUPP;
 }
 
-static inline int perf_budget_set(struct perf_overhead *overhead,
-				  const struct perf_overhead_query *query)
+static inline int perf_budget_set(struct perf_event *event, const struct perf_overhead_query *query)
 {
 	return -EOPNOTSUPP;
 }
 
-static inline bool perf_budget_skip(struct perf_budget *budget, struct perf_event *event,
+static inline bool perf_budget_skip(struct perf_overhead *overhead, struct perf_event *event,
 				    struct perf_sample_data *data)
 {
 	return false;
 }
 
-static inline void perf_budget_put(struct perf_budget *budget) { }
+static inline void perf_budget_read(struct perf_budget *budget,
+				    struct perf_overhead_query *query) { }
+static inline void perf_budget_leave(struct perf_overhead *overhead) { }
 static inline void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
-				      u64 sampling, u64 fixed, u64 now) { }
+				      const struct perf_budget_cost *cost, u64 now) { }
+static inline void perf_budget_charge_reader(struct perf_budget *budget, unsigned int size) { }
 static inline void perf_budget_interrupt(struct perf_budget *budget, struct perf_event *event,
 					 bool seen) { }
 static inline void perf_budget_moved(struct perf_budget *budget, struct perf_event *event,

@@ -6,41 +6,22 @@
  * chosen from past cost alone, and every sample's period is what it stands for,
  * so the weights in a profile stay unbiased.
  */
+#include <linux/capability.h>
 #include <linux/cleanup.h>
 #include <linux/file.h>
 #include <linux/percpu.h>
-#include <linux/prandom.h>
 #include <linux/random.h>
-#include <linux/refcount.h>
 #include <linux/sched/clock.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
-#include <asm/local64.h>
 
-#include "overhead_control.h"
+#include "overhead_budget.h"
 
 /* The shortest period that cpu-clock and task-clock run with, whatever is asked. */
 #define MIN_TIMER_PERIOD	10000
 
-struct perf_budget_cpu {
-	local64_t sampling, fixed;
-	u32 scale;
-	struct rnd_state random;
-
-	/* Guards the rest against NMIs, which leave it alone if they find this set. */
-	bool busy;
-	unsigned int nr_active;
-	/* The window's profiled time, less the clock's reading while nr_active is not 0. */
-	u64 profiled;
-};
-
-struct perf_budget {
-	struct perf_budget_cpu __percpu *cpus;
-	u32 ppm, interrupt_ns;
-	/* These follow from ppm. */
-	u64 quantum, length;
-	refcount_t users;
-	struct rcu_head rcu;
-};
+/* So many quanta too much on hits make a storm. Starting a program does not. */
+#define STORM_QUANTA		4
 
 static bool perf_budget_lock(struct perf_budget_cpu *cpu)
 {
@@ -66,24 +47,56 @@ static void perf_budget_set_active(struct perf_budget_cpu *cpu, struct perf_even
 
 	event->overhead_active = active;
 	if (active && !cpu->nr_active++)
-		cpu->profiled -= sched_clock_noinstr();
+		atomic64_add(1 - 2 * sched_clock_noinstr(), &cpu->profiled);
 	else if (!active && !--cpu->nr_active)
-		cpu->profiled += sched_clock_noinstr();
+		atomic64_add(2 * sched_clock_noinstr() - 1, &cpu->profiled);
 }
 
 static bool perf_budget_window_over(struct perf_budget *budget, struct perf_budget_cpu *cpu,
 				    u64 now)
 {
+	if (READ_ONCE(cpu->in_storm))
+		return false;
+
 	return local64_read(&cpu->sampling) >= budget->quantum ||
-	       (s64)(cpu->profiled + (cpu->nr_active ? now : 0)) >= (s64)budget->length;
+	       (s64)(perf_budget_profiled(cpu, now) - cpu->window_start) >= (s64)budget->length;
+}
+
+/* Under the CPU's lock. */
+static void perf_budget_next_window(struct perf_budget *budget, struct perf_budget_cpu *cpu)
+{
+	u64 profiled = perf_budget_profiled(cpu, sched_clock_noinstr());
+	u64 hits = local64_xchg(&cpu->hits, 0);
+	u32 ppm = READ_ONCE(budget->ppm);
+	struct perf_window window = {
+		.profiled	= max_t(s64, profiled - cpu->window_start, 0),
+		.sampling	= local64_xchg(&cpu->sampling, 0),
+		.fixed		= local64_xchg(&cpu->fixed, 0) + hits,
+	};
+	u64 debt = cpu->hit_debt + hits, limit = STORM_QUANTA * budget->quantum;
+
+	cpu->window_start = profiled;
+	WRITE_ONCE(cpu->scale, perf_window_scale(&window, cpu->scale, ppm));
+
+	debt -= min(debt, mul_u64_u32_div(window.profiled, ppm, 2 * PERF_OVERHEAD_PPM_MAX));
+	cpu->hit_debt = cpu->in_storm ? 0 : min(debt, limit);
+	cpu->hit_limit = limit - cpu->hit_debt;
+}
+
+/* For the thread that pauses tracepoints. Interrupts are disabled. */
+void perf_budget_end_window(struct perf_budget *budget)
+{
+	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
+
+	if (perf_budget_lock(cpu)) {
+		perf_budget_next_window(budget, cpu);
+		perf_budget_unlock(cpu);
+	}
 }
 
 static void perf_budget_review(struct perf_budget *budget, struct perf_budget_cpu *cpu,
 			       struct perf_event *event)
 {
-	struct perf_window window;
-	u64 now;
-
 	/* Only an NMI can then find the lock taken, and moves are never made from one. */
 	guard(irqsave)();
 	if (!perf_budget_lock(cpu))
@@ -93,29 +106,36 @@ static void perf_budget_review(struct perf_budget *budget, struct perf_budget_cp
 	if (event && event->state == PERF_EVENT_STATE_ACTIVE && event->oncpu == smp_processor_id())
 		perf_budget_set_active(cpu, event, true);
 
-	now = cpu->nr_active ? sched_clock_noinstr() : 0;
-	if (perf_budget_window_over(budget, cpu, now)) {
-		window.profiled = max_t(s64, cpu->profiled + now, 0);
-		window.sampling = local64_xchg(&cpu->sampling, 0);
-		window.fixed = local64_xchg(&cpu->fixed, 0);
-		cpu->profiled = -now;
-		WRITE_ONCE(cpu->scale,
-			   perf_window_scale(&window, cpu->scale, READ_ONCE(budget->ppm)));
-	}
+	if (perf_budget_window_over(budget, cpu, sched_clock_noinstr()))
+		perf_budget_next_window(budget, cpu);
 
 	perf_budget_unlock(cpu);
 }
 
-void perf_budget_charge(struct perf_budget *budget, struct perf_event *event, u64 sampling,
-			u64 fixed, u64 now)
+void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
+			const struct perf_budget_cost *cost, u64 now)
 {
 	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
-	bool unknown = sampling && !event->overhead_active;
+	bool unknown = cost->sampling && !event->overhead_active;
 
-	local64_add(sampling, &cpu->sampling);
-	local64_add(fixed, &cpu->fixed);
+	local64_add(cost->sampling, &cpu->sampling);
+	local64_add(cost->fixed, &cpu->fixed);
+	local64_add(cost->sampling + cost->hit + cost->fixed, &cpu->spent);
+	if (cost->hit && local64_add_return(cost->hit, &cpu->hits) > READ_ONCE(cpu->hit_limit)) {
+		/* Once for each window. */
+		WRITE_ONCE(cpu->hit_limit, U64_MAX);
+		perf_pause_kick(budget->pause);
+	}
+
 	if (unknown || perf_budget_window_over(budget, cpu, now))
 		perf_budget_review(budget, cpu, unknown ? event : NULL);
+}
+
+/* The reader runs later and perhaps elsewhere, but this sample is why it has to. */
+void perf_budget_charge_reader(struct perf_budget *budget, unsigned int size)
+{
+	local64_add((u64)size * READ_ONCE(budget->reader_ns) / SZ_1K,
+		    &this_cpu_ptr(budget->cpus)->sampling);
 }
 
 /* Makes the periods that start from now on longer. In frequency mode, the core does. */
@@ -144,9 +164,10 @@ static void perf_budget_stretch(struct perf_event *event, u32 scale)
 void perf_budget_interrupt(struct perf_budget *budget, struct perf_event *event, bool seen)
 {
 	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
+	u32 ns = seen ? READ_ONCE(budget->interrupt_ns) : 0;
 
-	if (seen)
-		local64_add(READ_ONCE(budget->interrupt_ns), &cpu->sampling);
+	local64_add(ns, &cpu->sampling);
+	local64_add(ns, &cpu->spent);
 	if (is_sampling_event(event))
 		perf_budget_stretch(event, READ_ONCE(cpu->scale));
 }
@@ -195,32 +216,17 @@ u64 perf_budget_extra_period(struct perf_event *event, u64 period)
 	return perf_scale_period(period, event->overhead_scale) - period;
 }
 
-/*
- * A software event that reports its period samples every hit. Keep one in so
- * many at random, and give it the weight of them all. Carrying the weight of the
- * skipped hits over to the next sample would credit them to the wrong code.
- */
-bool perf_budget_skip(struct perf_budget *budget, struct perf_event *event,
-		      struct perf_sample_data *data)
-{
-	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
-	u32 scale = round_up(READ_ONCE(cpu->scale), PERF_SCALE_ONE), one_in;
-
-	if (event->attr.freq)
-		return false;
-
-	one_in = min_t(u64, perf_scale_period(event->attr.sample_period, scale), U32_MAX);
-	if (one_in > 1 && reciprocal_scale(prandom_u32_state(&cpu->random), one_in))
-		return true;
-
-	data->period *= one_in;
-	event->overhead_scale = scale;
-	return false;
-}
-
-int perf_budget_check(struct perf_event *event)
+int perf_budget_check(struct perf_event *event, const struct perf_overhead_query *query)
 {
 	struct perf_event_attr *attr = &event->attr;
+
+	/* Pausing patches the kernel's text again and again. */
+	if (query->flags & PERF_OVERHEAD_MAY_PAUSE) {
+		if (!perf_pause_possible(event))
+			return -EOPNOTSUPP;
+		if (!perfmon_capable())
+			return -EACCES;
+	}
 
 	if (!is_sampling_event(event) ||
 	    (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY))
@@ -230,6 +236,9 @@ int perf_budget_check(struct perf_event *event)
 	if (!(attr->sample_type & PERF_SAMPLE_PERIOD))
 		return -EINVAL;
 
+	if (!(event->pmu->capabilities & PERF_PMU_CAP_BUDGET))
+		return -EOPNOTSUPP;
+
 	/* Hardware that reloads a fixed period by itself would go on with the old one. */
 	if (!attr->freq && !is_software_event(event) &&
 	    (attr->precise_ip || attr->sample_period == 1))
@@ -238,7 +247,7 @@ int perf_budget_check(struct perf_event *event)
 	return has_aux(event) || attr->sigtrap ? -EOPNOTSUPP : 0;
 }
 
-static struct perf_budget *perf_budget_alloc(void)
+static struct perf_budget *perf_budget_alloc(u32 ppm)
 {
 	struct perf_budget *budget __free(kfree) = kzalloc(sizeof(*budget), GFP_KERNEL_ACCOUNT);
 	int cpu;
@@ -251,8 +260,12 @@ static struct perf_budget *perf_budget_alloc(void)
 		return NULL;
 
 	for_each_possible_cpu(cpu) {
-		per_cpu_ptr(budget->cpus, cpu)->scale = PERF_SCALE_ONE;
-		prandom_seed_state(&per_cpu_ptr(budget->cpus, cpu)->random, get_random_u64());
+		struct perf_budget_cpu *state = per_cpu_ptr(budget->cpus, cpu);
+
+		state->scale = PERF_SCALE_ONE;
+		state->hit_limit = STORM_QUANTA * perf_window_quantum(ppm);
+		prandom_seed_state(&state->random, get_random_u64());
+		perf_gate_open_for_good(&state->gate);
 	}
 
 	refcount_set(&budget->users, 1);
@@ -267,10 +280,34 @@ static void perf_budget_free_rcu(struct rcu_head *rcu)
 	kfree(budget);
 }
 
-void perf_budget_put(struct perf_budget *budget)
+/* The account's event is off its CPU for good, and so are its children. */
+void perf_budget_leave(struct perf_overhead *overhead)
 {
-	if (refcount_dec_and_test(&budget->users))
-		call_rcu(&budget->rcu, perf_budget_free_rcu);
+	struct perf_budget *budget = overhead->budget;
+
+	perf_budget_forbid_skips(overhead);
+	if (overhead->probe)
+		perf_pause_leave(overhead);
+
+	if (!refcount_dec_and_test(&budget->users))
+		return;
+
+	if (budget->pause)
+		perf_pause_stop(budget->pause);
+	call_rcu(&budget->rcu, perf_budget_free_rcu);
+}
+
+void perf_budget_read(struct perf_budget *budget, struct perf_overhead_query *query)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu) {
+		struct perf_budget_cpu *state = per_cpu_ptr(budget->cpus, cpu);
+
+		/* The clock of a CPU whose events have just started may be ahead of this one's. */
+		query->budget_time += max_t(s64, perf_budget_profiled(state, sched_clock()), 0);
+		query->budget_spent += local64_read(&state->spent);
+	}
 }
 
 static int perf_budget_share(struct perf_overhead *overhead, int fd)
@@ -292,7 +329,7 @@ static int perf_budget_share(struct perf_overhead *overhead, int fd)
 		err = overhead->budget == budget ? 0 : -EBUSY;
 	} else {
 		refcount_inc(&budget->users);
-		/* As in perf_budget_set(). */
+		/* As in perf_budget_change(). */
 		smp_store_release(&overhead->budget, budget);
 	}
 
@@ -300,25 +337,46 @@ static int perf_budget_share(struct perf_overhead *overhead, int fd)
 	return err;
 }
 
-/* Under perf_overhead_mutex. */
-int perf_budget_set(struct perf_overhead *overhead, const struct perf_overhead_query *query)
+static int perf_budget_change(struct perf_overhead *overhead,
+			      const struct perf_overhead_query *query)
 {
-	struct perf_budget *budget;
+	struct perf_budget *budget = overhead->budget ?: perf_budget_alloc(query->budget_ppm);
 
-	if (query->flags & PERF_OVERHEAD_SHARE_BUDGET)
-		return perf_budget_share(overhead, query->budget_fd);
-
-	budget = overhead->budget ?: perf_budget_alloc();
 	if (!budget)
 		return -ENOMEM;
 
 	/* A hook that sees some of the old and some of the new gets one window wrong. */
 	WRITE_ONCE(budget->ppm, query->budget_ppm);
 	WRITE_ONCE(budget->interrupt_ns, query->interrupt_ns);
+	WRITE_ONCE(budget->reader_ns, query->reader_ns);
 	WRITE_ONCE(budget->quantum, perf_window_quantum(query->budget_ppm));
 	WRITE_ONCE(budget->length, perf_window_length(query->budget_ppm));
 
 	/* Publishes a complete budget to the hooks, which follow the pointer. */
 	smp_store_release(&overhead->budget, budget);
+	return 0;
+}
+
+/* Under perf_overhead_mutex. */
+int perf_budget_set(struct perf_event *event, const struct perf_overhead_query *query)
+{
+	struct perf_overhead *overhead = event->overhead;
+	int err;
+
+	if (query->flags & PERF_OVERHEAD_SHARE_BUDGET)
+		err = perf_budget_share(overhead, query->budget_fd);
+	else
+		err = perf_budget_change(overhead, query);
+	if (err)
+		return err;
+
+	WRITE_ONCE(overhead->entry_ns, query->entry_ns);
+	WRITE_ONCE(overhead->step_ns, query->step_ns);
+	WRITE_ONCE(overhead->skip_ns, query->skip_ns);
+	if (query->skip_ns)
+		perf_budget_allow_skips(overhead);
+
+	if (query->flags & PERF_OVERHEAD_MAY_PAUSE && !overhead->probe)
+		return perf_pause_join(overhead);
 	return 0;
 }

@@ -4,6 +4,7 @@
  */
 #include <linux/cleanup.h>
 #include <linux/mutex.h>
+#include <linux/sched/clock.h>
 #include <linux/security.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -28,6 +29,7 @@ static int perf_overhead_enable(struct perf_event *event)
 	overhead = kzalloc(sizeof(*overhead), GFP_KERNEL_ACCOUNT);
 	if (!overhead)
 		return -ENOMEM;
+	overhead->event = event;
 	overhead->privileged = event->attr.exclude_kernel && !perf_allow_kernel();
 
 	static_branch_deferred_inc(&perf_overhead_key);
@@ -68,30 +70,45 @@ void perf_overhead_free(struct perf_event *event)
 
 	WRITE_ONCE(event->overhead, NULL);
 	if (overhead->budget)
-		perf_budget_put(overhead->budget);
+		perf_budget_leave(overhead);
 	kfree_rcu(overhead, rcu);
 	static_branch_slow_dec_deferred(&perf_overhead_key);
+}
+
+/* On the CPU that @event is active on, perhaps in an NMI. */
+void perf_note_throttled(struct perf_event *event, bool throttled)
+{
+	u64 now = sched_clock_noinstr(), since = event->cost.throttled_since;
+
+	event->cost.throttled_since = throttled ? now : 0;
+	if (since && now > since)
+		atomic64_add(now - since, &(event->parent ?: event)->cost.time_throttled);
 }
 
 static int perf_overhead_check(struct perf_event *event, const struct perf_overhead_query *query)
 {
 	u32 budgets = query->flags & OVERHEAD_BUDGETS;
+	u32 per_budget = max(query->interrupt_ns, query->reader_ns);
+	u32 per_event = max3(query->entry_ns, query->step_ns, query->skip_ns);
 
-	if (query->flags & ~(PERF_OVERHEAD_ENABLE | OVERHEAD_BUDGETS) ||
+	if (query->flags & ~(PERF_OVERHEAD_ENABLE | OVERHEAD_BUDGETS | PERF_OVERHEAD_MAY_PAUSE) ||
 	    budgets == OVERHEAD_BUDGETS)
 		return -EINVAL;
 	if (budgets != PERF_OVERHEAD_SHARE_BUDGET && query->budget_fd)
 		return -EINVAL;
+	if (!budgets && (per_event || query->flags & PERF_OVERHEAD_MAY_PAUSE))
+		return -EINVAL;
+	if (max(per_budget, per_event) > PERF_OVERHEAD_INTERRUPT_NS_MAX)
+		return -EINVAL;
 
 	if (budgets != PERF_OVERHEAD_SET_BUDGET) {
-		if (query->budget_ppm || query->interrupt_ns)
+		if (query->budget_ppm || per_budget)
 			return -EINVAL;
-	} else if (!query->budget_ppm || query->budget_ppm > PERF_OVERHEAD_PPM_MAX ||
-		   query->interrupt_ns > PERF_OVERHEAD_INTERRUPT_NS_MAX) {
+	} else if (!query->budget_ppm || query->budget_ppm > PERF_OVERHEAD_PPM_MAX) {
 		return -EINVAL;
 	}
 
-	return budgets ? perf_budget_check(event) : 0;
+	return budgets ? perf_budget_check(event, query) : 0;
 }
 
 static int perf_overhead_apply(struct perf_event *event, const struct perf_overhead_query *query)
@@ -106,7 +123,7 @@ static int perf_overhead_apply(struct perf_event *event, const struct perf_overh
 	if (err || !(query->flags & OVERHEAD_BUDGETS))
 		return err;
 
-	return perf_budget_set(event->overhead, query);
+	return perf_budget_set(event, query);
 }
 
 static void perf_overhead_add(struct perf_overhead_total *totals, struct perf_event *event)
@@ -132,7 +149,6 @@ static int perf_overhead_read(struct perf_event *event, struct perf_overhead_que
 	struct perf_overhead_total totals[PERF_OVERHEAD_MAX] = {};
 	struct perf_overhead *overhead = perf_overhead_of(event);
 	u32 nr = min_t(u32, query->nr_totals, PERF_OVERHEAD_MAX);
-	u64 running;
 
 	/* Checked where it is used, as somebody else may have opened the account just now. */
 	if (perf_overhead_forbidden(overhead))
@@ -142,7 +158,17 @@ static int perf_overhead_read(struct perf_event *event, struct perf_overhead_que
 		perf_overhead_sum(totals, event);
 	totals[PERF_OVERHEAD_SPARED].count >>= PERF_SCALE_SHIFT;
 
-	perf_event_read_value(event, &query->time_enabled, &running);
+	/* Each of the two paths of a hit makes only one count. */
+	totals[PERF_OVERHEAD_ENTRY].count += totals[PERF_OVERHEAD_TRACEPOINT].count;
+	totals[PERF_OVERHEAD_TRACEPOINT].count += totals[PERF_OVERHEAD_SKIP].count;
+
+	query->budget_time = 0;
+	query->budget_spent = 0;
+	if (overhead && READ_ONCE(overhead->budget))
+		perf_budget_read(overhead->budget, query);
+
+	perf_event_read_value(event, &query->time_enabled, &query->time_running);
+	query->time_throttled = atomic64_read(&event->cost.time_throttled);
 	scoped_guard(preempt)
 		query->time = event->clock();
 	query->nr_totals = PERF_OVERHEAD_MAX;
@@ -158,7 +184,7 @@ int perf_overhead_ioctl(struct perf_event *event, struct perf_overhead_query __u
 	u32 size;
 	int err;
 
-	BUILD_BUG_ON(sizeof(query) != PERF_OVERHEAD_SIZE_VER0);
+	BUILD_BUG_ON(sizeof(query) != PERF_OVERHEAD_SIZE_VER1);
 
 	if (get_user(size, &uarg->size))
 		return -EFAULT;
@@ -173,5 +199,5 @@ int perf_overhead_ioctl(struct perf_event *event, struct perf_overhead_query __u
 	if (err)
 		return err;
 
-	return copy_to_user(uarg, &query, sizeof(query)) ? -EFAULT : 0;
+	return copy_to_user(uarg, &query, min_t(size_t, size, sizeof(query))) ? -EFAULT : 0;
 }

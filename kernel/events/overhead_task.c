@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Timing what a task does for its events where it may sleep: building side-band
+ * records, and inheriting and freeing events.
+ */
+#include <linux/cleanup.h>
+#include <linux/percpu.h>
+#include <linux/sched/cputime.h>
+
+#include "overhead.h"
+
+/* The side-band record that a task is building. Interrupts leave this alone. */
+struct perf_cost_record {
+	/* Only compared. The mark is void if this task has been switched out since. */
+	struct task_struct *task;
+	unsigned long switches;
+	u64 mark;
+	/* Who pays. Valid only while the record is being offered, under RCU. */
+	struct perf_event *listener;
+	bool recorded;
+	/* What came after the last record had been charged. The next one pays for it. */
+	u64 rest;
+};
+
+static DEFINE_PER_CPU(struct perf_cost_record, perf_cost_record);
+
+/* What the last exit cost for each event. They are gone by the time that it is known. */
+static u64 perf_cost_exit_ns;
+
+static unsigned long perf_task_switches(void)
+{
+	return current->nvcsw + current->nivcsw;
+}
+
+static struct perf_cost_record *perf_cost_open_record(void)
+{
+	struct perf_cost_record *record = this_cpu_ptr(&perf_cost_record);
+
+	if (!in_task() || record->task != current || record->switches != perf_task_switches())
+		return NULL;
+
+	return record;
+}
+
+void perf_cost_begin_record(void)
+{
+	struct perf_cost_record *record;
+
+	guard(preempt)();
+	record = this_cpu_ptr(&perf_cost_record);
+	record->mark = perf_cost_begin();
+	record->task = current;
+	record->switches = perf_task_switches();
+	record->listener = NULL;
+	record->recorded = false;
+}
+
+/* The first event that takes the record pays, or else the first that takes any. */
+void perf_cost_note_listener(struct perf_event *event, bool recorded)
+{
+	struct perf_cost_record *record = perf_cost_open_record();
+	struct perf_event_attr *attr = &event->attr;
+
+	if (!record || record->recorded || (record->listener && !recorded))
+		return;
+
+	if (perf_overhead_of(event) && (recorded || attr->mmap || attr->comm || attr->task)) {
+		record->listener = event;
+		record->recorded = recorded;
+	}
+}
+
+void perf_cost_note_offered(void)
+{
+	struct perf_cost_record *record = perf_cost_open_record();
+
+	if (!record || !record->listener)
+		return;
+
+	perf_cost_add(record->listener, PERF_OVERHEAD_SIDE_BAND,
+		      perf_cost_take(record->mark) + record->rest);
+	record->mark = perf_cost_begin();
+	record->rest = 0;
+	record->listener = NULL;
+	/* The mark is now for perf_cost_end_record() alone. */
+	record->recorded = true;
+}
+
+void perf_cost_end_record(void)
+{
+	struct perf_cost_record *record;
+
+	guard(preempt)();
+	record = perf_cost_open_record();
+	if (record && record->recorded)
+		record->rest = perf_cost_take(record->mark);
+	if (record)
+		record->task = NULL;
+}
+
+/* Under RCU. */
+static unsigned int perf_cost_nr_events(struct task_struct *task)
+{
+	struct perf_event_context *ctx = rcu_dereference(task->perf_event_ctxp);
+
+	return ctx ? READ_ONCE(ctx->nr_events) : 0;
+}
+
+/* Under RCU, with preemption disabled. */
+static void perf_cost_charge_events(struct task_struct *task, u64 ns_each)
+{
+	struct perf_event_context *ctx = rcu_dereference(task->perf_event_ctxp);
+	struct perf_event *event;
+
+	if (!ctx)
+		return;
+
+	list_for_each_entry_rcu(event, &ctx->event_list, event_entry) {
+		if (!perf_overhead_of(event))
+			continue;
+
+		atomic64_inc(&event->cost.totals[PERF_OVERHEAD_LIFECYCLE].count);
+		perf_cost_add(event, PERF_OVERHEAD_LIFECYCLE, ns_each);
+	}
+}
+
+void perf_cost_begin_task(struct perf_task_span *span)
+{
+	if (!rcu_access_pointer(current->perf_event_ctxp))
+		return;
+
+	guard(preempt)();
+	span->mark = perf_cost_begin();
+	span->switches = perf_task_switches();
+	span->runtime = task_sched_runtime(current);
+}
+
+/* The CPU's marks leave out nested spans, but mean nothing once other tasks have run. */
+static u64 perf_cost_take_task(struct perf_task_span *span)
+{
+	if (span->switches == perf_task_switches())
+		return perf_cost_take(span->mark);
+
+	return task_sched_runtime(current) - span->runtime;
+}
+
+/* Splits the span among the events that @task has now. */
+void perf_cost_end_task(struct perf_task_span *span, struct task_struct *task)
+{
+	unsigned int nr;
+
+	if (!span->mark)
+		return;
+
+	guard(rcu)();
+	guard(preempt)();
+	nr = perf_cost_nr_events(task);
+	if (nr)
+		perf_cost_charge_events(task, div_u64(perf_cost_take_task(span), nr));
+}
+
+void perf_cost_begin_exit(struct perf_task_span *span)
+{
+	perf_cost_begin_task(span);
+
+	guard(rcu)();
+	guard(preempt)();
+	span->nr_events = perf_cost_nr_events(current);
+	perf_cost_charge_events(current, READ_ONCE(perf_cost_exit_ns));
+}
+
+void perf_cost_end_exit(struct perf_task_span *span)
+{
+	if (!span->mark || !span->nr_events)
+		return;
+
+	guard(preempt)();
+	WRITE_ONCE(perf_cost_exit_ns, div_u64(perf_cost_take_task(span), span->nr_events));
+}
