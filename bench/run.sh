@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Runs each script of bench/guest/ in a guest whose clock counts instructions, and fails if a
-# target is missed. One with a line "# stock too" first runs on the base's own kernel, and
-# one with "# installed too" runs again with the perf of make install.
+# target is missed. One with a line "# stock too" first runs on the base's own kernel,
+# one with "# installed too" runs again with the perf of make install, and one with "# on host"
+# runs among this machine's programs.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
 cd "$top"
@@ -29,7 +30,14 @@ for name in "${names[@]}"; do
 		STOCK=1 scripts/build.sh kernel
 		STOCK=1 scripts/guest.sh run
 	fi
-	scripts/guest.sh run
+	if ! grep -qx '# on host' "$SCRIPT"; then
+		scripts/guest.sh run
+	elif [ "$arch" = "$host" ]; then
+		scripts/build.sh installed servers
+		cp -a "$cache/servers/usr" "$DIR/servers"
+		HOST=1 scripts/guest.sh run
+		rm -r "$DIR/servers"
+	fi
 	if grep -qx '# installed too' "$SCRIPT" && [ "$arch" = "$host" ]; then
 		scripts/build.sh installed
 		INSTALLED=1 scripts/guest.sh run

@@ -71,7 +71,7 @@ make_sysroot() {
 # Unpacked too, since installing a server would start it. What this machine has is left out.
 make_servers() {
 	local file
-	fetch_packages /var/lib/dpkg/status nginx postgresql python3 redis-server redis-tools wrk
+	fetch_packages /var/lib/dpkg/status nginx postgresql procps python3 redis-server redis-tools wrk
 	mkdir -p "$cache/servers/usr"
 	for file in "$tmp"/archives/*.deb; do dpkg -x "$file" "$cache/servers"; done
 }

@@ -81,7 +81,7 @@ find_new_names() {
 compile_kernel() {
 	local file
 	targets=()
-	for file in "$@" $( (changed base HEAD {kernel,"arch/${arch/[xi]*86*/x86}"}'/*.c'
+	for file in "$@" $( (changed base HEAD {fs,kernel,"arch/${arch/[xi]*86*/x86}"}'/*.c'
 		cd "$source" && printf '%s\n' kernel/events/*.c) | sort -u); do
 		if [ -e "$source/$file" ] && listed "${file%.c}.o" && { [[ $file != */*/* ]] || listed "${file%/*}" /; }; then
 			targets+=("${file%.c}.o")
@@ -158,9 +158,9 @@ kernel_patch() {
 	local file modules=$source/$selftests/modules
 	use_arch x86_64
 	for file in s390 arm64; do ! touches "arch/$file" || use_arch $file; done
-	if touches arch include init kernel; then
+	if touches arch fs include init kernel; then
 		kernel_with ''
-		for file in $(changed "$commit^" "$commit" {arch,kernel}'/*.c'); do
+		for file in $(changed "$commit^" "$commit" {arch,fs,kernel}'/*.c'); do
 			[[ " ${targets[*]} " == *" ${file%.c}.o "* ]] || die "no makefile builds $file"
 		done
 	fi

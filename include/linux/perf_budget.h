@@ -3,22 +3,26 @@
 #ifndef _LINUX_PERF_BUDGET_H
 #define _LINUX_PERF_BUDGET_H
 
-#include <linux/jump_label_ratelimit.h>
+#include <linux/jump_label.h>
 #include <linux/types.h>
 
 struct perf_event;
 struct trace_event_call;
 
 #ifdef CONFIG_PERF_EVENTS_BUDGET
-extern struct static_key_false_deferred perf_budget_skip_key;
+DECLARE_STATIC_KEY_FALSE(perf_budget_skip_key);
 bool __perf_budget_skips_hit(struct hlist_head *events, u64 count);
 
 /* For a probe, before it builds its record. @events are those of this CPU. */
 #define perf_budget_skips_hit(call, events, count)			\
-	(static_branch_unlikely(&perf_budget_skip_key.key) &&		\
+	(static_branch_unlikely(&perf_budget_skip_key) &&		\
 	 !bpf_prog_array_valid(call) && __perf_budget_skips_hit(events, count))
 #else
-#define perf_budget_skips_hit(call, events, count)	false
+static inline bool perf_budget_skips_hit(struct trace_event_call *call, struct hlist_head *events,
+					 u64 count)
+{
+	return false;
+}
 #endif
 
 #ifdef CONFIG_PERF_EVENTS_PAUSE

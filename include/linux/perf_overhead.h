@@ -46,7 +46,11 @@ static inline int perf_overhead_ioctl(struct perf_event *event,
 
 static inline void perf_overhead_free(struct perf_event *event) { }
 static inline void perf_note_throttled(struct perf_event *event, bool throttled) { }
-#define perf_is_throttled(event)	false
+
+static inline bool perf_is_throttled(struct perf_event *event)
+{
+	return false;
+}
 #endif
 
 /* Evaluates @call only while accounting is on; to 0 otherwise, if it has a value. */
@@ -81,6 +85,8 @@ void perf_cost_begin_task(struct perf_task_span *span);
 void perf_cost_end_task(struct perf_task_span *span, struct task_struct *task);
 void perf_cost_begin_exit(struct perf_task_span *span);
 void perf_cost_end_exit(struct perf_task_span *span);
+/* Ends a span in which an inherited event was freed, a grace period after that. */
+void perf_cost_end_free(u64 mark);
 
 /*
  * These keep their marks to themselves, which spares the hottest paths a register.
@@ -98,6 +104,19 @@ void perf_cost_note_moved(struct perf_event *event, bool active);
 void perf_cost_note_pmu(struct perf_event_pmu_context *pmu_ctx);
 void perf_cost_note_context(struct perf_event_context *ctx);
 void perf_cost_end_shared(u64 mark, enum perf_overhead_type type);
+
+/* Times all of @call, even its prologue, if @task has events. Shared spans inside it join it. */
+#define perf_cost_switch(task, call)						\
+do {										\
+	if (perf_overhead_on() && rcu_access_pointer((task)->perf_event_ctxp)) {	\
+		u64 __mark = perf_cost_begin_shared();				\
+										\
+		call;								\
+		perf_cost_end_shared(__mark, PERF_OVERHEAD_SWITCH);		\
+	} else {								\
+		call;								\
+	}									\
+} while (0)
 
 void perf_overhead_sync_child(struct perf_event *child);
 u64 perf_budget_extra_period(struct perf_event *event, u64 period);

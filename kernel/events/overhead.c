@@ -293,9 +293,13 @@ void perf_cost_end_tracepoint(struct perf_event *event, struct pt_regs *regs, in
 	}
 }
 
-u64 perf_cost_begin_shared(void)
+/* Not inlined here either, or the calibration would find it cheaper than it is. */
+noinline u64 perf_cost_begin_shared(void)
 {
 	struct perf_cost_cpu *cpu = this_cpu_ptr(&perf_cost_cpu);
+
+	if (cpu->sharing)
+		return 0;
 
 	cpu->sharing = true;
 	cpu->sharers = NULL;
@@ -359,7 +363,7 @@ void perf_cost_note_context(struct perf_event_context *ctx)
 		perf_cost_note_pmu(pmu_ctx);
 }
 
-void perf_cost_end_shared(u64 mark, enum perf_overhead_type type)
+noinline void perf_cost_end_shared(u64 mark, enum perf_overhead_type type)
 {
 	struct perf_cost_cpu *cpu = this_cpu_ptr(&perf_cost_cpu);
 	u64 ns, now = sched_clock_noinstr();
@@ -385,7 +389,7 @@ static void perf_cost_empty_span(struct perf_event *event)
 	perf_cost_end(perf_cost_begin(), event, PERF_OVERHEAD_SWITCH);
 }
 
-static void perf_cost_empty_shared_span(struct perf_event *event)
+static noinline void perf_cost_empty_shared_span(struct perf_event *event)
 {
 	u64 mark = perf_cost_begin_shared();
 

@@ -94,10 +94,8 @@ static inline void perf_budget_cost_of_hit(struct perf_budget_cost *cost,
 					   struct perf_overhead *overhead, u64 ns)
 {
 	/* Pairs with the release in perf_pause_join(). */
-	if (smp_load_acquire(&overhead->probe))
-		cost->hit = ns;
-	else
-		cost->fixed = ns;
+	cost->hit = smp_load_acquire(&overhead->probe) ? ns : 0;
+	cost->fixed = ns - cost->hit;
 }
 
 #ifdef CONFIG_PERF_EVENTS_BUDGET

@@ -55,11 +55,12 @@ static void perf_budget_set_active(struct perf_budget_cpu *cpu, struct perf_even
 static bool perf_budget_window_over(struct perf_budget *budget, struct perf_budget_cpu *cpu,
 				    u64 now)
 {
-	if (READ_ONCE(cpu->in_storm))
-		return false;
+	unsigned int over = local64_read(&cpu->sampling) >= budget->quantum;
 
-	return local64_read(&cpu->sampling) >= budget->quantum ||
-	       (s64)(perf_budget_profiled(cpu, now) - cpu->window_start) >= (s64)budget->length;
+	/* No branches: a hit has to cost the same in a storm as when its cost was estimated. */
+	over |= (s64)(perf_budget_profiled(cpu, now) - cpu->window_start) >= (s64)budget->length;
+	OPTIMIZER_HIDE_VAR(over);
+	return over > READ_ONCE(cpu->in_storm);
 }
 
 /* Under the CPU's lock. */
@@ -121,7 +122,7 @@ void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
 	local64_add(cost->sampling, &cpu->sampling);
 	local64_add(cost->fixed, &cpu->fixed);
 	local64_add(cost->sampling + cost->hit + cost->fixed, &cpu->spent);
-	if (cost->hit && local64_add_return(cost->hit, &cpu->hits) > READ_ONCE(cpu->hit_limit)) {
+	if (local64_add_return(cost->hit, &cpu->hits) > READ_ONCE(cpu->hit_limit)) {
 		/* Once for each window. */
 		WRITE_ONCE(cpu->hit_limit, U64_MAX);
 		perf_pause_kick(budget->pause);

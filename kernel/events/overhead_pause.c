@@ -53,7 +53,7 @@ struct perf_pause {
 
 	/* The rest is the thread's. */
 	struct perf_pause_cpu __percpu *cpus;
-	u64 window, cycle, runtime, toggle_cost;
+	u64 window, cycle, runtime, toggle_cost, grace_period;
 	/* How much of a window the busiest CPU spends on hits. */
 	u32 hit_share;
 };
@@ -226,8 +226,9 @@ static bool perf_pause_plan(struct perf_pause *pause, u64 window_took)
 				   pause->hit_share * 3 / 4 + 1, ONE);
 
 	hits_allowed = max(pause->toggle_cost, (u64)MIN_WINDOW_NS * pause->hit_share / ONE);
-	pause->cycle = clamp_t(u64, perf_pause_time_to_earn(pause, hits_allowed), MIN_CYCLE_NS,
-			       MAX_CYCLE_NS);
+	/* If the grace period ended the pauses, they would all be alike. */
+	pause->cycle = max(perf_pause_time_to_earn(pause, hits_allowed), 2 * pause->grace_period);
+	pause->cycle = clamp_t(u64, pause->cycle, MIN_CYCLE_NS, MAX_CYCLE_NS);
 	pause->window = max_t(u64, div_u64(perf_pause_earned(pause, pause->cycle) * ONE,
 					   pause->hit_share), MIN_WINDOW_NS);
 	return pause->window < pause->cycle / 2 && pause->hit_share > 4;
@@ -249,6 +250,7 @@ static void perf_pause_ride_out(struct perf_pause *pause)
 
 		/* Registering would wait for this, with the slow paths already on. */
 		tracepoint_synchronize_unregister();
+		pause->grace_period = ktime_get_ns() - start;
 		perf_pause_sleep(pause, start + pause->cycle / 2 +
 				 get_random_u32_below(pause->cycle), false);
 

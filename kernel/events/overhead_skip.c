@@ -12,8 +12,9 @@
 
 #include "overhead_budget.h"
 
-/* Deferred, so that an unprivileged user cannot keep the kernel patching its text. */
-DEFINE_STATIC_KEY_DEFERRED_FALSE(perf_budget_skip_key, HZ);
+#define STORM_SCALE	(16 * PERF_SCALE_ONE)
+
+DEFINE_STATIC_KEY_FALSE(perf_budget_skip_key);
 EXPORT_SYMBOL_GPL(perf_budget_skip_key);
 
 /* Whether such an event wants a hit can be told without its record or its registers. */
@@ -24,20 +25,30 @@ void perf_budget_allow_skips(struct perf_overhead *overhead)
 	if (overhead->skips || event->attr.exclude_kernel)
 		return;
 
-	static_branch_deferred_inc(&perf_budget_skip_key);
+	static_branch_inc(&perf_budget_skip_key);
 	WRITE_ONCE(overhead->skips, true);
 }
 
 void perf_budget_forbid_skips(struct perf_overhead *overhead)
 {
 	if (overhead->skips)
-		static_branch_slow_dec_deferred(&perf_budget_skip_key);
+		static_branch_dec(&perf_budget_skip_key);
+}
+
+/*
+ * In a storm, counts rest on the time that is left between hits once their cost is
+ * taken off. A sample costs many times that, so samples must be few for their error
+ * not to swamp it.
+ */
+static u32 perf_block_scale(struct perf_budget_cpu *cpu)
+{
+	return max(READ_ONCE(cpu->scale), READ_ONCE(cpu->in_storm) * STORM_SCALE);
 }
 
 /* @left is what remains of the block before. */
 static void perf_block_start(struct perf_event *event, struct perf_budget_cpu *cpu, u32 left)
 {
-	u32 scale = round_up(READ_ONCE(cpu->scale), PERF_SCALE_ONE);
+	u32 scale = round_up(perf_block_scale(cpu), PERF_SCALE_ONE);
 	u32 one_in = min_t(u64, perf_scale_period(event->attr.sample_period, scale), S32_MAX);
 	u32 pick = reciprocal_scale(prandom_u32_state(&cpu->random), one_in);
 
@@ -50,15 +61,18 @@ static void perf_block_start(struct perf_event *event, struct perf_budget_cpu *c
 /* A long block from a storm must not swallow the rare hits that come after it. */
 static bool perf_block_is_stale(struct perf_event *event, struct perf_budget_cpu *cpu)
 {
-	return event->cost.block.scale / 2 > READ_ONCE(cpu->scale) + PERF_SCALE_ONE;
+	return event->cost.block.scale / 2 > perf_block_scale(cpu) + PERF_SCALE_ONE;
 }
 
 /* For how many hits this one stands as far as pauses go. It may be none. */
 static u32 perf_gate_weight(struct perf_overhead *overhead, struct perf_budget_cpu *cpu, u64 now)
 {
 	bool inside = perf_budget_own_time(cpu, now) - cpu->gate.start < cpu->gate.length;
+	u32 weight = inside * cpu->gate.weight;
 
-	return READ_ONCE(overhead->probe) ? inside * cpu->gate.weight : 1;
+	/* Worked out in any case, so that a hit takes as long with a gate as without. */
+	OPTIMIZER_HIDE_VAR(weight);
+	return READ_ONCE(overhead->probe) ? weight : 1;
 }
 
 /* For a hit that has been counted once, and whose record has been built. */

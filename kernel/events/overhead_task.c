@@ -24,8 +24,8 @@ struct perf_cost_record {
 
 static DEFINE_PER_CPU(struct perf_cost_record, perf_cost_record);
 
-/* What the last exit cost for each event. They are gone by the time that it is known. */
-static u64 perf_cost_exit_ns;
+/* What the last exit and the last freeing cost for each event, which was gone by then. */
+static u64 perf_cost_exit_ns, perf_cost_free_ns;
 
 static unsigned long perf_task_switches(void)
 {
@@ -166,7 +166,8 @@ void perf_cost_begin_exit(struct perf_task_span *span)
 	guard(rcu)();
 	guard(preempt)();
 	span->nr_events = perf_cost_nr_events(current);
-	perf_cost_charge_events(current, READ_ONCE(perf_cost_exit_ns));
+	perf_cost_charge_events(current,
+				READ_ONCE(perf_cost_exit_ns) + READ_ONCE(perf_cost_free_ns));
 }
 
 void perf_cost_end_exit(struct perf_task_span *span)
@@ -176,4 +177,11 @@ void perf_cost_end_exit(struct perf_task_span *span)
 
 	guard(preempt)();
 	WRITE_ONCE(perf_cost_exit_ns, div_u64(perf_cost_take_task(span), span->nr_events));
+}
+
+/* In an RCU callback. The event's context went the same way, and is taken to have cost as much. */
+void perf_cost_end_free(u64 mark)
+{
+	if (mark)
+		WRITE_ONCE(perf_cost_free_ns, 2 * perf_cost_take(mark));
 }

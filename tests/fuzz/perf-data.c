@@ -13,6 +13,7 @@
 #include <linux/err.h>
 #include <linux/string.h>
 
+#include "cost-print.h"
 #include "data.h"
 #include "debug.h"
 #include "event.h"
@@ -20,6 +21,7 @@
 #include "record-layout.h"
 #include "session.h"
 #include "symbol.h"
+#include "throttle.h"
 #include "tool.h"
 #include "unknown.h"
 #include "unswap.h"
@@ -145,6 +147,10 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 			read_each_record(bytes, size);
 		else
 			perf_session__process_events(session);
+		if (session->evlist) {
+			perf_session__fprintf_costs(session, pass ? "," : NULL, stdout);
+			perf_session__warn_about_throttling(session);
+		}
 		perf_session__delete(session);
 
 		waits__print(&waits, stdout);

@@ -10,8 +10,8 @@ export ARCHES=${ARCH:-x86_64 s390} TIMEOUT=400
 need clang libclang-rt-dev:usr/share/doc/libclang-rt-dev llvm:llvm-symbolizer
 
 # Only these are instrumented. They take the place of their copies in perf's own objects.
-sources=(damage data envelope evsel feature-layout header kernel-facts map-id memswap pipe-header
-	record-layout session tool unknown unswap zstd waits/{chains,json,print,records,waits})
+sources=(cost-{print,table,warn} damage data envelope evsel feature-layout header kernel-facts map-id
+	memswap pipe-header record-layout session throttle tool unknown unswap zstd waits/{chains,json,print,records,waits})
 
 build() {
 	local flags name libs
@@ -35,7 +35,7 @@ build() {
 seed() (
 	# shellcheck source=/dev/null
 	. "$top/tests/recordings/lib.sh"
-	make_recordings callchains compressed registers sideband group stat wall waits
+	make_recordings callchains compressed registers sideband group stat costs wall waits
 	for guest in $ARCHES; do
 		for file in "${made:?}/$guest"/*.{data,pipe}; do cp "$file" "$out/corpus/$guest-${file##*/}"; done
 		# The snapshot's own records alone, as its stack dumps would not fit.

@@ -27,6 +27,7 @@ record() {
 	sched)		perf sched record "${small[@]}" -- "${work[@]}" ;;
 	kmem)		perf kmem record "${small[@]}" -- true ;;
 	trace)		perf trace record "${small[@]}" -- sh -c 'read -r line </etc/passwd; cd /nowhere; exit 0' 2>/dev/null ;;
+	costs)		perf record "${small[@]}" --overhead-interval=50 --max-overhead=5 -e page-faults -- "${work[@]}" ;;
 	wall)		perf record "${small[@]}" --wall-clock=2 -- "${work[@]}" ;;
 	waits)		perf test -w hang &
 			until perf waits -p $! "${out[@]}" | tee waits.live | grep '^Deadlock' >/dev/null; do sleep 0.1; done

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/perf_regs.h>
 #include <linux/perf_sleeping.h>
+#include <linux/processor.h>
 #include <linux/sched.h>
 #include <asm/compiler.h>
 #include <asm/insn.h>
-#include <asm/processor.h>
 
 static bool lr_is_caller(struct perf_user_stack *stack, unsigned long pc, unsigned long lr)
 {

@@ -1,77 +1,105 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Estimating the part of an interrupt that the kernel's hooks cannot see: getting
- * in, getting out, and programming the timer. A loop that reads the clock sees
- * the whole as a gap; the estimate is that less what the kernel charged.
+ * The kernel can count, but not time, the ways into and out of an event: an
+ * interrupt, a trap, a tracepoint's call. Here each event gets the estimate of its kind.
  */
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#include <linux/perf_event.h>
+#include <api/fs/tracing_path.h>
+#include <linux/string.h>
 
-#include "cost-meter.h"
-#include "debug.h"
+#include "cost-estimate.h"
+#include "evlist.h"
+#include "evsel.h"
 
-#define PERIOD_NS	(100 * NSEC_PER_USEC)
-#define INTERRUPTS	32
-#define MAX_GAPS	(4 * INTERRUPTS)
-
-/* Spins through about INTERRUPTS. Fills @gaps with the longest, first to last, less a turn. */
-static void find_gaps(u64 *gaps)
+/* The first letter of the line in tracefs's @list that defines @evsel, or 0. */
+static char probe_letter(const char *list, struct evsel *evsel)
 {
-	u64 before = clock__ns(CLOCK_MONOTONIC), end = before + INTERRUPTS * PERIOD_NS;
-	u64 turn = UINT64_MAX;
+	char *path = get_tracing_file(list), *line = NULL, letter = 0;
+	FILE *file = path ? fopen(path, "r") : NULL;
+	const char *name = evsel__name(evsel);
+	size_t size;
 
-	memset(gaps, 0, MAX_GAPS * sizeof(*gaps));
-	while (before < end) {
-		u64 now = clock__ns(CLOCK_MONOTONIC), gap = now - before;
-		int i = MAX_GAPS - 1;
+	while (file && !letter && getline(&line, &size, file) > 0) {
+		char *defined = line + strcspn(line, ":") + 1;
+		size_t length = strcspn(defined, " ");
 
-		before = now;
-		turn = min(turn, gap);
-		if (gap <= 2 * turn || gap - turn <= gaps[i])
-			continue;
+		strreplace(defined, '/', ':');
+		if (!strncmp(name, defined, length) && strchr(":/", name[length]))
+			letter = line[0];
+	}
 
-		for (; i && gaps[i - 1] < gap - turn; i--)
-			gaps[i] = gaps[i - 1];
-		gaps[i] = gap - turn;
-		before = clock__ns(CLOCK_MONOTONIC);
+	if (file)
+		fclose(file);
+	free(line);
+	put_tracing_file(path);
+	return letter;
+}
+
+static enum cost_kind kind_of_tracepoint(struct evsel *evsel)
+{
+	char kprobe = probe_letter("kprobe_events", evsel);
+	char uprobe = probe_letter("uprobe_events", evsel);
+
+	if (kprobe)
+		return kprobe == 'r' ? COST_KIND_KRETPROBE : COST_KIND_KPROBE;
+	if (uprobe)
+		return uprobe == 'r' ? COST_KIND_URETPROBE : COST_KIND_UPROBE;
+	if (probe_letter("dynamic_events", evsel))
+		return COST_KIND_OTHER;
+	if (strstarts(evsel__name(evsel), "raw_syscalls:"))
+		return COST_KIND_RAW_SYSCALL;
+
+	return strstarts(evsel__name(evsel), "syscalls:") ? COST_KIND_SYSCALL :
+							    COST_KIND_TRACEPOINT;
+}
+
+static enum cost_kind kind_of(struct evsel *evsel)
+{
+	const struct perf_event_attr *attr = &evsel->core.attr;
+
+	if (attr->type == PERF_TYPE_TRACEPOINT)
+		return kind_of_tracepoint(evsel);
+	if (attr->type == PERF_TYPE_BREAKPOINT || evsel__is_tool(evsel))
+		return COST_KIND_OTHER;
+	if (attr->type != PERF_TYPE_SOFTWARE || evsel__is_clock(evsel))
+		return attr->sample_period ? COST_KIND_INTERRUPT : COST_KIND_OTHER;
+
+	return evsel__is_dummy_event(evsel) || evsel__is_bpf_output(evsel) ? COST_KIND_OTHER :
+									     COST_KIND_SOFTWARE;
+}
+
+static const struct cost_estimate *estimate_of(struct cost_estimates *all, enum cost_kind kind)
+{
+	struct cost_estimate *estimate = &all->of[kind];
+
+	if (estimate->tried || kind == COST_KIND_OTHER)
+		return estimate;
+
+	estimate->tried = true;
+	if (kind == COST_KIND_INTERRUPT)
+		estimate->ns[PERF_OVERHEAD_INTERRUPT] = estimate_interrupt_ns();
+	else
+		estimate_hits(all, kind);
+	return estimate;
+}
+
+/* Just opening one of these puts every task on the slow path, and leaves nothing to compare to. */
+void cost_estimates__before_open(struct cost_estimates *all, struct evlist *evlist)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		enum cost_kind kind = kind_of(evsel);
+
+		if (kind >= COST_KIND_SOFTWARE && kind <= COST_KIND_SYSCALL)
+			estimate_of(all, kind);
 	}
 }
 
-/* 0 if there is no telling. */
-u32 estimate_interrupt_ns(void)
+/* Once @evsel is open, since it may have fallen back to another event. */
+const struct cost_estimate *cost_estimates__for(struct cost_estimates *all, struct evsel *evsel)
 {
-	struct perf_event_attr attr = {
-		.size		= sizeof(attr),
-		.type		= PERF_TYPE_SOFTWARE,
-		.config		= PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period	= PERIOD_NS,
-		.exclude_kernel	= 1,
-	};
-	int fd = syscall(__NR_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	struct perf_overhead_query query = { .flags = PERF_OVERHEAD_ENABLE };
-	u64 gaps[MAX_GAPS], nr, charged, least = 0;
-	struct kernel_costs before, after;
-
-	/* The first round finds the caches cold, and any may be disturbed: the lowest counts. */
-	for (int round = 0; round < 3 && !kernel_costs__read(&before, fd, &query); round++) {
-		find_gaps(gaps);
-		kernel_costs__read(&after, fd, &query);
-		nr = after.of[PERF_OVERHEAD_INTERRUPT].count -
-		     before.of[PERF_OVERHEAD_INTERRUPT].count;
-		if (!nr || nr / 2 >= MAX_GAPS)
-			continue;
-
-		/* The median, because ticks and other interrupts make gaps too. */
-		charged = (after.of[PERF_OVERHEAD_SAMPLE].ns - before.of[PERF_OVERHEAD_SAMPLE].ns) /
-			  nr;
-		if (gaps[nr / 2] > charged && (!least || gaps[nr / 2] - charged < least))
-			least = gaps[nr / 2] - charged;
-	}
-
-	close(fd);
-	pr_debug("An interrupt is taken to cost %llu ns more than is charged\n",
-		 (unsigned long long)least);
-	return min_t(u64, least, PERF_OVERHEAD_INTERRUPT_NS_MAX);
+	return estimate_of(all, kind_of(evsel));
 }

@@ -6,209 +6,79 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <internal/xyarray.h>
-#include <linux/ctype.h>
-#include <linux/string.h>
 #include <linux/zalloc.h>
-#include <perf/cpumap.h>
-#include <perf/threadmap.h>
-#include <subcmd/parse-options.h>
 
 #include "cost-meter.h"
+#include "cost-warn.h"
 #include "debug.h"
 #include "envelope.h"
 #include "evlist.h"
-#include "evsel.h"
-#include "record.h"
+#include "evsel-fds.h"
 #include "target.h"
 
-/* An event's file descriptors are numbered by CPU, and within that by thread. */
-static int nr_threads(struct evsel *evsel)
-{
-	return perf_thread_map__nr(evsel->core.threads);
-}
+/* The CPU time of this thread that is in some part already. */
+static __thread u64 charged;
 
-/* Those of a tool event, such as user_time, are files in /proc. */
-static int nr_fds(struct evsel *evsel)
+static int open_account(struct cost_meter *meter, struct evsel *evsel, int fd)
 {
-	if (!evsel->core.fd || evsel__is_tool(evsel))
+	struct perf_overhead_query query = { .size = sizeof(query), .flags = PERF_OVERHEAD_ENABLE };
+
+	if (meter->budget.ppm)
+		return cost_budget__join(&meter->budget, evsel, fd,
+					 meter->estimate_of[evsel->core.idx]);
+	if (!ioctl(fd, PERF_EVENT_IOC_OVERHEAD, &query))
 		return 0;
+	if (errno == ENOTTY)
+		return -ENOTTY;
 
-	return xyarray__max_x(evsel->core.fd) * nr_threads(evsel);
-}
-
-static int fd_of(struct evsel *evsel, int index)
-{
-	int *fd = xyarray__entry(evsel->core.fd, index / nr_threads(evsel),
-				 index % nr_threads(evsel));
-
-	return fd ? *fd : -1;
-}
-
-static int cpu_of(struct evsel *evsel, int index)
-{
-	return perf_cpu_map__cpu(evsel->core.cpus, index / nr_threads(evsel)).cpu;
-}
-
-/* By hand, since strtod() takes "nan" and "0x1", and wants a comma in some locales. */
-int cost_meter__parse_budget(const struct option *opt, const char *text, int unset)
-{
-	struct cost_meter *meter = opt->value;
-	double percent = 0, unit = 1;
-	const char *c = text;
-
-	meter->budget_ppm = 0;
-	if (unset)
-		return 0;
-
-	while (isdigit(*c))
-		percent = 10 * percent + (*c++ - '0');
-	if (*c == '.') {
-		while (isdigit(*++c))
-			percent += (*c - '0') * (unit /= 10);
-	}
-
-	if (!strpbrk(text, "0123456789") || (*c && strcmp(c, "%"))) {
-		pr_err("--%s: '%s' is not a percentage such as 1%% or 0.5%%\n", opt->long_name,
-		       text);
-		return -1;
-	}
-	if (percent > 100 || percent < 0.00009) {
-		pr_err("--%s: '%s' is %s\n", opt->long_name, text,
-		       percent > 100 ? "more than 100%" :
-				       "less than 0.0001%, which leaves no room for samples");
-		return -1;
-	}
-
-	meter->budget_ppm = percent * (PERF_OVERHEAD_PPM_MAX / 100) + 0.5;
-	meter->enabled = true;
-	return 0;
-}
-
-int cost_meter__parse_interval(const struct option *opt, const char *text, int unset)
-{
-	struct cost_meter *meter = opt->value;
-
-	meter->enabled |= !unset;
-	return periodic__parse(&meter->series, opt->long_name, unset ? NULL : text);
-}
-
-/* Before the events are configured. */
-int cost_meter__configure(struct cost_meter *meter, struct record_opts *opts)
-{
-	if (!meter->budget_ppm)
-		return 0;
-
-	if (opts->period_set && !opts->period) {
-		pr_err("--max-overhead changes the period, so it cannot go with --no-period\n");
-		return -EINVAL;
-	}
-
-	meter->enabled = true;
-	opts->period = true;
-	opts->period_set = true;
-	return 0;
-}
-
-static bool has_tracepoint(struct evlist *evlist, const char *like, const char *word)
-{
-	struct evsel *evsel;
-
-	evlist__for_each_entry(evlist, evsel) {
-		const char *name = evsel__name(evsel);
-
-		if (evsel->core.attr.type == PERF_TYPE_TRACEPOINT && strstr(name, word) &&
-		    !strncmp(name, like, strcspn(like, ":") + 1))
-			return true;
-	}
-
-	return false;
-}
-
-/* Tools match a hit of the first of each pair with one of the second, of the same subsystem. */
-static void warn_about_pairs(struct evlist *evlist)
-{
-	static const char * const pairs[][2] = {
-		{ "enter", "exit" }, { "entry", "exit" }, { "begin", "end" }, { "start", "end" },
-		{ "issue", "complete" }, { "alloc", "free" }, { "acquire", "release" },
-		{ "sched_switch", "sched_switch" },
-	};
-	struct evsel *evsel;
-
-	evlist__for_each_entry(evlist, evsel) {
-		const char *name = evsel__name(evsel);
-
-		for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
-			if (strstr(name, pairs[i][0]) &&
-			    has_tracepoint(evlist, name, pairs[i][1])) {
-				pr_warning("--max-overhead may skip hits of %s, which breaks paired tracepoints.\n",
-					   name);
-				return;
-			}
-		}
-	}
-}
-
-static bool takes_interrupts(struct evsel *evsel)
-{
-	const struct perf_event_attr *attr = &evsel->core.attr;
-
-	return attr->sample_period && (evsel__is_clock(evsel) ||
-	       (attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT));
+	pr_err("Cannot account for the cost of %s: %m\n", evsel__name(evsel));
+	return -EINVAL;
 }
 
 static int open_accounts(struct cost_meter *meter)
 {
-	struct perf_overhead_query query = { .size = sizeof(query), .flags = PERF_OVERHEAD_ENABLE };
 	struct evsel *evsel;
-	int fd, nr = 0;
-
-	if (meter->budget_ppm) {
-		query.flags = PERF_OVERHEAD_SET_BUDGET;
-		query.budget_ppm = meter->budget_ppm;
-		query.interrupt_ns = meter->interrupt_ns;
-	}
+	int err, nr = 0;
 
 	evlist__for_each_entry(meter->evlist, evsel) {
-		for (int i = 0; i < nr_fds(evsel); i++, nr++) {
-			fd = fd_of(evsel, i);
-			query.nr_totals = 0;
-			if (fd >= 0 && ioctl(fd, PERF_EVENT_IOC_OVERHEAD, &query))
-				goto refused;
+		for (int i = 0; i < evsel__nr_fds(evsel); i++, nr++) {
+			int fd = evsel__fd_at(evsel, i);
 
-			/* The first event gets the budget, and the rest share it. */
-			if (fd >= 0 && query.flags == PERF_OVERHEAD_SET_BUDGET)
-				query = (struct perf_overhead_query){
-					.size = sizeof(query),
-					.flags = PERF_OVERHEAD_SHARE_BUDGET,
-					.budget_fd = fd,
-				};
+			err = fd < 0 ? 0 : open_account(meter, evsel, fd);
+			if (err)
+				return err == -ENOTTY ? 0 : err;
 		}
 	}
 
 	meter->nr_fds = nr;
 	meter->collected = calloc(nr + 1, sizeof(*meter->collected));
 	return meter->collected ? 0 : -ENOMEM;
+}
 
-refused:
-	if (errno == ENOTTY && !meter->budget_ppm)
-		return 0;
+static int find_estimates(struct cost_meter *meter)
+{
+	struct evsel *evsel;
+	int last = 0;
 
-	if (errno == ENOTTY)
-		pr_err("--max-overhead needs a kernel with CONFIG_PERF_EVENTS_BUDGET\n");
-	else if (errno == EOPNOTSUPP)
-		pr_err("The kernel cannot hold %s to a budget. That takes CONFIG_PERF_EVENTS_BUDGET, no AUX area, and -F for a precise event.\n",
-		       evsel__name(evsel));
-	else
-		pr_err("Cannot account for the cost of %s: %m\n", evsel__name(evsel));
-	return -1;
+	evlist__for_each_entry(meter->evlist, evsel)
+		last = max(last, evsel->core.idx);
+
+	free(meter->estimate_of);
+	meter->estimate_of = calloc(last + 1, sizeof(*meter->estimate_of));
+	if (!meter->estimate_of)
+		return -ENOMEM;
+
+	evlist__for_each_entry(meter->evlist, evsel)
+		meter->estimate_of[evsel->core.idx] = cost_estimates__for(&meter->estimates, evsel);
+
+	meter->budget.interrupt_ns =
+		meter->estimates.of[COST_KIND_INTERRUPT].ns[PERF_OVERHEAD_INTERRUPT];
+	return 0;
 }
 
 /* Once the events are open. A meter can be started again on new ones; its table goes on. */
 int cost_meter__start(struct cost_meter *meter, struct evlist *evlist, struct target *target)
 {
-	struct evsel *evsel;
-
 	if (!meter->enabled)
 		return 0;
 
@@ -217,15 +87,10 @@ int cost_meter__start(struct cost_meter *meter, struct evlist *evlist, struct ta
 	meter->per_task = !target__has_cpu(target);
 	meter->profiled = 0;
 
-	evlist__for_each_entry(evlist, evsel) {
-		if (takes_interrupts(evsel)) {
-			meter->interrupt_ns = estimate_interrupt_ns();
-			break;
-		}
-	}
+	if (find_estimates(meter) || (meter->budget.ppm && cost_budget__open(&meter->budget)))
+		return -1;
 
-	if (meter->budget_ppm)
-		warn_about_pairs(evlist);
+	meter->collected_at = clock__ns(CLOCK_MONOTONIC);
 	return open_accounts(meter);
 }
 
@@ -234,20 +99,69 @@ static struct perf_overhead_total *own_cost(struct cost_meter *meter, int type)
 	return &meter->own[type - PERF_USER_OVERHEAD_TYPE_START];
 }
 
-void cost_meter__started(struct cost_meter *meter)
+static u64 own_cpu_time(const struct cost_meter *meter)
 {
-	if (meter->enabled)
-		*own_cost(meter, PERF_USER_OVERHEAD_STARTUP) =
-			(struct perf_overhead_total){ 1, clock__ns(CLOCK_PROCESS_CPUTIME_ID) };
+	return clock__ns(CLOCK_PROCESS_CPUTIME_ID) + meter->helpers;
 }
 
-void cost_meter__end(struct cost_meter *meter, enum perf_user_overhead_type type, u64 begin)
+void cost_meter__started(struct cost_meter *meter)
 {
-	if (!begin)
+	if (!meter->enabled)
 		return;
 
+	/* What was written so far is part of the start-up, and of nothing else. */
+	memset(meter->own, 0, sizeof(meter->own));
+	*own_cost(meter, PERF_USER_OVERHEAD_STARTUP) =
+		(struct perf_overhead_total){ 1, own_cpu_time(meter) };
+	meter->collected_at = clock__ns(CLOCK_MONOTONIC);
+	cost_budget__start(&meter->budget, own_cpu_time(meter));
+}
+
+struct cost_span cost_meter__begin(const struct cost_meter *meter)
+{
+	u64 start = meter->enabled ? clock__ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+
+	return (struct cost_span){ start, charged };
+}
+
+/* Charges @type with the span's own time. Returns its whole time, with any spans inside it. */
+u64 cost_meter__end(struct cost_meter *meter, enum perf_user_overhead_type type,
+		    struct cost_span span)
+{
+	u64 whole, own;
+
+	if (!meter->enabled)
+		return 0;
+
+	whole = clock__ns(CLOCK_THREAD_CPUTIME_ID) - span.start;
+	own = whole - (charged - span.charged);
+	charged += own;
 	__sync_fetch_and_add(&own_cost(meter, type)->count, 1);
-	__sync_fetch_and_add(&own_cost(meter, type)->ns, clock__ns(CLOCK_MONOTONIC) - begin);
+	__sync_fetch_and_add(&own_cost(meter, type)->ns, own);
+	return whole;
+}
+
+struct cost_span cost_meter__begin_drain(const struct cost_meter *meter)
+{
+	return meter->budget.governed ? cost_meter__begin(meter) : (struct cost_span){};
+}
+
+/* The span was spent on records from the rings, of which @bytes were new. */
+void cost_meter__drained(struct cost_meter *meter, struct cost_span span, size_t bytes)
+{
+	if (!meter->budget.governed)
+		return;
+
+	__sync_fetch_and_add(&meter->budget.drained,
+			     clock__ns(CLOCK_THREAD_CPUTIME_ID) - span.start);
+	__sync_fetch_and_add(&meter->budget.drained_bytes, bytes);
+}
+
+/* For the CPU time of a process that has worked for perf. */
+void cost_meter__add_helper(struct cost_meter *meter, enum perf_user_overhead_type type, u64 ns)
+{
+	meter->helpers += ns;
+	__sync_fetch_and_add(&own_cost(meter, type)->ns, ns);
 }
 
 static int emit(struct cost_meter *meter, struct perf_record_overhead *record, struct evsel *evsel)
@@ -264,23 +178,26 @@ static int emit(struct cost_meter *meter, struct perf_record_overhead *record, s
 	return perf_event__synthesize_wrapped(meter->tool, record, meter->process);
 }
 
-/* @query brings the flags, if any, and takes back the times. */
-int kernel_costs__read(struct kernel_costs *costs, int fd, struct perf_overhead_query *query)
+/* At the start of each file, so that one which is cut short can tell why it has no costs. */
+int cost_meter__announce(struct cost_meter *meter)
 {
-	*costs = (struct kernel_costs){};
-	query->size = sizeof(*query);
-	query->totals = (uintptr_t)costs;
-	query->nr_totals = PERF_OVERHEAD_MAX;
-	return ioctl(fd, PERF_EVENT_IOC_OVERHEAD, query);
+	struct perf_record_overhead record = {
+		.type	= PERF_USER_OVERHEAD_BEGIN,
+		.cpu	= -1,
+		.count	= meter->per_task ? COST_OF_TASKS : 0,
+	};
+
+	return meter->enabled ? emit(meter, &record, NULL) : 0;
 }
 
 /* Reads one file descriptor. The first to be read gives all of the records their time. */
 static int collect_fd(struct cost_meter *meter, struct evsel *evsel, int index,
 		      struct kernel_costs *collected, u64 *time, u64 *enabled)
 {
-	struct perf_record_overhead record = { .cpu = cpu_of(evsel, index) };
+	struct perf_record_overhead record = { .cpu = evsel__cpu_at(evsel, index) };
+	const struct cost_estimate *estimate = meter->estimate_of[evsel->core.idx];
 	struct perf_overhead_query query = {};
-	int fd = fd_of(evsel, index);
+	int fd = evsel__fd_at(evsel, index);
 	struct kernel_costs now;
 
 	if (fd < 0)
@@ -294,10 +211,9 @@ static int collect_fd(struct cost_meter *meter, struct evsel *evsel, int index,
 	*enabled = query.time_enabled;
 	*time = *time ?: query.time;
 	record.time = *time;
-	now.of[PERF_OVERHEAD_INTERRUPT].ns =
-		now.of[PERF_OVERHEAD_INTERRUPT].count * meter->interrupt_ns;
 
 	for (record.type = 0; record.type < PERF_OVERHEAD_MAX; record.type++) {
+		now.of[record.type].ns += now.of[record.type].count * estimate->ns[record.type];
 		record.count = now.of[record.type].count - collected->of[record.type].count;
 		record.ns = now.of[record.type].ns - collected->of[record.type].ns;
 		if ((record.count || record.ns) && emit(meter, &record, evsel))
@@ -360,8 +276,9 @@ static int collect_kernel(struct cost_meter *meter, u64 *time)
 		bool profiles = !evsel__is_dummy_event(evsel) ||
 				evsel == evlist__first(meter->evlist);
 
-		for (int i = 0; !err && i < nr_fds(evsel); i++) {
-			int place = meter->per_task ? i % nr_threads(evsel) : cpu_of(evsel, i);
+		for (int i = 0; !err && i < evsel__nr_fds(evsel); i++) {
+			int place = meter->per_task ? i % evsel__nr_threads(evsel) :
+						      evsel__cpu_at(evsel, i);
 
 			enabled = 0;
 			err = collect_fd(meter, evsel, i, collected++, time, &enabled);
@@ -383,20 +300,25 @@ static int collect_kernel(struct cost_meter *meter, u64 *time)
 int cost_meter__collect(struct cost_meter *meter)
 {
 	struct perf_record_overhead record = { .cpu = -1 };
-	u64 time = 0;
+	u64 time = 0, now = clock__ns(CLOCK_MONOTONIC);
 
 	if (!meter->enabled)
 		return 0;
+
+	/* The series is in the records. Keeping it here too would take ever more memory. */
+	meter->table.nr_steps = 0;
 	if (meter->collected && collect_kernel(meter, &time))
 		return -1;
 
-	own_cost(meter, PERF_USER_OVERHEAD_BUDGET)->count = meter->budget_ppm;
+	own_cost(meter, PERF_USER_OVERHEAD_BUDGET)->count = meter->budget.ppm;
 	own_cost(meter, PERF_USER_OVERHEAD_CPU)->count =
 		!cost_table__user(&meter->table, CPU).count;
 	own_cost(meter, PERF_USER_OVERHEAD_CPU)->ns =
-		clock__ns(CLOCK_PROCESS_CPUTIME_ID) - cost_table__user(&meter->table, CPU).ns;
+		own_cpu_time(meter) - cost_table__user(&meter->table, CPU).ns;
+	own_cost(meter, PERF_USER_OVERHEAD_ELAPSED)->ns = now - meter->collected_at;
+	meter->collected_at = now;
 
-	record.time = time ?: clock__ns(CLOCK_MONOTONIC);
+	record.time = time ?: now;
 	for (record.type = PERF_USER_OVERHEAD_CPU; record.type < PERF_USER_OVERHEAD_END;
 	     record.type++) {
 		record.count = __sync_fetch_and_and(&own_cost(meter, record.type)->count, 0);
@@ -408,8 +330,30 @@ int cost_meter__collect(struct cost_meter *meter)
 	return 0;
 }
 
+/* For an event loop to call on each turn, and within cost_meter__timeout(). */
+int cost_meter__poll(struct cost_meter *meter)
+{
+	double excess = 0;
+	int err = 0;
+
+	if (!cost_budget__timeout(&meter->budget, -1))
+		excess = cost_budget__review(&meter->budget, own_cpu_time(meter));
+	if (periodic__due(&meter->series) || excess)
+		err = cost_meter__collect(meter);
+	if (excess && !meter->silent)
+		cost_table__warn_over_budget(&meter->table, meter->evlist, excess);
+	return err;
+}
+
+int cost_meter__timeout(const struct cost_meter *meter, int timeout)
+{
+	return cost_budget__timeout(&meter->budget, periodic__timeout(&meter->series, timeout));
+}
+
 void cost_meter__exit(struct cost_meter *meter)
 {
+	cost_budget__close(&meter->budget);
+	zfree(&meter->estimate_of);
 	zfree(&meter->collected);
 	cost_table__exit(&meter->table);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Showing what a profile cost: as a table, as separated values, as JSON, in one
- * line, and as a warning.
+ * Showing what a profile cost: as a table, as separated values, as JSON, and
+ * in a summary.
  */
 #include <errno.h>
 #include <inttypes.h>
@@ -11,13 +11,13 @@
 
 #include "cost-print.h"
 #include "cost-table.h"
+#include "cost-warn.h"
 #include "debug.h"
 #include "evlist.h"
 #include "evsel.h"
 #include "session.h"
 #include "stat.h"
 
-#define WARN_PERCENT	10
 #define CHART_LINES	20
 #define CHART_WIDTH	40
 
@@ -59,7 +59,7 @@ static void emit(struct cost_printer *printer, const char *scope, const char *na
 	printer->scope = scope;
 }
 
-/* The count of a total is that of the samples. Without a name, parts that cost nothing show too. */
+/* The count of a total is that of the samples. Without a name, the usual parts always show. */
 static void emit_costs(struct cost_printer *printer, const char *scope, const char *name,
 		       const struct kernel_costs *costs)
 {
@@ -71,8 +71,12 @@ static void emit_costs(struct cost_printer *printer, const char *scope, const ch
 		return;
 
 	emit(printer, scope, name, "total", total);
-	for (int type = 0; type < PERF_OVERHEAD_SPARED; type++) {
-		if (!name[0] || costs->of[type].count || costs->of[type].ns)
+	for (int type = 0; type < PERF_OVERHEAD_MAX; type++) {
+		bool always = !name[0] && type < PERF_OVERHEAD_SPARED;
+
+		if (type == PERF_OVERHEAD_SPARED)
+			continue;
+		if (always || costs->of[type].count || costs->of[type].ns)
 			emit(printer, scope, name, perf_overhead__name(type), costs->of[type]);
 	}
 }
@@ -97,10 +101,12 @@ static void emit_all(struct cost_printer *printer, struct evlist *evlist)
 		emit_costs(printer, "cpu", name, &table->cpus[cpu]);
 	}
 
-	for (int type = PERF_USER_OVERHEAD_CPU; type < PERF_USER_OVERHEAD_PROFILED; type++) {
+	for (int type = PERF_USER_OVERHEAD_CPU; type < PERF_USER_OVERHEAD_END; type++) {
 		struct perf_overhead_total total =
 			table->user[type - PERF_USER_OVERHEAD_TYPE_START];
 
+		if (type > PERF_USER_OVERHEAD_STARTUP && !perf_overhead__is_tool_part(type))
+			continue;
 		if (total.count || total.ns)
 			emit(printer, "tool", "", perf_overhead__name(type), total);
 	}
@@ -155,6 +161,11 @@ static void print_text(struct cost_printer *printer, const struct cost_line *lin
 		  total && line->name[0] ? line->name : line->part);
 	for (char *c = label; *c; c++)
 		*c = (unsigned char)*c < ' ' ? '?' : *c;
+
+	if (line->count && !line->ns && strstr(line->part, "(estimated)")) {
+		fprintf(fp, "  %-34s %10" PRIu64 " %12s\n", label, line->count, "not known");
+		return;
+	}
 
 	fprintf(fp, "  %-34s %10" PRIu64 " %12.3f %10" PRIu64, label, line->count, ms(line->ns),
 		each(line));
@@ -233,12 +244,36 @@ static void print_separated(struct cost_printer *printer, const struct cost_line
 	fputc('\n', printer->fp);
 }
 
+static void print_left_out(const struct cost_table *table, const char *quote, FILE *fp)
+{
+	u32 types = cost_table__left_out(table);
+
+	for (int type = 0; type < PERF_OVERHEAD_MAX; type++) {
+		const char *name = perf_overhead__name(type);
+
+		if (types & BIT(type))
+			fprintf(fp, "%s%.*s%s, ", quote, (int)strcspn(name, "(") - 1, name, quote);
+	}
+	fprintf(fp, "%1$scache misses that profiling causes%1$s", quote);
+}
+
+/* Hits that were dropped early have a figure of their own. */
+static u64 skipped_hit_ns(const struct kernel_costs *costs)
+{
+	const struct perf_overhead_total *of = costs->of;
+
+	if (of[PERF_OVERHEAD_SKIP].count)
+		return of[PERF_OVERHEAD_SKIP].ns / of[PERF_OVERHEAD_SKIP].count;
+
+	return (of[PERF_OVERHEAD_TRACEPOINT].ns + of[PERF_OVERHEAD_ENTRY].ns) /
+	       of[PERF_OVERHEAD_TRACEPOINT].count;
+}
+
 /* As separated values if there is a @sep. */
 static void cost_table__fprintf(const struct cost_table *table, struct evlist *evlist,
 				const char *sep, FILE *fp)
 {
 	struct cost_printer printer = { sep ? print_separated : print_text, table, sep, fp, NULL };
-	const struct perf_overhead_total *hits = &table->all.of[PERF_OVERHEAD_TRACEPOINT];
 	u64 budget = cost_table__user(table, BUDGET).count;
 
 	if (table->has_kernel) {
@@ -253,8 +288,15 @@ static void cost_table__fprintf(const struct cost_table *table, struct evlist *e
 	if (budget)
 		fprintf(fp, "# budget : %g%%, for which the rate was lowered %.2f times\n",
 			100.0 * budget / PERF_OVERHEAD_PPM_MAX, cost_table__rate_divisor(table));
-	if (budget && hits->count)
-		fprintf(fp, "# skipped tracepoint hit : %llu ns\n", hits->ns / hits->count);
+	if (budget && table->all.of[PERF_OVERHEAD_TRACEPOINT].count)
+		fprintf(fp, "# skipped tracepoint hit : %" PRIu64 " ns\n",
+			skipped_hit_ns(&table->all));
+
+	fputs("# left out : ", fp);
+	print_left_out(table, "", fp);
+	fputc('\n', fp);
+	if (table->has_kernel && !cost_table__user(table, PROFILED).ns)
+		fputs("# The target did not run, so the shares are of one CPU.\n", fp);
 
 	if (sep)
 		fprintf(fp, "# scope%1$sname%1$spart%1$scount%1$sns%1$sper%1$sshare\n", sep);
@@ -293,19 +335,18 @@ static void cost_table__fprintf_json(const struct cost_table *table, struct evli
 			cost_table__user(table, PROFILED).ns, (__u64)kernel_costs__ns(&table->all),
 			cost_table__user(table, BUDGET).count,
 			table->all.of[PERF_OVERHEAD_SPARED].count);
-	fprintf(fp, "\"tool-ns\": %llu, \"lines\": [", cost_table__user(table, CPU).ns);
+	fputs("\"left-out\": [", fp);
+	print_left_out(table, "\"", fp);
+	fprintf(fp, "], \"tool-ns\": %llu, \"lines\": [", cost_table__user(table, CPU).ns);
 	emit_all(&printer, evlist);
 	if (table->nr_steps > 2)
 		emit_series(&printer, 1);
 	fprintf(fp, "]}");
 }
 
-void cost_table__print_for_stat(struct cost_table *table, struct evlist *evlist,
+void cost_table__print_for_stat(const struct cost_table *table, struct evlist *evlist,
 				const struct perf_stat_config *config)
 {
-	/* The runs of --repeat are no time series. */
-	table->nr_steps = 0;
-
 	if (config->json_output) {
 		fputc('{', config->output);
 		cost_table__fprintf_json(table, evlist, config->output);
@@ -319,6 +360,9 @@ void cost_table__print_for_stat(struct cost_table *table, struct evlist *evlist,
 void cost_table__fprintf_summary(const struct cost_table *table, FILE *fp)
 {
 	u64 kernel = kernel_costs__ns(&table->all), tool = cost_table__user(table, CPU).ns;
+	u64 profiled = cost_table__user(table, PROFILED).ns;
+	u64 elapsed = cost_table__user(table, ELAPSED).ns;
+	u64 later = cost_table__ns_after_start(table);
 
 	if (!table->has_kernel) {
 		fprintf(fp,
@@ -327,61 +371,27 @@ void cost_table__fprintf_summary(const struct cost_table *table, FILE *fp)
 		return;
 	}
 
-	fprintf(fp,
-		"[ perf record: Overhead %.3f ms, %.2f%% of the profiled CPU time (kernel %.2f%%, perf %.2f%%)",
+	if (cost_table__left_out(table)) {
+		fputs("[ perf record: Left out of the overhead: ", fp);
+		print_left_out(table, "", fp);
+		fputs(" ]\n", fp);
+	}
+
+	if (profiled < COST_LEAST_CPUS * elapsed)
+		fprintf(fp,
+			"[ perf record: The target ran for only %.3f ms. After start-up, profiling took %.3f ms, %.2f%% of one CPU ]\n",
+			ms(profiled), ms(later), 100.0 * later / elapsed);
+	else
+		fprintf(fp, "[ perf record: After start-up, profiling took %.3f ms, %.2f%% ]\n",
+			ms(later), cost_table__percent(table, later));
+
+	fprintf(fp, "[ perf record: Overhead %.3f ms, %.2f%% of %s (kernel %.2f%%, perf %.2f%%)",
 		ms(kernel + tool), cost_table__percent(table, kernel + tool),
+		profiled ? "the profiled CPU time" : "one CPU",
 		cost_table__percent(table, kernel), cost_table__percent(table, tool));
 	if (cost_table__user(table, BUDGET).count)
 		fprintf(fp, ", rate lowered %.2f times", cost_table__rate_divisor(table));
 	fprintf(fp, " ]\n");
-}
-
-static const char * const remedies[] = {
-	[PERF_OVERHEAD_SAMPLE] = "a lower -F, a smaller --call-graph dwarf,SIZE or --max-overhead",
-	[PERF_OVERHEAD_CALLCHAIN] = "a lower --call-graph fp,DEPTH, no -g, or --max-overhead",
-	[PERF_OVERHEAD_TRACEPOINT] = "giving -e fewer or rarer tracepoints",
-	[PERF_OVERHEAD_SIDE_BAND] = "leaving out -d, --switch-events and --namespaces",
-	[PERF_OVERHEAD_MULTIPLEX] = "giving -e no more events than there are counters",
-	[PERF_OVERHEAD_SWITCH] = "profiling CPUs with -a or -C instead of tasks",
-	[PERF_OVERHEAD_INTERRUPT] = "a lower -F or --max-overhead",
-	[PERF_USER_OVERHEAD_WRITE] = "a lower -F, a larger -m or a faster disk for -o",
-	[PERF_USER_OVERHEAD_SLEEPING] = "a longer interval for --sleeping-stacks",
-};
-
-/* perf's start-up is left out: it is over before the profile begins, and so slows nothing in it. */
-void cost_table__warn(const struct cost_table *table)
-{
-	u64 budget = cost_table__user(table, BUDGET).count, kernel = kernel_costs__ns(&table->all);
-	u64 tool = cost_table__user(table, CPU).ns, most = 0;
-	int largest = PERF_USER_OVERHEAD_WRITE;
-	double percent;
-
-	tool -= min_t(u64, tool, cost_table__user(table, STARTUP).ns);
-	for (size_t type = 0; type < ARRAY_SIZE(remedies); type++) {
-		u64 ns = !remedies[type] ? 0 : type < PERF_OVERHEAD_MAX ? table->all.of[type].ns :
-			 table->user[type - PERF_USER_OVERHEAD_TYPE_START].ns;
-
-		/* perf's parts are elapsed times, of which only some was spent on a CPU. */
-		if (type >= PERF_OVERHEAD_MAX)
-			ns = min(ns, tool);
-		if (ns > most) {
-			most = ns;
-			largest = type;
-		}
-	}
-
-	percent = cost_table__percent(table, kernel + tool);
-	if (percent > WARN_PERCENT)
-		ui__warning("Profiling cost %.1f%% of the profiled CPU time.\n"
-			    "The largest part is %s, at %.1f%%.\n"
-			    "To cut it, try %s.\n",
-			    percent, perf_overhead__name(largest), cost_table__percent(table, most),
-			    remedies[largest]);
-
-	percent = cost_table__percent(table, kernel);
-	if (budget && percent > 150.0 * budget / PERF_OVERHEAD_PPM_MAX)
-		ui__warning("The kernel's cost, %.2f%%, is over the budget.\n"
-			    "A lower rate saves only on samples.\n", percent);
 }
 
 int perf_session__fprintf_costs(struct perf_session *session, const char *sep, FILE *fp)
@@ -389,16 +399,18 @@ int perf_session__fprintf_costs(struct perf_session *session, const char *sep, F
 	struct cost_table table;
 	int err = cost_table__from_session(&table, session);
 
-	if (err) {
-		pr_err("%s\n", err == -ENODATA ?
-		       "This recording does not say what it cost: record with --overhead." :
-		       strerror(-err));
+	if (err == -ENODATA)
+		pr_err("This recording does not say what it cost: record with --overhead.\n");
+	else if (err == -ECANCELED)
+		pr_err("perf was stopped before it wrote the costs to this file. With --overhead-interval it writes them as it goes.\n");
+	else if (err)
+		pr_err("%s\n", strerror(-err));
+	if (err)
 		return err;
-	}
 
 	cost_table__fprintf(&table, session->evlist, sep, fp);
 	fflush(fp);
-	cost_table__warn(&table);
+	cost_table__warn(&table, session->evlist);
 	cost_table__exit(&table);
 	return 0;
 }
@@ -413,14 +425,5 @@ void perf_session__fprintf_costs_json(struct perf_session *session, FILE *fp)
 
 	fputs(",\n\t", fp);
 	cost_table__fprintf_json(&table, session->evlist, fp);
-	cost_table__exit(&table);
-}
-
-void perf_session__warn_about_costs(struct perf_session *session)
-{
-	struct cost_table table;
-
-	if (!cost_table__from_session(&table, session))
-		cost_table__warn(&table);
 	cost_table__exit(&table);
 }

@@ -9,13 +9,11 @@ struct evlist;
 struct perf_session;
 struct perf_stat_config;
 
-void cost_table__print_for_stat(struct cost_table *table, struct evlist *evlist,
+void cost_table__print_for_stat(const struct cost_table *table, struct evlist *evlist,
 				const struct perf_stat_config *config);
 void cost_table__fprintf_summary(const struct cost_table *table, FILE *fp);
-void cost_table__warn(const struct cost_table *table);
 
 int perf_session__fprintf_costs(struct perf_session *session, const char *sep, FILE *fp);
 void perf_session__fprintf_costs_json(struct perf_session *session, FILE *fp);
-void perf_session__warn_about_costs(struct perf_session *session);
 
 #endif /* __PERF_COST_PRINT_H */

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <linux/kernel.h>
 #include <linux/time64.h>
 
@@ -29,17 +30,46 @@ static const char * const names[] = {
 	[PERF_OVERHEAD_SWITCH]		= "context switch",
 	[PERF_OVERHEAD_INTERRUPT]	= "interrupt entry (estimated)",
 	[PERF_OVERHEAD_SPARED]		= "spared samples",
+	[PERF_OVERHEAD_LIFECYCLE]	= "fork and exit",
+	[PERF_OVERHEAD_TICK]		= "tick",
+	[PERF_OVERHEAD_PAUSE]		= "pausing tracepoints",
+	[PERF_OVERHEAD_ENTRY]		= "event entry (estimated)",
+	[PERF_OVERHEAD_STEP]		= "single step (estimated)",
+	[PERF_OVERHEAD_SKIP]		= "skipped hit (estimated)",
 	[PERF_USER_OVERHEAD_CPU]	= "CPU",
 	[PERF_USER_OVERHEAD_STARTUP]	= "start-up",
 	[PERF_USER_OVERHEAD_WRITE]	= "write",
 	[PERF_USER_OVERHEAD_SLEEPING]	= "sleeping stacks",
 	[PERF_USER_OVERHEAD_PROFILED]	= "profiled time",
 	[PERF_USER_OVERHEAD_BUDGET]	= "budget",
+	[PERF_USER_OVERHEAD_COMPRESS]	= "compression",
+	[PERF_USER_OVERHEAD_ROTATE]	= "switching files",
+	[PERF_USER_OVERHEAD_ELAPSED]	= "elapsed time",
+	[PERF_USER_OVERHEAD_BEGIN]	= "accounting begins",
+	[PERF_USER_OVERHEAD_THROTTLED]	= "throttled time",
+	[PERF_USER_OVERHEAD_RUNNING]	= "running time",
 };
 
 const char *perf_overhead__name(u64 type)
 {
 	return type < ARRAY_SIZE(names) && names[type] ? names[type] : "unknown";
+}
+
+/* The parts of perf's CPU time after its start-up. No nanosecond is in two of them. */
+bool perf_overhead__is_tool_part(int type)
+{
+	return type == PERF_USER_OVERHEAD_WRITE || type == PERF_USER_OVERHEAD_SLEEPING ||
+	       type == PERF_USER_OVERHEAD_COMPRESS || type == PERF_USER_OVERHEAD_ROTATE;
+}
+
+/* @query brings the flags, if any, and takes back the times. */
+int kernel_costs__read(struct kernel_costs *costs, int fd, struct perf_overhead_query *query)
+{
+	*costs = (struct kernel_costs){};
+	query->size = sizeof(*query);
+	query->totals = (uintptr_t)costs;
+	query->nr_totals = PERF_OVERHEAD_MAX;
+	return ioctl(fd, PERF_EVENT_IOC_OVERHEAD, query);
 }
 
 u64 kernel_costs__ns(const struct kernel_costs *costs)
@@ -51,11 +81,39 @@ u64 kernel_costs__ns(const struct kernel_costs *costs)
 	return ns;
 }
 
+u64 cost_table__ns(const struct cost_table *table)
+{
+	return kernel_costs__ns(&table->all) + cost_table__user(table, CPU).ns;
+}
+
+u64 cost_table__ns_after_start(const struct cost_table *table)
+{
+	return cost_table__ns(table) -
+	       min(cost_table__user(table, STARTUP).ns, cost_table__user(table, CPU).ns);
+}
+
+/* A bit for each type that some event incurred, and for which there was no estimate. */
+u32 cost_table__left_out(const struct cost_table *table)
+{
+	u32 types = 0;
+
+	for (size_t event = 0; event < table->nr_events; event++) {
+		for (int type = 0; type < PERF_OVERHEAD_MAX; type++) {
+			if (table->events[event].of[type].count &&
+			    !table->events[event].of[type].ns)
+				types |= BIT(type);
+		}
+	}
+
+	return types & COST_ESTIMATED;
+}
+
+/* Of the profiled CPU time or, if the target never ran, of one CPU. */
 double cost_table__percent(const struct cost_table *table, u64 ns)
 {
-	u64 profiled = cost_table__user(table, PROFILED).ns;
+	u64 base = cost_table__user(table, PROFILED).ns ?: cost_table__user(table, ELAPSED).ns;
 
-	return profiled ? 100.0 * ns / profiled : 0;
+	return base ? 100.0 * ns / base : 0;
 }
 
 /* The samples that were asked for, over those that were taken. */
@@ -98,9 +156,15 @@ static struct cost_step *step_at(struct cost_table *table, u64 time)
 int cost_table__add(struct cost_table *table, const struct perf_record_overhead *record,
 		    struct evsel *evsel)
 {
-	struct cost_step *step = step_at(table, record->time);
 	u64 user_type = record->type - PERF_USER_OVERHEAD_TYPE_START;
+	struct cost_step *step;
 
+	if (record->type == PERF_USER_OVERHEAD_BEGIN)
+		table->user[user_type] = (struct perf_overhead_total){ record->count, 1 };
+	if (record->type >= PERF_USER_OVERHEAD_BEGIN)
+		return 0;
+
+	step = step_at(table, record->time);
 	if (!step)
 		return -ENOMEM;
 
@@ -136,16 +200,21 @@ static struct evsel *evsel_of(struct perf_session *session,
 	return evlist__id2evsel(session->evlist, record->id);
 }
 
-/* Returns -ENODATA if the recording does not say what it cost. */
+/*
+ * Returns -ENODATA if the recording does not say what it cost, and -ECANCELED if
+ * it would have, had perf not been stopped.
+ */
 int cost_table__from_session(struct cost_table *table, struct perf_session *session)
 {
-	int err = session->costs.nr ? 0 : -ENODATA;
+	int err = 0;
 
 	*table = (struct cost_table){};
 	for (size_t i = 0; !err && i < session->costs.nr; i++)
 		err = cost_table__add(table, &session->costs.records[i],
 				      evsel_of(session, &session->costs.records[i]));
 
+	if (!err && !table->nr_steps)
+		err = cost_table__user(table, BEGIN).ns ? -ECANCELED : -ENODATA;
 	if (err)
 		cost_table__exit(table);
 	return err;

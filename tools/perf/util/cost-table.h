@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <linux/bits.h>
 #include <linux/perf_overhead.h>
 #include <linux/types.h>
 
@@ -21,10 +22,26 @@ enum perf_user_overhead_type {
 	PERF_USER_OVERHEAD_SLEEPING,
 	PERF_USER_OVERHEAD_PROFILED,
 	PERF_USER_OVERHEAD_BUDGET,
+	PERF_USER_OVERHEAD_COMPRESS,
+	PERF_USER_OVERHEAD_ROTATE,
+	PERF_USER_OVERHEAD_ELAPSED,
+	PERF_USER_OVERHEAD_BEGIN,
+	PERF_USER_OVERHEAD_THROTTLED,
+	PERF_USER_OVERHEAD_RUNNING,
 	PERF_USER_OVERHEAD_END,
 };
 
 #define PERF_USER_OVERHEAD_NR	(PERF_USER_OVERHEAD_END - PERF_USER_OVERHEAD_TYPE_START)
+
+/* In the count of PERF_USER_OVERHEAD_BEGIN. */
+#define COST_OF_TASKS		0x1
+
+/* The kernel only counts these. Their time is perf's estimate, or 0 if it has none. */
+#define COST_ESTIMATED		(BIT(PERF_OVERHEAD_INTERRUPT) | BIT(PERF_OVERHEAD_ENTRY) | \
+				 BIT(PERF_OVERHEAD_STEP) | BIT(PERF_OVERHEAD_SKIP))
+
+/* A target that uses less than this part of a CPU is budgeted and judged as if it used that. */
+#define COST_LEAST_CPUS		0.1
 
 struct kernel_costs {
 	struct perf_overhead_total of[PERF_OVERHEAD_MAX];
@@ -52,7 +69,12 @@ struct cost_table {
 	((table)->user[PERF_USER_OVERHEAD_##type - PERF_USER_OVERHEAD_TYPE_START])
 
 const char *perf_overhead__name(u64 type);
+bool perf_overhead__is_tool_part(int type);
+int kernel_costs__read(struct kernel_costs *costs, int fd, struct perf_overhead_query *query);
 u64 kernel_costs__ns(const struct kernel_costs *costs);
+u64 cost_table__ns(const struct cost_table *table);
+u64 cost_table__ns_after_start(const struct cost_table *table);
+u32 cost_table__left_out(const struct cost_table *table);
 double cost_table__percent(const struct cost_table *table, u64 ns);
 double cost_table__rate_divisor(const struct cost_table *table);
 

@@ -149,11 +149,14 @@ static int replay_target(struct evlist *evlist, struct task_replay *replay)
 {
 	int fd = evlist__tracking_fd(evlist, 0);
 	u32 flags = replay->flags | PERF_REPLAY_RING;
+	int err;
 
-	if (evlist__get_tracking_event(evlist)->core.attr.inherit && replay__possible(fd, flags))
-		return replay__run(fd, flags, send_batch, replay);
+	if (!evlist__get_tracking_event(evlist)->core.attr.inherit || !replay__possible(fd, flags))
+		return replay_processes(evlist, replay);
 
-	return replay_processes(evlist, replay);
+	/* The ring is gone once the last of its tasks is. */
+	err = replay__run(fd, flags, send_batch, replay);
+	return err == -ENOBUFS ? 0 : err;
 }
 
 /* Tasks may join a cgroup later, so all are wanted, even if the event would not see them. */
@@ -167,17 +170,23 @@ static int replay_beyond_cgroup(struct evsel *tracking, struct task_replay *repl
 	return err;
 }
 
+/* A workload is no target to perf's options, but is replayed like one. */
+static bool is_of_tasks(struct target *target)
+{
+	return target__has_task(target) || target__none(target);
+}
+
 /* If not, /proc has to serve. */
 bool evlist__can_replay_tasks(struct evlist *evlist, struct target *target,
 			      const struct replay_output *out)
 {
 	/* Another event's records have another trailer, and so are no good in a file. */
-	if (target__none(target) || (evlist__get_tracking_event(evlist)->cgrp && out->write))
+	if (evlist__get_tracking_event(evlist)->cgrp && out->write)
 		return false;
 
 	return replay__possible(evlist__tracking_fd(evlist, 0),
 				PERF_REPLAY_TASKS | PERF_REPLAY_EXPLAIN |
-				(target__has_task(target) ? PERF_REPLAY_PROCESS : 0));
+				(is_of_tasks(target) ? PERF_REPLAY_PROCESS : 0));
 }
 
 int evlist__replay_tasks(struct evlist *evlist, struct target *target, bool maps,
@@ -188,13 +197,13 @@ int evlist__replay_tasks(struct evlist *evlist, struct target *target, bool maps
 		.out		= out,
 		.flags		= PERF_REPLAY_TASKS | PERF_REPLAY_EXPLAIN,
 		.mmap_data	= tracking->core.attr.mmap_data,
-		.forks		= !target__has_task(target),
+		.forks		= !is_of_tasks(target),
 	};
 
 	if (maps)
 		replay.flags |= PERF_REPLAY_MAPS;
 
-	if (target__has_task(target))
+	if (is_of_tasks(target))
 		return replay_target(evlist, &replay);
 	if (tracking->cgrp)
 		return replay_beyond_cgroup(tracking, &replay);

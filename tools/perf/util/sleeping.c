@@ -78,11 +78,7 @@ int sleeping_stacks__add_events(struct sleeping_stacks *stacks, struct evlist *e
 	if (!stacks->enabled)
 		return 0;
 
-	if (opts->overwrite && stacks->period.interval_ms) {
-		pr_err("--overwrite cannot overwrite repeated sleeping stacks\n");
-		return -EINVAL;
-	}
-
+	stacks->overwrite = opts->overwrite;
 	opts->sample_identifier = true;
 	evlist__for_each_entry(evlist, evsel) {
 		if (!evsel->cgrp)
@@ -213,8 +209,8 @@ static bool keep_sample(union perf_event *event, void *data)
 		return false;
 	}
 
-	/* A snapshot that is late stands for the intervals that were missed, too. */
-	event->sample.array[period] *= snapshot->intervals;
+	/* A late snapshot stands for the missed intervals too, and an extra one for no time. */
+	event->sample.array[period] = event->sample.array[period] * snapshot->intervals ?: 1;
 	return true;
 }
 
@@ -253,38 +249,83 @@ int sleeping_stacks__replay(struct evsel *evsel, struct perf_replay *arg, replay
 /* When the next snapshot is due, by CLOCK_MONOTONIC; 0 for never. */
 u64 sleeping_stacks__due(const struct sleeping_stacks *stacks)
 {
-	return stacks->period.next + stacks->period.offset;
+	return stacks->ended ? 0 : max(stacks->period.next + stacks->period.offset, stacks->held);
+}
+
+/* Those that a budget holds back add up, so the next snapshot stands for them all. */
+static u64 intervals_due(struct sleeping_stacks *stacks, enum look_occasion occasion,
+			 struct cost_meter *costs)
+{
+	u64 now = clock__ns(CLOCK_MONOTONIC), intervals, delay;
+
+	if (occasion == LOOK_IF_DUE) {
+		if (now < sleeping_stacks__due(stacks))
+			return 0;
+
+		delay = cost_budget__look_delay(&costs->budget);
+		if (delay) {
+			stacks->held = now + delay;
+			return 0;
+		}
+	}
+
+	intervals = periodic__due(&stacks->period);
+	if (intervals)
+		ticks__shift(&stacks->period);
+	return intervals;
+}
+
+/* Every file gets a snapshot. In a flight recorder's, the end is what matters. */
+static bool file_needs_one(const struct sleeping_stacks *stacks, enum look_occasion occasion)
+{
+	if (occasion != LOOK_IF_DUE)
+		return stacks->overwrite || !stacks->in_file;
+
+	return !stacks->period.interval_ms && !stacks->overwrite && !stacks->in_file;
+}
+
+static int take_snapshot(struct sleeping_stacks *stacks, struct evlist *evlist,
+			 struct snapshot *snapshot, struct cost_meter *costs)
+{
+	u32 flags = stacks->flags | (stacks->idle ? PERF_REPLAY_IDLE : 0);
+	struct cost_span span = cost_meter__begin(costs);
+	int err = 0;
+	u64 ns;
+
+	evlist__for_each_entry(evlist, snapshot->evsel) {
+		struct perf_replay arg = { .flags = flags };
+
+		if (!err && evsel__is_sleeping(snapshot->evsel))
+			err = sleeping_stacks__replay(snapshot->evsel, &arg, send_samples,
+						      snapshot);
+	}
+
+	ns = cost_meter__end(costs, PERF_USER_OVERHEAD_SLEEPING, span);
+	if (snapshot->intervals)
+		cost_budget__looked(&costs->budget, ns, stacks->period.interval_ms * NSEC_PER_MSEC);
+
+	sleeping_gaps__keep_worst(&stacks->gaps, &snapshot->gaps);
+	return err;
 }
 
 /* Takes a snapshot if one is due and the other events are enabled, and then returns 1. */
 int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
-			  const struct replay_output *out, struct cost_meter *costs)
+			  enum look_occasion occasion, const struct replay_output *out,
+			  struct cost_meter *costs)
 {
-	u32 flags = stacks->flags | (stacks->idle ? PERF_REPLAY_IDLE : 0);
 	struct snapshot snapshot = { .out = out };
-	u64 begin;
-	int err = 0;
+	bool take;
 
-	snapshot.intervals = stacks->period.interval_ms ? periodic__due(&stacks->period) :
-							  !stacks->snapshots;
-	if (snapshot.intervals)
-		ticks__shift(&stacks->period);
-	if (!stacks->enabled || !snapshot.intervals || !evlist->enabled)
+	if (!stacks->enabled || stacks->ended)
 		return 0;
 
-	begin = cost_meter__begin(costs);
-	evlist__for_each_entry(evlist, snapshot.evsel) {
-		struct perf_replay arg = { .flags = flags };
+	if (stacks->period.interval_ms)
+		snapshot.intervals = intervals_due(stacks, occasion, costs);
+	take = evlist->enabled && (snapshot.intervals || file_needs_one(stacks, occasion));
+	stacks->in_file = occasion == LOOK_IF_DUE && (stacks->in_file || take);
+	stacks->ended = occasion == LOOK_END;
 
-		if (!err && evsel__is_sleeping(snapshot.evsel))
-			err = sleeping_stacks__replay(snapshot.evsel, &arg, send_samples,
-						      &snapshot);
-	}
-	cost_meter__end(costs, PERF_USER_OVERHEAD_SLEEPING, begin);
-
-	stacks->snapshots++;
-	sleeping_gaps__keep_worst(&stacks->gaps, &snapshot.gaps);
-	return err ?: 1;
+	return take ? take_snapshot(stacks, evlist, &snapshot, costs) ?: 1 : 0;
 }
 
 void sleeping_gaps__warn(const struct sleeping_gaps *gaps)

@@ -21,11 +21,22 @@ struct sleeping_stacks {
 	bool enabled, idle;
 	struct periodic period;
 	u32 flags;
-	u64 snapshots;
+	/* Most of what is recorded will be overwritten. */
+	bool overwrite;
+	/* This file has had a snapshot; and the recording has had its last. */
+	bool in_file, ended;
+	/* By CLOCK_MONOTONIC: a budget has put the next snapshot off until then. */
+	u64 held;
 	/* The most that any one snapshot has left out. */
 	struct sleeping_gaps {
 		unsigned long denied, in_exec, mm_locked;
 	} gaps;
+};
+
+enum look_occasion {
+	LOOK_IF_DUE,
+	LOOK_END_OF_FILE,
+	LOOK_END,
 };
 
 int sleeping_stacks__parse(const struct option *opt, const char *text, int unset);
@@ -36,7 +47,8 @@ int sleeping_stacks__add_events(struct sleeping_stacks *stacks, struct evlist *e
 int sleeping_stacks__configure(struct sleeping_stacks *stacks, struct evlist *evlist,
 			       struct record_opts *opts);
 int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
-			  const struct replay_output *out, struct cost_meter *costs);
+			  enum look_occasion occasion, const struct replay_output *out,
+			  struct cost_meter *costs);
 u64 sleeping_stacks__due(const struct sleeping_stacks *stacks);
 
 void sleeping_stacks__limit_fields(struct evsel *evsel, struct record_opts *opts);

@@ -170,4 +170,133 @@ case_name_that_holds_the_separator_is_quoted() {
 	has costs '^event,"cpu-clock/period=1000000,max-stack=3/",total,'
 }
 
+case_warning_and_summary_agree_and_advise_on_what_was_given() {
+	setup
+	perf record --overhead -z22 -m 4 --call-graph dwarf -e cpu-clock -c 20000000 -- \
+		perf test -w noploop 2 2>said
+	has said 'largest part is compression'
+	has said 'try a lower level for -z.*dwarf,SIZE, a larger -c or --max-overhead'
+	total=$(sed -n 's/.*Overhead .* ms, \([0-9.]*%\) of.*/\1/p' said)
+	later=$(sed -n 's/.*After start-up.* ms, \([0-9.]*%\).*/\1/p' said)
+	has said "^Profiling cost $total of"
+	has said "start-up, that is $later"
+	perf report --stdio -g none --max-stack 1 2>said >/dev/null
+	has said "^Profiling cost $total of"
+}
+
+case_idle_target_gets_a_share_of_one_cpu() {
+	setup
+	sleep 600 &
+	at_end "kill $!"
+	wait_for grep -q '(sleep) S' /proc/$!/stat
+	perf record --overhead -e cpu-clock -p $! sleep 1 2>said
+	has said 'target ran for only 0.000 ms'
+	has said 'Overhead [0-9.]+ ms, [0-9.]*[1-9][0-9.]*% of one CPU'
+}
+
+case_cost_without_an_estimate_is_named_as_left_out() {
+	setup
+	perf record -q --overhead -e page-faults -- perf test -w known faults 100
+	costs
+	holds "$(sum kernel 'event entry (estimated)' 5) > 0"
+	lacks costs 'left out.*event entry'
+
+	# Making a uprobe to time takes CAP_SYS_ADMIN, although using one that is there does not.
+	need_disposable_kernel
+	need_kernel_option UPROBE_EVENTS
+	need_selftest duty
+	perf probe -q -x "$(command -v duty)" -a test:main=main
+	at_end 'perf probe -q -d test:main'
+	set_sysctl perf_event_paranoid -1
+	setpriv --bounding-set -sys_admin,-perfmon \
+		perf record --overhead -e test:main -- duty phases 1 2>said
+	has said 'Left out of the overhead: event entry'
+	perf report --show-profiling-cost >table 2>/dev/null
+	has table '^# left out : event entry'
+	has table 'event entry \(estimated\) +1 +not known'
+}
+
+case_budget_that_cannot_be_held_says_so_while_recording() {
+	setup
+	perf record --max-overhead=0.001% -e cpu-clock -- sh -c '
+		until grep -q "cannot be held" said; do /bin/true; done' 2>said
+	has said 'The budget of 0.001% cannot be held'
+	has said '^The largest part is'
+	lacks said 'try.* -F'
+}
+
+case_budget_stretches_snapshots_and_keeps_their_weight() {
+	setup
+	need_kernel_option PERF_EVENTS_WAITS
+	need_selftest duty
+	duty pool 100 0 &
+	at_end "kill $!"
+	wait_for test -e ready
+	for option in '--sleeping-stacks=1 -e cpu-clock' --wall-clock=1; do
+		# shellcheck disable=SC2086
+		perf record -q -B --max-overhead=2% $option -p $! sleep 3
+		costs
+		holds "$(sum tool 'sleeping stacks' 4) < 100"
+		seconds=$(perf script -G -F tid,period | awk -v tid=$! '$1 == tid { sum += $2 }
+			END { print sum / 1e9 }')
+		holds "$seconds > 2.9"
+	done
+}
+
+case_pmu_with_a_fixed_rate_is_refused_with_the_cause() {
+	setup
+	need_module fixed_rate
+	insmod "$PERF_TEST_MODULES/fixed_rate.ko"
+	at_end 'rmmod fixed_rate'
+	perf record -q -a -e fixed_rate/config=0/ true
+	refuses 'cannot hold fixed_rate.*rate that the kernel cannot lower' \
+		perf record --max-overhead=1% -a -e fixed_rate/config=0/ true
+}
+
+case_throttling_is_told_with_its_share_and_the_setting() {
+	setup
+	# The rate can be set only while the kernel may lower it too.
+	set_sysctl perf_cpu_time_max_percent 99
+	set_sysctl perf_event_max_sample_rate 100
+	perf record -e cpu-clock -c 200000 -- perf test -w noploop 2 2>said
+	has said 'throttled cpu-clock for [5-9][0-9]\.[0-9]% of its time'
+	has said 'perf_event_max_sample_rate was 100\. .* larger -c'
+	perf report --stdio 2>reported >/dev/null
+	equal "$(grep throttled reported)" "$(grep throttled said)"
+	refuses 'record with --overhead' perf report --show-profiling-cost
+
+	perf record -e cpu-clock -c 100000000 -- perf test -w noploop 1 2>said
+	lacks said throttled
+}
+
+case_settings_stand_in_for_the_options() {
+	setup
+	perf config record.max-overhead=3% record.overhead-interval=50ms
+	perf record -q -e cpu-clock -- perf test -w noploop 1
+	costs
+	has costs '^# budget : 3%'
+	has costs '^time,'
+	perf record -q --no-max-overhead -e cpu-clock true
+	costs
+	lacks costs '^# budget'
+	perf config record.max-overhead=lots
+	refuses 'not a percentage' perf record true
+}
+
+# top_until REGEX OPTIONS: perf top ends when its input does.
+top_until() {
+	: >screen
+	{ wait_for grep -Eq "$1" screen; echo q; } |
+		perf top --stdio -d 1 -e cpu-clock -F 100 "${@:2}" >screen 2>&1
+}
+
+case_top_shows_its_cost_and_takes_a_budget() {
+	setup
+	top_until 'PerfTop.* cost: [0-9.]+%$'
+	top_until 'PerfTop.* cost: [0-9.]+%, over budget' --max-overhead=0.0001%
+	perf config top.overhead=false
+	top_until 'PerfTop: +[1-9]'
+	lacks screen cost:
+}
+
 run_cases

@@ -39,7 +39,8 @@ case_dwarf_names_the_functions_that_wait_for_each_other() {
 
 case_frame_pointers_give_the_readers_callers_to_any_perf() {
 	setup
-	[[ $(uname -m) == @(x86_64|s390x|aarch64) ]] || skip "this architecture gives only the user IP"
+	[[ $(uname -m) == @(x86_64|s390x|aarch64) ]] ||
+		skip "this architecture gives only the user IP"
 	record -p "$hung" --sleeping-stacks true
 	chains
 	equal "$(wc -l <chains)" 4
@@ -136,7 +137,7 @@ case_user_can_record_callchains_at_the_default_paranoia() {
 	set_sysctl yama/ptrace_scope 0
 	as_nobody none perf record -o perf.data -g -p "$hung" true
 	as_nobody none perf record -o perf.data -p "$hung" --sleeping-stacks --call-graph dwarf true
-	chains
+	chains --no-inline
 	has chains '^debit .*hang_debit'
 }
 
@@ -153,7 +154,8 @@ case_files_of_the_stacks_are_hits_for_perf_archive() {
 case_ticks_are_spread_over_the_interval() {
 	setup
 	record -p "$hung" --sleeping-stacks=100ms sleep 4
-	perf script -G -F comm,time | awk '$1 == "reader" { print int($2 * 50) % 5 }' | sort | uniq -c >fifths
+	perf script -G -F comm,time | awk '$1 == "reader" { print int($2 * 50) % 5 }' |
+		sort | uniq -c >fifths
 	equal "$(awk '$1 >= 3' fifths | wc -l)" 5
 }
 

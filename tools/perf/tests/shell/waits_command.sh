@@ -82,7 +82,7 @@ case_cgroup_is_a_target() {
 	at_end "echo $scene >/sys/fs/cgroup/cgroup.procs; rmdir /sys/fs/cgroup/hung{/below,}"
 	echo "$scene" >/sys/fs/cgroup/hung/below/cgroup.procs
 	snapshot -G hung
-	equal "$(deadlocked)" 'self three three three'
+	equal "$(deadlocked)" "$CYCLES"
 	equal "$(grep -c '"pid"' json)" 9
 	refuses 'cannot read the cgroup .*/nowhere' perf waits -G nowhere
 }
@@ -103,7 +103,7 @@ case_user_sees_their_own_and_hears_what_more_would_need() {
 	set_sysctl perf_event_paranoid 2
 	set_sysctl yama/ptrace_scope 0
 	as_nobody none perf waits --json >json 2>said
-	equal "$(deadlocked)" 'self three three three'
+	equal "$(deadlocked)" "$CYCLES"
 	lacks json '"pid": 1,'
 	has said 'processes of other users are left out.*CAP_SYS_PTRACE'
 	has said 'no kernel frames.*CAP_SYS_ADMIN'
@@ -167,7 +167,7 @@ case_dead_fuse_mounts_lead_to_their_daemons() {
 	waits never '^a FUSE request$' daemon-mute
 	waits lookup '^a FUSE request$' daemon-dead
 	waits reading '^a FUSE request on /.*/dead/other$' daemon-dead
-	equal "$(deadlocked)" 'self three three three'
+	equal "$(deadlocked)" "$CYCLES"
 	has said 'file system of .*/dead/lock_waiters does not answer'
 }
 

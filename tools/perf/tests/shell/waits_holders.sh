@@ -44,7 +44,8 @@ case_in_a_pid_namespace_from_inside() {
 	for options in '-m --mount-proc' ''; do
 		rm -f ready fifo
 		# shellcheck disable=SC2016,SC2086
-		unshare -pf $options bash -c 'for scene in "lock_waiters owners" "file_waiters pipes"; do
+		unshare -pf $options bash -c '
+			for scene in "lock_waiters owners" "file_waiters pipes"; do
 			$scene & until rm ready 2>/dev/null; do sleep 0.1; done
 		done; perf waits --json >json'
 		holds "$(field has-plain tid) < 1000 && $(field lock_waiters pid) < 5"
@@ -81,7 +82,7 @@ case_pipes() {
 	for name in empty poll select; do waits $name '^pipe:.* empty$' no-writer; done
 	waits fifo '^FIFO /.*/fifo, which is empty$' has-fifo
 	waits several 'several descriptors'
-	waits epoll epoll
+	waits epoll 'epoll'
 }
 
 sockets_are_right() {
@@ -112,7 +113,7 @@ case_children() {
 	waits any '^any child$' first second
 	waits one '^child [0-9]+$' wanted
 	waits group 'process group' in-group
-	waits vfork vfork vforked
+	waits vfork 'vfork' vforked
 }
 
 case_chain_is_followed_out_of_the_target() {
@@ -128,7 +129,7 @@ case_chain_is_followed_out_of_the_target() {
 case_cycle_of_locks_is_a_deadlock_unless_it_has_a_time_out() {
 	scene lock_waiters cycles
 	snapshot -p "$scene"
-	equal "$(deadlocked)" 'self three three three'
+	equal "$(deadlocked)" "$CYCLES"
 	perf waits -p "$scene" >text
 	sed -n '/^Deadlock of 3 threads/,/^$/p' text >three
 	has three 'Queued behind it, 2 threads'

@@ -62,7 +62,8 @@ case_worker_in_step_with_the_tick_has_its_true_running_time() {
 	scene duty cycle 10000 3000
 	# shellcheck disable=SC2016
 	record --wall-clock=10 -p "$scene" bash -c \
-		'read -r a _ <$0; sleep 4; read -r b _ <$0; echo $((b - a))' "/proc/$scene/schedstat" >ran
+		'read -r a _ <$0; sleep 4; read -r b _ <$0; echo $((b - a))' \
+		"/proc/$scene/schedstat" >ran
 	near "$(spent duty running)" "$(cat ran)" 20
 	holds "$(spent duty asleep sleep) > $(spent duty running) / 10"
 }

@@ -125,7 +125,8 @@ static bool mount_answers(struct waits_live *live, const struct perf_record_mmap
 
 	if (!verdict) {
 		verdict = opens_in_time(path) ? "" :
-			  waits__text(live->waits, "The file system of %s does not answer, so the code on it has no names.",
+			  waits__text(live->waits,
+				      "The file system of %s does not answer, so the code on it has no names.",
 				      mmap->filename);
 		waits__index(&live->mounts, device, verdict);
 		if (verdict[0])

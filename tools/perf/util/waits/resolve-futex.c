@@ -108,7 +108,8 @@ static void find_owner(struct waits_query *query)
 		waits_query__say(query, "%s, owner exited", thread->waits_for);
 		thread->flags |= WAITS_OWNER_EXITED;
 	} else if (!query->facts.shared) {
-		waits_query__say(query, "%s, which no thread of this process holds; a fork may have copied it locked",
+		waits_query__say(query,
+				 "%s, which no thread of this process holds; a fork may have copied it locked",
 				 thread->waits_for);
 	}
 }

@@ -76,7 +76,8 @@ static const struct waits_socket *only_listener(const struct waits_network *netw
 		/* One for IPv6 alone often stands beside one for IPv4. */
 		if (found && found->family == listener->family)
 			return NULL;
-		if (!found || (listener->family == AF_INET) == (id->idiag_src[2] == htonl(0xffff)))
+		if (!found ||
+		    listener->family == (id->idiag_src[2] == htonl(0xffff) ? AF_INET : AF_INET6))
 			found = listener;
 	}
 

@@ -234,6 +234,15 @@ static bool has_user_threads(const struct waits_process *process)
 	return first && !(first->wait->flags & PERF_WAIT_KERNEL_THREAD);
 }
 
+static void ask_for_code(struct waits_live *live, struct waits_process *process)
+{
+	struct request request = {
+		live->fd, process->pid, PERF_REPLAY_MAPS, true, take_map, &process->code
+	};
+
+	ask(live, &request);
+}
+
 /* Adds the process of @pid, or all if that is 0. Returns as waits_live__list() does. */
 int waits_live__add(struct waits_live *live, u32 pid, bool descendants)
 {
@@ -259,8 +268,7 @@ int waits_live__add(struct waits_live *live, u32 pid, bool descendants)
 			waits__append(live->waits, &parent->children, process);
 
 		if (has_user_threads(process))
-			ask(live, &(struct request){ live->fd, process->pid, PERF_REPLAY_MAPS, true,
-						     take_map, &process->code });
+			ask_for_code(live, process);
 	}
 
 	return hidden;
@@ -288,9 +296,12 @@ struct waits_thread *waits_live__thread(struct waits_live *live, u32 tid)
 const struct waits_array *waits_live__data_maps(struct waits_live *live,
 						struct waits_process *process)
 {
+	struct request request = {
+		live->data_fd, process->pid, PERF_REPLAY_MAPS, false, take_map, &process->data
+	};
+
 	if (!process->has_data)
-		ask(live, &(struct request){ live->data_fd, process->pid, PERF_REPLAY_MAPS, false,
-					     take_map, &process->data });
+		ask(live, &request);
 
 	process->has_data = true;
 	return &process->data;
@@ -365,16 +376,20 @@ void waits_live__note_gaps(struct waits_live *live)
 		note(live, "%lu processes of other users are left out. They need CAP_SYS_PTRACE.",
 		     live->hidden);
 	if (live->holders_hidden)
-		note(live, "Other users' processes were not searched for holders, and may have the same pipe, socket or file open. That needs CAP_SYS_PTRACE.");
+		note(live,
+		     "Other users' processes were not searched for holders, and may have the same pipe, socket or file open. That needs CAP_SYS_PTRACE.");
 	if (live->denied)
-		note(live, "%lu threads have no stack and no system call, as this user may not attach to them. That needs CAP_SYS_PTRACE, or kernel.yama.ptrace_scope at 0.",
+		note(live,
+		     "%lu threads have no stack and no system call, as this user may not attach to them. That needs CAP_SYS_PTRACE, or kernel.yama.ptrace_scope at 0.",
 		     live->denied);
 	if (live->evsel->core.attr.exclude_kernel)
-		note(live, "There are no kernel frames. They need CAP_SYS_ADMIN, and kernel.kptr_restrict below 2.");
+		note(live,
+		     "There are no kernel frames. They need CAP_SYS_ADMIN, and kernel.kptr_restrict below 2.");
 	if (live->in_exec)
 		note(live, "%lu threads have no user frames, as they are in the middle of an exec.",
 		     live->in_exec);
 	if (live->mm_locked)
-		note(live, "%lu threads lack their user callers and the owners of their locks, as their mmap_lock is held.",
+		note(live,
+		     "%lu threads lack their user callers and the owners of their locks, as their mmap_lock is held.",
 		     live->mm_locked);
 }

@@ -198,9 +198,11 @@ static void fill_network(struct waits *waits, struct waits_network *network, int
 	}
 
 	if (network->error == EPERM)
-		waits__append(waits, &waits->notes, "Sockets in another network namespace have no addresses and no peers. That needs CAP_SYS_ADMIN.");
+		waits__append(waits, &waits->notes,
+			      "Sockets in another network namespace have no addresses and no peers. That needs CAP_SYS_ADMIN.");
 	else if (network->error)
-		waits__append(waits, &waits->notes, "Some sockets have no addresses and no peers. That needs CONFIG_UNIX_DIAG and CONFIG_INET_DIAG.");
+		waits__append(waits, &waits->notes,
+			      "Some sockets have no addresses and no peers. That needs CONFIG_UNIX_DIAG and CONFIG_INET_DIAG.");
 }
 
 /* The one that @tid is in. */

@@ -15,7 +15,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-#include <asm/perf_regs.h>
+#include <perf_regs.h>
 #include <linux/kernel.h>
 
 #include "live.h"

@@ -10,7 +10,7 @@
 #include "util/debug.h"
 #include "waits.h"
 
-#define CHUNK_SIZE	(1UL << 20)
+#define CHUNK_SIZE	(1024 * 1024UL)
 
 struct waits_chunk {
 	struct waits_chunk *next;

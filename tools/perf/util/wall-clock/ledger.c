@@ -125,6 +125,20 @@ static size_t nr_timer_samples(struct wall_thread *thread)
 	return nr;
 }
 
+static u64 timer_time(struct wall_ledger *ledger, struct wall_thread *thread)
+{
+	struct wall_record *record;
+	struct wall_span span;
+	u64 ns = 0;
+
+	list_for_each_entry(record, &thread->timer_samples, node) {
+		wall_output__read_span(ledger->out, (void *)record->event, &span);
+		ns += span.period;
+	}
+
+	return ns;
+}
+
 /* The timer says where a thread runs. How long for is the scheduler's to say. */
 static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *thread)
 {
@@ -217,7 +231,7 @@ void wall_ledger__exit(struct wall_ledger *ledger, u32 tid, u64 time, bool in_sc
 
 	extend_sleep(thread, min(ledger->looked, time));
 	rest = time > thread->time ? time - thread->time : 0;
-	running = min(rest, nr_timer_samples(thread) * ledger->timer_period);
+	running = min(rest, timer_time(ledger, thread));
 	thread->accounts[WALL_RUNNING].unclaimed += running;
 	if (thread->seen != WALL_UNSEEN || running || in_scope)
 		thread->accounts[thread->seen].unclaimed += rest - running;
@@ -294,11 +308,12 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 	bool still = was_off && wait->switches == thread->switches;
 	enum wall_account account = account_of(wait);
 	u64 weight = thread->accounts[account].weight;
+	bool frozen = wait->flags & PERF_WAIT_FROZEN, was_frozen = weight == WALL_CLOCK_FROZEN;
 
 	/* A sleeper that has not run was not asked for its call again. */
 	if (account != WALL_RUNNING &&
 	    (!still || account != WALL_ASLEEP || thread->seen != WALL_ASLEEP || sample ||
-	     !!(wait->flags & PERF_WAIT_FROZEN) != (weight == WALL_CLOCK_FROZEN)))
+	     frozen != was_frozen))
 		weight = weight_of(wait);
 
 	if (was_off && (!still || account != thread->seen ||

@@ -42,7 +42,7 @@ struct wall_ledger {
 	struct wall_output *out;
 	struct hashmap threads;
 	/* By the event's clock, when the last look began. A thread that it left out was asleep. */
-	u64 looked, timer_period;
+	u64 looked;
 	unsigned int roll_call;
 	/* A sleeper has no stack, and would not be given one until it has run. */
 	bool lacks_stack;

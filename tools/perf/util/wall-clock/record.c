@@ -65,9 +65,7 @@ int wall_clock__check(struct wall_clock *wall, struct record_opts *opts, bool sl
 	if (!wall->evsel)
 		return 0;
 
-	if (opts->overwrite)
-		other = "--overwrite";
-	else if (opts->nr_cblocks)
+	if (opts->nr_cblocks)
 		other = "--aio";
 	else if (opts->threads_spec)
 		other = "--threads";
@@ -113,7 +111,9 @@ int wall_clock__configure(struct wall_clock *wall, struct record_opts *opts,
 	attr->exclude_kernel |= refusal && !perf_event_paranoid_check(1);
 	attr->exclude_callchain_kernel |= refusal || attr->exclude_kernel;
 
-	wall->ledger.timer_period = attr->sample_period;
+	/* Each tick needs the timer's samples since the last. */
+	attr->write_backward = 0;
+
 	wall->out.evsel = wall->evsel;
 	wall->out.tool = tool;
 	wall->out.write = write;
@@ -123,12 +123,13 @@ int wall_clock__configure(struct wall_clock *wall, struct record_opts *opts,
 	wall->out.batch = ring_size / 2;
 	wall->scratch.core.mask = ring_size - 1;
 	wall->scratch.data = opts->comp_level ? malloc(mmap__mmap_len(&wall->scratch)) : NULL;
-	wall->torn = malloc(UINT16_MAX);
-	return wall->torn && (wall->scratch.data || !opts->comp_level) ? 0 : -ENOMEM;
+	wall->splitter = calloc(1, sizeof(*wall->splitter));
+	return wall->splitter && (wall->scratch.data || !opts->comp_level) ? 0 : -ENOMEM;
 }
 
-static void take_record(struct wall_clock *wall, union perf_event *event)
+static void take_record(union perf_event *event, void *data)
 {
+	struct wall_clock *wall = data;
 	struct evlist *evlist = wall->evsel->evlist;
 	u32 type = event->header.type;
 	bool timer = type == PERF_RECORD_SAMPLE &&
@@ -152,27 +153,10 @@ static void take_record(struct wall_clock *wall, union perf_event *event)
 	list_add_tail(&copy->node, &wall->news);
 }
 
-/* What was read from a ring. A header never wraps, as all sizes are multiples of its own. */
+/* What was read from a ring. */
 int wall_clock__take(struct wall_clock *wall, void *records, size_t size)
 {
-	while (size) {
-		union perf_event *event = wall->torn_size ? wall->torn : records;
-		size_t part = min(size, event->header.size - wall->torn_size);
-
-		if (part < event->header.size) {
-			memcpy(wall->torn + wall->torn_size, records, part);
-			wall->torn_size += part;
-		}
-
-		if (part == event->header.size || wall->torn_size == event->header.size) {
-			take_record(wall, event);
-			wall->torn_size = 0;
-		}
-
-		records += part;
-		size -= part;
-	}
-
+	record_splitter__feed(wall->splitter, records, size, take_record, wall);
 	return wall->out.err;
 }
 
@@ -308,23 +292,30 @@ static int look_at_threads(struct wall_clock *wall, bool roll_call)
  * Just after the rings were read. Returns 1 if a round should end. That may be at no
  * other time, because a sample can be written a whole tick after the time that it has.
  */
-int wall_clock__tick(struct wall_clock *wall, enum wall_clock_occasion occasion,
+int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
 		     struct cost_meter *costs)
 {
+	u64 interval = (u64)wall->period.interval_ms * NSEC_PER_MSEC, now, delay, ns;
 	bool enabled, settle, roll_call;
-	u64 now, begin;
+	struct cost_span span;
 	int err = 0;
 
 	if (!wall->out.evsel)
 		return 0;
 
 	now = clock__ns(CLOCK_MONOTONIC);
-	enabled = wall->evsel->evlist->enabled && occasion != WALL_CLOCK_END;
-	settle = occasion != WALL_CLOCK_IF_DUE || !enabled;
-	if (now < wall->due && occasion == WALL_CLOCK_IF_DUE && enabled == wall->active)
-		return wall_output__flush(&wall->out);
+	enabled = wall->evsel->evlist->enabled && occasion != LOOK_END;
+	settle = occasion != LOOK_IF_DUE || !enabled;
+	if (occasion == LOOK_IF_DUE && enabled == wall->active) {
+		/* A longer gap needs no other weights: the scheduler's figures cover it. */
+		delay = now < wall->due ? 0 : cost_budget__look_delay(&costs->budget);
+		if (delay)
+			wall->due = now + delay + ticks__memoryless(interval);
+		if (now < wall->due)
+			return wall_output__flush(&wall->out);
+	}
 
-	begin = cost_meter__begin(costs);
+	span = cost_meter__begin(costs);
 	read_news(wall);
 	if (wall->called_roll)
 		wall_ledger__drop_absent(&wall->ledger);
@@ -338,12 +329,12 @@ int wall_clock__tick(struct wall_clock *wall, enum wall_clock_occasion occasion,
 		err = look_at_threads(wall, roll_call);
 	if (settle)
 		wall_ledger__settle(&wall->ledger, !enabled);
-	cost_meter__end(costs, PERF_USER_OVERHEAD_SLEEPING, begin);
+	err = wall_output__flush(&wall->out) ?: err;
+	ns = cost_meter__end(costs, PERF_USER_OVERHEAD_SLEEPING, span);
+	cost_budget__looked(&costs->budget, ns, interval);
 
 	wall->active = enabled;
-	wall->due = clock__ns(CLOCK_MONOTONIC) +
-		    ticks__memoryless((u64)wall->period.interval_ms * NSEC_PER_MSEC);
-	err = wall_output__flush(&wall->out) ?: err;
+	wall->due = clock__ns(CLOCK_MONOTONIC) + ticks__memoryless(interval);
 	err = err ?: wall->out.written;
 	wall->out.written = false;
 	return err;
@@ -354,5 +345,5 @@ void wall_clock__exit(struct wall_clock *wall)
 	sleeping_gaps__warn(&wall->gaps);
 	free(wall->out.buffer);
 	free(wall->scratch.data);
-	free(wall->torn);
+	free(wall->splitter);
 }

@@ -4,6 +4,7 @@
 
 #include "ledger.h"
 #include "util/mmap.h"
+#include "util/record-splitter.h"
 #include "util/sleeping.h"
 
 /* Takes the place of the plain copying from the rings to the file. */
@@ -18,9 +19,7 @@ struct wall_clock {
 	/* No ring, only the buffer to compress into. Those of the rings go with their tasks. */
 	struct mmap scratch;
 
-	/* The start of a record that wraps around the end of a ring. */
-	void *torn;
-	size_t torn_size;
+	struct record_splitter *splitter;
 	/* What the rings said of threads since the last tick: struct wall_record. */
 	struct list_head news;
 
@@ -32,18 +31,12 @@ struct wall_clock {
 	u64 since;
 };
 
-enum wall_clock_occasion {
-	WALL_CLOCK_IF_DUE,
-	WALL_CLOCK_END_OF_FILE,
-	WALL_CLOCK_END,
-};
-
 int wall_clock__parse(const struct option *opt, const char *text, int unset);
 int wall_clock__check(struct wall_clock *wall, struct record_opts *opts, bool sleeping_stacks);
 int wall_clock__configure(struct wall_clock *wall, struct record_opts *opts,
 			  const struct perf_tool *tool, wall_write_fn write);
 int wall_clock__take(struct wall_clock *wall, void *records, size_t size);
-int wall_clock__tick(struct wall_clock *wall, enum wall_clock_occasion occasion,
+int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
 		     struct cost_meter *costs);
 void wall_clock__exit(struct wall_clock *wall);
 

@@ -12,7 +12,7 @@
 
 #include "waiters.h"
 
-#define PHASE	__attribute__((__noinline__))
+#define PHASE	__attribute__((__noipa__))
 #define BILLION	1000000000LL
 
 static long long now(void)

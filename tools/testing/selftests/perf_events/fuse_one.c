@@ -47,7 +47,8 @@ static void serve(void)
 	};
 	struct fuse_entry_out entry = { .nodeid = 2, .attr_valid = 86400, .attr = attributes(2) };
 	struct fuse_attr_out attr = { .attr_valid = 86400, .attr = attributes(in->nodeid) };
-	struct fuse_open_out opened = {};
+	/* Or whoever has inherited the file could not even exit once the daemon is stopped. */
+	struct fuse_open_out opened = { .open_flags = FOPEN_NOFLUSH };
 
 	if (in->opcode == FUSE_INIT)
 		answer(0, &init, sizeof(init));

@@ -3,92 +3,7 @@
  * PERF_EVENT_IOC_OVERHEAD: who is charged for what, and budgets. How close the
  * times are to the truth depends on the machine, and is not tested here.
  */
-#include <linux/perf_overhead.h>
-
-#include "helpers.h"
-
-#define SEEKS	"syscalls/sys_enter_lseek"
-
-struct costs {
-	struct perf_overhead_total of[PERF_OVERHEAD_MAX];
-};
-
-#define COUNT(fd, type)	costs_of(fd).of[PERF_OVERHEAD_##type].count
-#define NS(fd, type)	costs_of(fd).of[PERF_OVERHEAD_##type].ns
-
-#define ask(fd, ...) errno_of(ioctl(fd, PERF_EVENT_IOC_OVERHEAD,	\
-	&(struct perf_overhead_query){ .size = sizeof(struct perf_overhead_query), __VA_ARGS__ }))
-#define set_budget(fd, ppm)	ask(fd, .flags = PERF_OVERHEAD_SET_BUDGET, .budget_ppm = ppm)
-#define share_budget(fd, with)	ask(fd, .flags = PERF_OVERHEAD_SHARE_BUDGET, .budget_fd = with)
-
-static struct costs costs_of(int fd)
-{
-	struct costs costs;
-
-	must(!ask(fd, .totals = (uintptr_t)&costs, .nr_totals = PERF_OVERHEAD_MAX));
-	return costs;
-}
-
-static uint64_t total_ns(int fd)
-{
-	struct costs costs = costs_of(fd);
-	uint64_t ns = 0;
-
-	for (int type = 0; type < PERF_OVERHEAD_MAX; type++)
-		ns += costs.of[type].ns;
-	return ns;
-}
-
-/* On this task, with accounting on, and not yet enabled. */
-static int open_accounted(struct perf_event_attr attr, uint64_t period, uint64_t fields)
-{
-	int fd;
-
-	attr.sample_period = period;
-	attr.sample_type = fields;
-	attr.read_format = PERF_FORMAT_LOST;
-	attr.disabled = 1;
-	fd = open_event(&attr, 0, -1);
-	must(!ask(fd, .flags = PERF_OVERHEAD_ENABLE));
-	return fd;
-}
-
-static void enable(int fd, bool on)
-{
-	must(!ioctl(fd, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0));
-}
-
-static void seek(int times)
-{
-	while (times--)
-		lseek(-1, times % 2, SEEK_SET);
-}
-
-static void spin(unsigned int ms)
-{
-	for (uint64_t end = now(CLOCK_MONOTONIC) + ms * MSEC; now(CLOCK_MONOTONIC) < end; )
-		;
-}
-
-/* The samples' first field has to be their period. */
-struct tally {
-	uint64_t samples, periods, longest;
-};
-
-static struct tally tally(struct ring *ring)
-{
-	struct tally tally = {};
-	uint64_t *words;
-
-	while ((words = ring_next(ring))) {
-		if (((struct perf_event_header *)words)->type != PERF_RECORD_SAMPLE)
-			continue;
-		tally.samples++;
-		tally.periods += words[1];
-		tally.longest = words[1] > tally.longest ? words[1] : tally.longest;
-	}
-	return tally;
-}
+#include "overhead.h"
 
 static const struct perf_event_attr cycles = {
 	.size	= sizeof(cycles),
@@ -131,7 +46,10 @@ TEST_F(overhead, bad_arguments_are_refused)
 		uint64_t tail;
 	} longer = { { sizeof(longer) }, 1 };
 
-	EXPECT_EQ(ask(fd, .flags = 8), EINVAL);
+	EXPECT_EQ(ask(fd, .flags = 16), EINVAL);
+	EXPECT_EQ(ask(fd, .flags = PERF_OVERHEAD_MAY_PAUSE), EINVAL);
+	EXPECT_EQ(ask(fd, .entry_ns = 1), EINVAL);
+	EXPECT_EQ(ask(fd, .reader_ns = 1), EINVAL);
 	EXPECT_EQ(ask(fd, .flags = 6, .budget_ppm = 1), EINVAL);
 	EXPECT_EQ(ask(fd, .budget_ppm = 1), EINVAL);
 	EXPECT_EQ(ask(fd, .budget_fd = 1), EINVAL);
@@ -162,6 +80,59 @@ TEST_F(overhead, short_array_is_not_overrun)
 	ASSERT_EQ(ask(self->plain, .totals = (uintptr_t)totals, .nr_totals = 1), 0);
 	EXPECT_EQ(totals[0].count, 0);
 	EXPECT_EQ(totals[1].count, 7);
+}
+
+TEST_F(overhead, caller_with_the_first_structure_is_served_and_not_overrun)
+{
+	struct perf_overhead_query query;
+
+	memset(&query, 0xff, sizeof(query));
+	memset(&query, 0, PERF_OVERHEAD_SIZE_VER0);
+	query.size = PERF_OVERHEAD_SIZE_VER0;
+	ASSERT_EQ(ioctl(self->plain, 0xc0302442, &query), 0);
+	EXPECT_GT(query.time, 0);
+	EXPECT_EQ(query.reader_ns, UINT32_MAX);
+	EXPECT_EQ(query.budget_spent, UINT64_MAX);
+}
+
+TEST_F(overhead, forks_and_exits_are_charged)
+{
+	struct perf_event_attr attr = software_event(PERF_COUNT_SW_CPU_CLOCK);
+	int fd, alone = open_accounted(attr, 0, 0);
+
+	attr.inherit = 1;
+	fd = open_accounted(attr, 0, 0);
+	for (int i = 0; i < 5; i++) {
+		pid_t child = fork();
+
+		if (!child)
+			_exit(0);
+		ASSERT_EQ(exit_code(child), 0);
+	}
+
+	EXPECT_EQ(COUNT(fd, LIFECYCLE), 10);
+	EXPECT_GT(NS(fd, LIFECYCLE), 0);
+	EXPECT_EQ(COUNT(alone, LIFECYCLE), 0);
+}
+
+TEST_F(overhead, hits_that_overflow_nothing_are_counted_and_ticks_are_charged)
+{
+	struct perf_event_attr attr = software_event(PERF_COUNT_SW_PAGE_FAULTS);
+	char *page = mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	int fd;
+
+	attr.freq = 1;
+	fd = open_accounted(attr, 10, 0);
+	enable(fd, true);
+	for (int i = 0; i < 1000 || (i < 10000000 && !COUNT(fd, TICK)); i++) {
+		*page = 1;
+		madvise(page, 1, MADV_DONTNEED);
+	}
+	enable(fd, false);
+
+	EXPECT_EQ(COUNT(fd, ENTRY), read_event(fd, 0));
+	EXPECT_LT(COUNT(fd, SAMPLE), COUNT(fd, ENTRY));
+	EXPECT_GT(NS(fd, TICK), 0);
 }
 
 TEST_F(overhead, samples_are_those_written_and_those_lost)

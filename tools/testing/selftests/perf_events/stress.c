@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The inject, replay and overhead ioctls with seeded random arguments, from many
- * threads, while tasks, mappings, modules, BPF programs, CPUs, rings and events
+ * The inject, replay, overhead and hotplug ioctls with seeded random arguments, from
+ * many threads, while tasks, mappings, modules, BPF programs, CPUs, rings and events
  * come and go. Most of the verdict is the kernel's log, so run it on a debug
  * kernel.
  *
@@ -10,6 +10,7 @@
  *   PERF_TEST_MODULES    the folder of busy_b.ko, to load and unload it
  */
 #include <sys/mount.h>
+#include <linux/perf_hotplug.h>
 #include <linux/perf_inject.h>
 #include <linux/perf_overhead.h>
 #include <linux/perf_waits.h>
@@ -29,7 +30,7 @@
 
 static __thread unsigned int seed;
 static __thread uint64_t code_seen;
-static unsigned long calls, successes[3], records, failed_allocations, wanted;
+static unsigned long calls, successes[4], records, failed_allocations, wanted;
 static uint64_t deadline;
 static bool can_fail;
 static pid_t victim;
@@ -129,10 +130,11 @@ static int call_replay(int fd)
 		.tid		= mostly(cursor.tid),
 		.addr		= mostly(cursor.addr),
 	} };
+	pid_t pids[] = { 0, 1, victim, victim + below(2000) };
 	const struct perf_event_header *header;
 
 	if (arg->flags & PERF_REPLAY_BY_PID)
-		arg->pid = mostly((pid_t[]){ 0, 1, victim, victim + below(2000) }[below(4)]);
+		arg->pid = mostly(pids[below(ARRAY_SIZE(pids))]);
 	if (arg->flags & PERF_REPLAY_WAITS)
 		arg->since = mostly(below(2) * cursor.now);
 
@@ -156,22 +158,35 @@ static int call_replay(int fd)
 static int call_overhead(int fd)
 {
 	static const uint32_t flags[] = {
-		0, 0, PERF_OVERHEAD_ENABLE, PERF_OVERHEAD_SET_BUDGET, PERF_OVERHEAD_SHARE_BUDGET
+		0, 0, PERF_OVERHEAD_ENABLE, PERF_OVERHEAD_SET_BUDGET, PERF_OVERHEAD_SHARE_BUDGET,
+		PERF_OVERHEAD_SET_BUDGET | PERF_OVERHEAD_MAY_PAUSE,
+		PERF_OVERHEAD_SHARE_BUDGET | PERF_OVERHEAD_MAY_PAUSE,
 	};
 	struct perf_overhead_total totals[PERF_OVERHEAD_MAX];
 	uint32_t what = flags[below(ARRAY_SIZE(flags))];
+	bool sets = what & PERF_OVERHEAD_SET_BUDGET, shares = what & PERF_OVERHEAD_SHARE_BUDGET;
 	struct perf_overhead_query query[2] = { {
 		.size		= mostly(sizeof(query[0])),
 		.flags		= mostly(what),
 		.totals		= below(50) ? (uintptr_t)totals : below(4096),
 		.nr_totals	= mostly(PERF_OVERHEAD_MAX),
-		.budget_ppm	= mostly(what == PERF_OVERHEAD_SET_BUDGET ? 1 + below(100000) : 0),
+		.budget_ppm	= mostly(sets ? 1 + below(100000) : 0),
 		.interrupt_ns	= mostly(0),
-		.budget_fd	= mostly(what == PERF_OVERHEAD_SHARE_BUDGET ?
-					 FIRST_FD + below(SLOTS) : 0),
+		.budget_fd	= mostly(shares ? FIRST_FD + below(SLOTS) : 0),
+		.reader_ns	= mostly(sets * below(100000)),
+		.entry_ns	= mostly((sets || shares) * below(100000)),
+		.skip_ns	= mostly((sets || shares) * below(2) * below(100000)),
 	} };
 
 	return ioctl(fd, PERF_EVENT_IOC_OVERHEAD, query);
+}
+
+/* An event may be set aside with its CPU while it is enabled or disabled. */
+static int call_hotplug(int fd)
+{
+	if (!below(8))
+		ioctl(fd, below(4) ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	return ioctl(fd, PERF_EVENT_IOC_SURVIVE_HOTPLUG, mostly(0));
 }
 
 static bool is_documented(int err)
@@ -190,7 +205,9 @@ static bool is_documented(int err)
 
 static void *caller(void *unused)
 {
-	static int (*const ioctls[])(int fd) = { call_inject, call_replay, call_overhead };
+	static int (*const ioctls[])(int fd) = {
+		call_inject, call_replay, call_overhead, call_hotplug
+	};
 	int fail_nth = can_fail ? open("/proc/thread-self/fail-nth", O_WRONLY) : -1;
 	static unsigned int callers;
 
@@ -221,7 +238,7 @@ static int open_any_event(void)
 	struct perf_event_attr kinds[] = {
 		software_event(PERF_COUNT_SW_DUMMY), software_event(PERF_COUNT_SW_DUMMY),
 		software_event(PERF_COUNT_SW_CPU_CLOCK), software_event(PERF_COUNT_SW_PAGE_FAULTS),
-		tracepoint("sched/sched_process_exit"),
+		tracepoint("sched/sched_process_exit"), tracepoint("syscalls/sys_enter_ioctl"),
 	};
 	struct perf_event_attr *attr = &kinds[below(ARRAY_SIZE(kinds))];
 	pid_t pids[] = { -1, getpid(), victim }, pid = pids[below(ARRAY_SIZE(pids))];
@@ -375,9 +392,9 @@ TEST(every_call_ends_as_documented_and_every_record_parses)
 	kill(victim, SIGKILL);
 	EXPECT_EQ(exit_code(victim), -SIGKILL);
 
-	printf("# %lu calls in %llu s; %lu+%lu+%lu succeeded, %lu had no memory; %lu records\n",
+	printf("# %lu calls in %llu s; %lu+%lu+%lu+%lu succeeded, %lu had no memory; %lu records\n",
 	       calls, (now(CLOCK_MONOTONIC) - start) / 1000 / MSEC, successes[0], successes[1],
-	       successes[2], failed_allocations, records);
+	       successes[2], successes[3], failed_allocations, records);
 	printf("# against %lu forks and execs, and %lu mappings\n", storm->execs, storm->mappings);
 	fflush(stdout);
 	EXPECT_GE(storm->execs, MIN_ROUNDS);

@@ -15,8 +15,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#define __noreturn __attribute__((__noreturn__))
-
 #define check(condition)					\
 	do {							\
 		if (!(condition))				\
@@ -41,7 +39,7 @@ static inline void *shared_memory(size_t size)
 	return memory;
 }
 
-static inline void __noreturn stay(void)
+static inline void _Noreturn stay(void)
 {
 	for (;;)
 		pause();
@@ -109,7 +107,7 @@ static inline bool in_process(const char *name)
 }
 
 /* Makes the file "ready", and keeps the scene as it is. */
-static inline void __noreturn ready(void)
+static inline void _Noreturn ready(void)
 {
 	close(creat("ready", 0644));
 	stay();

@@ -21,9 +21,12 @@ struct look {
 static struct look look_since(pid_t pid, uint32_t flags, uint64_t since)
 {
 	struct look look = { replay_of(WAITS | flags, PERF_REPLAY_BATCH_MAX) };
-	int fd = open_stacks(0, false);
+	struct perf_event_attr attr = stacks(false);
 	struct perf_record_wait *wait;
+	int fd;
 
+	attr.exclude_callchain_kernel = 1;
+	fd = open_event(&attr, 0, -1);
 	look.replay.arg.pid = pid;
 	look.replay.arg.since = since;
 	must(!replay_finish(&look.replay, fd));
@@ -227,7 +230,7 @@ TEST_F(waits, largest_dump_fits_with_its_record)
 	EXPECT_GT(replay.size, sizeof(struct perf_record_wait));
 }
 
-static int count_processes(pid_t pid, uint32_t flags, unsigned int *skipped)
+static int count_processes(int fd, pid_t pid, uint32_t flags, unsigned int *skipped)
 {
 	struct replay replay = replay_of(PERF_REPLAY_TASKS | PERF_REPLAY_BY_PID |
 					 PERF_REPLAY_EXPLAIN | flags, 200);
@@ -235,7 +238,7 @@ static int count_processes(pid_t pid, uint32_t flags, unsigned int *skipped)
 	int err, nr = 0;
 
 	replay.arg.pid = pid;
-	err = replay_finish(&replay, open_tracker(0, -1, 0));
+	err = replay_finish(&replay, fd);
 	for_each_record(record, &replay) {
 		must(record->header.type != PERF_RECORD_SKIPPED);
 		nr += record->header.type == PERF_RECORD_FORK && record->pid == record->fork.tid;
@@ -248,6 +251,7 @@ static int count_processes(pid_t pid, uint32_t flags, unsigned int *skipped)
 TEST_F(waits, scope_is_a_process_its_descendants_or_what_the_caller_may_see)
 {
 	pid_t gone = CHILD(), child = fork_child();
+	int fd = open_tracker(0, -1, 0);
 	unsigned int skipped;
 
 	if (!child) {
@@ -263,17 +267,17 @@ TEST_F(waits, scope_is_a_process_its_descendants_or_what_the_caller_may_see)
 	}
 
 	kill_child(gone);
-	EXPECT_EQ(count_processes(child, 0, &skipped), 1);
-	EXPECT_EQ(count_processes(child, PERF_REPLAY_DESCENDANTS, &skipped), 301);
-	EXPECT_EQ(count_processes(getpid(), PERF_REPLAY_DESCENDANTS, &skipped), 302);
-	EXPECT_GT(count_processes(0, 0, &skipped), 302);
-	EXPECT_EQ(count_processes(gone, 0, &skipped), -ESRCH);
+	EXPECT_EQ(count_processes(fd, child, 0, &skipped), 1);
+	EXPECT_EQ(count_processes(fd, child, PERF_REPLAY_DESCENDANTS, &skipped), 301);
+	EXPECT_EQ(count_processes(fd, getpid(), PERF_REPLAY_DESCENDANTS, &skipped), 302);
+	EXPECT_GT(count_processes(fd, 0, 0, &skipped), 302);
+	EXPECT_EQ(count_processes(fd, gone, 0, &skipped), -ESRCH);
 
 	become_nobody(0);
-	EXPECT_EQ(count_processes(child, 0, &skipped), -EACCES);
-	EXPECT_EQ(count_processes(getpid(), PERF_REPLAY_DESCENDANTS, &skipped), 1);
+	EXPECT_EQ(count_processes(fd, child, 0, &skipped), -EACCES);
+	EXPECT_EQ(count_processes(fd, getpid(), PERF_REPLAY_DESCENDANTS, &skipped), 1);
 	EXPECT_EQ(skipped, 301);
-	EXPECT_EQ(count_processes(0, 0, &skipped), 1);
+	EXPECT_EQ(count_processes(fd, 0, 0, &skipped), 1);
 	/* The count would tell when another user's process last ran. */
 	EXPECT_EQ(look_since(0, PERF_REPLAY_CHANGED, 1).replay.skipped, 0);
 }

@@ -22,8 +22,9 @@ snapshot() { timeout -s KILL 600 perf waits --json "$@" >json 2>said; }
 
 # field COMM KEY: of each thread with that name, without quotes or brackets.
 field() {
+	local string='"(([^"\\]|\\.)*)"' array='\[([^]]*)\]' word='([a-z0-9]+)'
 	grep -F "\"comm\": \"$1\"," json |
-		sed -E "s/.*\"$2\": (\"(([^\"\\\\]|\\\\.)*)\"|\\[([^]]*)\\]|([a-z0-9]+)).*/\\2\\4\\5/"
+		sed -E "s/.*\"$2\": ($string|$array|$word).*/\\2\\4\\5/"
 }
 
 # waits COMM REGEX [HOLDER...]: what it waits for, and the names of all its holders.
@@ -34,6 +35,9 @@ waits() {
 	ids=$(for holder in "${@:3}"; do field "$holder" tid; done | sort -n | xargs)
 	equal "$1: $(field "$1" holders | sort -u | tr -d ,)" "$1: $ids"
 }
+
+# What deadlocked() says of "lock_waiters cycles".
+printf -v CYCLES 'self%s' "$(printf ' three%.0s' 1 2 3)"
 
 # The names of the threads that are deadlocked.
 deadlocked() { sed -n 's/.*"comm": "\([^"]*\)".*"deadlocked": true.*/\1/p' json | sort | xargs; }

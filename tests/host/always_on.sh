@@ -1,0 +1,89 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The commands of docs/always-on.md, as they are printed, on redis in the guest of HOST=1.
+# build: [[ $ARCHES != *x86_64* || $host != x86_64 || $debug = 1 ]] || ARCH=x86_64 scripts/build.sh installed servers
+# shellcheck source=tests/on-host-lib.sh
+. "$(dirname "$0")/../on-host-lib.sh"
+
+# printed REGEX: the one indented line of the page that starts so, without that indentation.
+printed() {
+	sed -n "s/^    \($1\)/\1/p" "$top/docs/always-on.md" >line
+	equal "$(wc -l <line)" 1 >&2
+	cat line
+}
+
+# Prints the lines of a guest's script that keep redis busy.
+load_redis() {
+	cat <<-'END'
+		cd /tmp
+		redis-server --save '' >/dev/null &
+		wait_for redis-cli ping &>/dev/null
+		redis-benchmark -q -l -c 2 -t set >/dev/null &
+		any() { compgen -G "$1" >/dev/null; }
+	END
+}
+
+names_redis_and_the_kernel() {
+	has samples '^redis-server .* [a-zA-Z]+ \(.*redis-(server|check-rdb)\)'
+	has samples '^redis-server .* [a-z_]+ \(\[kernel'
+	lacks samples '^redis-server .*\(\[unknown\]\)'
+}
+
+case_continuous_profile_reads_from_its_archive_alone() {
+	on_host <<-END
+		$(load_redis)
+		$(printed 'perf record .*max-overhead') &
+		recorder=\$!
+		wait_for any 'perf.data.2*'
+		sleep 20
+		kill \$recorder
+		wait \$recorder || true
+		file=\$(ls perf.data.2* | sed -n 2p)
+		perf report -i \$file --show-profiling-cost >/work/costs
+		perf archive \$file >/dev/null
+		mkdir elsewhere
+		tar -xf \$file.tar.bz2 -C elsewhere
+		mount --bind /dev/null \$(realpath /usr/bin/redis-server)
+		perf --buildid-dir elsewhere script -i \$file -G -F comm,ip,sym,dso | sed 's/^ *//' >/work/samples
+	END
+	names_redis_and_the_kernel
+	has costs '^# budget : 1%'
+}
+
+case_flight_recorder_dumps_when_asked() {
+	on_host <<-END
+		$(load_redis)
+		$(printed 'perf record .*overwrite') &
+		wait_for test -s flight.data
+		sleep 8
+		$(printed pkill)
+		wait_for any 'flight.data.2*'
+		perf script -i flight.data.2* -G -F comm,event,ip,sym,dso | sed 's/^ *//' >/work/samples
+	END
+	names_redis_and_the_kernel
+	has samples '^bio_.* sleeping'
+}
+
+case_service_needs_no_more_than_its_capabilities() {
+	command=$(printed ExecStart= | sed 's/^ExecStart=//; s/%%/%/')
+	caps=$(printed AmbientCapabilities= | sed 's/.*=//; s/CAP_/+/g; s/ /,/g' | tr '[:upper:]' '[:lower:]')
+	state=/var/lib/$(printed StateDirectory= | cut -d= -f2)
+	on_host <<-END
+		$(load_redis)
+		install -d -o nobody $state
+		setpriv --reuid nobody --regid nogroup --clear-groups --inh-caps $caps --ambient-caps $caps \\
+			$command 2>/work/said &
+		recorder=\$!
+		wait_for any '$state/perf.data.2*'
+		kill \$recorder
+		wait \$recorder || true
+		mount --bind /dev/null /proc/kallsyms
+		mount --bind /dev/null /proc/kcore
+		perf --buildid-dir $state/programs script -f -i \$(ls $state/perf.data.2* | sed -n 1p) \\
+			-G -F comm,ip,sym,dso | sed 's/^ *//' >/work/samples
+	END
+	names_redis_and_the_kernel
+	lacks said 'WARNING|denied|Cannot'
+}
+
+run_cases

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_ROTATION_FINISHER_H
+#define __PERF_ROTATION_FINISHER_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+#include <linux/types.h>
+
+struct perf_session;
+
+/* Completes one switched file at a time, while the recording goes on. */
+struct finisher {
+	struct perf_session *session;
+	/* Writes the features and the header. Returns 0 if the file is then whole. */
+	int (*finish)(struct finisher *finisher);
+	/* Of the process that is at work, or 0. */
+	pid_t pid;
+};
+
+int finisher__switch(struct finisher *finisher, bool at_exit, char **name);
+u64 finisher__reap(struct finisher *finisher, bool wait);
+int finisher__timeout(const struct finisher *finisher, int timeout);
+bool finisher__sent_sigchld(void);
+
+#endif /* __PERF_ROTATION_FINISHER_H */

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Budgets: which PMUs take one, skipping hits early, and pausing a tracepoint in a storm.
+ */
+#include "overhead.h"
+
+#define PAUSING		(PERF_OVERHEAD_SET_BUDGET | PERF_OVERHEAD_MAY_PAUSE)
+
+FIXTURE(budget) {
+	struct ring ring;
+	int fd;
+};
+
+FIXTURE_SETUP(budget)
+{
+	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
+
+	if (getuid() || access(TRACEFS "/events/" SEEKS, F_OK))
+		SKIP(return, "needs root, and tracepoints for system calls");
+	if (set_budget(open_event(&attr, 0, -1), 1))
+		SKIP(return, "needs CONFIG_PERF_EVENTS_BUDGET");
+
+	self->fd = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_PERIOD);
+	ring_map(&self->ring, self->fd, 512);
+}
+
+FIXTURE_TEARDOWN(budget)
+{
+}
+
+/* Returns the errno of asking for a budget on the module's PMU. */
+static int budget_on_fixed_rate(int module, const char *parameters, uint64_t period)
+{
+	struct perf_event_attr attr = {
+		.size		= sizeof(attr),
+		.sample_period	= period,
+		.sample_type	= PERF_SAMPLE_PERIOD,
+	};
+	int fd, err;
+
+	must(!syscall(__NR_finit_module, module, parameters, 0));
+	attr.type = read_number("/sys/bus/event_source/devices/fixed_rate/type");
+	fd = open_event(&attr, -1, 0);
+	err = set_budget(fd, 10000);
+	must(!ask(fd, .flags = PERF_OVERHEAD_ENABLE));
+	close(fd);
+	must(!syscall(__NR_delete_module, "fixed_rate", 0));
+	return err;
+}
+
+TEST_F(budget, pmu_has_to_opt_in_unless_the_event_only_counts)
+{
+	char path[PATH_MAX];
+	int module;
+
+	snprintf(path, sizeof(path), "%s/fixed_rate.ko", getenv("PERF_TEST_MODULES") ?: "");
+	module = open(path, O_RDONLY);
+	if (module < 0)
+		SKIP(return, "needs PERF_TEST_MODULES");
+
+	EXPECT_EQ(budget_on_fixed_rate(module, "", 100000), EOPNOTSUPP);
+	EXPECT_EQ(budget_on_fixed_rate(module, "", 0), 0);
+	EXPECT_EQ(budget_on_fixed_rate(module, "opts_in=1", 100000), 0);
+}
+
+TEST_F(budget, hits_that_are_skipped_early_still_count)
+{
+	struct tally kept;
+
+	ASSERT_EQ(ask(self->fd, .flags = PERF_OVERHEAD_SET_BUDGET, .budget_ppm = 20000,
+		      .skip_ns = 1), 0);
+	enable(self->fd, true);
+	seek(100000);
+	enable(self->fd, false);
+
+	kept = tally(&self->ring);
+	EXPECT_EQ(read_event(self->fd, 0), 100000);
+	EXPECT_EQ(COUNT(self->fd, TRACEPOINT), 100000);
+	EXPECT_EQ(COUNT(self->fd, SKIP) + COUNT(self->fd, ENTRY), 100000);
+	EXPECT_LT(COUNT(self->fd, ENTRY), 50000);
+	EXPECT_LT(llabs(100000 - (int64_t)kept.periods), 10000 + 2 * kept.longest);
+}
+
+TEST_F(budget, hit_is_not_skipped_early_if_another_event_or_a_filter_needs_it)
+{
+	int other = open_accounted(tracepoint(SEEKS), 1, 0);
+
+	ASSERT_EQ(ask(self->fd, .flags = PERF_OVERHEAD_SET_BUDGET, .budget_ppm = 1000,
+		      .skip_ns = 1), 0);
+	enable(other, true);
+	enable(self->fd, true);
+	seek(20000);
+	EXPECT_EQ(COUNT(other, SAMPLE), 20000);
+
+	close(other);
+	ASSERT_EQ(ioctl(self->fd, PERF_EVENT_IOC_SET_FILTER, "offset == 1"), 0);
+	seek(20000);
+	EXPECT_EQ(read_event(self->fd, 0), 30000);
+	EXPECT_EQ(COUNT(self->fd, SKIP), 0);
+}
+
+TEST_F(budget, reader_is_charged_for)
+{
+	int dear = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_PERIOD);
+
+	ASSERT_EQ(set_budget(self->fd, PERF_OVERHEAD_PPM_MAX), 0);
+	ASSERT_EQ(ask(dear, .flags = PERF_OVERHEAD_SET_BUDGET, .budget_ppm = 500000,
+		      .reader_ns = PERF_OVERHEAD_INTERRUPT_NS_MAX), 0);
+	enable(self->fd, true);
+	enable(dear, true);
+	seek(100000);
+
+	EXPECT_LT(COUNT(dear, SAMPLE), COUNT(self->fd, SAMPLE) * 3 / 4);
+}
+
+static bool start_pausing(int fd)
+{
+	int err = ask(fd, .flags = PAUSING, .budget_ppm = 50000, .skip_ns = 1000);
+
+	must(!err || err == EOPNOTSUPP);
+	enable(fd, true);
+	return !err;
+}
+
+/* Seeks until the tracepoint has been paused so many more times. Returns how often. */
+static uint64_t storm(int fd, uint64_t pauses)
+{
+	uint64_t seeks = 0, end = now(CLOCK_MONOTONIC) + 600000 * MSEC;
+
+	for (pauses += COUNT(fd, PAUSE); COUNT(fd, PAUSE) < pauses; seeks += 1000) {
+		must(now(CLOCK_MONOTONIC) < end);
+		seek(1000);
+	}
+	return seeks;
+}
+
+TEST_F(budget, storm_is_paused_and_its_count_is_made_up)
+{
+	uint64_t seeks;
+
+	if (!start_pausing(self->fd))
+		SKIP(return, "needs CONFIG_PERF_EVENTS_PAUSE");
+
+	seeks = storm(self->fd, 6);
+	EXPECT_LT(COUNT(self->fd, TRACEPOINT), seeks / 2);
+	EXPECT_GT(read_event(self->fd, 0), COUNT(self->fd, TRACEPOINT));
+}
+
+TEST_F(budget, another_user_of_a_paused_tracepoint_misses_nothing)
+{
+	int other;
+
+	if (!start_pausing(self->fd))
+		SKIP(return, "needs CONFIG_PERF_EVENTS_PAUSE");
+
+	for (int round = 0; round < 2; round++) {
+		storm(self->fd, 1);
+		other = open_accounted(tracepoint(SEEKS), 0, 0);
+		enable(other, true);
+		seek(100000);
+		EXPECT_EQ(read_event(other, 0), 100000);
+		close(other);
+	}
+
+	/* Nor is it left off once its last user has gone in the middle of a pause. */
+	storm(self->fd, 1);
+	ring_unmap(&self->ring);
+	close(self->fd);
+	other = open_accounted(tracepoint(SEEKS), 0, 0);
+	enable(other, true);
+	seek(1000);
+	EXPECT_EQ(read_event(other, 0), 1000);
+}
+
+TEST_F(budget, pausing_needs_a_tracepoint_and_privilege)
+{
+	int clock = open_accounted(software_event(PERF_COUNT_SW_CPU_CLOCK), MSEC,
+				   PERF_SAMPLE_PERIOD);
+
+	EXPECT_EQ(ask(clock, .flags = PAUSING, .budget_ppm = 1000), EOPNOTSUPP);
+	if (!start_pausing(self->fd))
+		SKIP(return, "needs CONFIG_PERF_EVENTS_PAUSE");
+
+	become_nobody(0);
+	EXPECT_EQ(ask(self->fd, .flags = PAUSING, .budget_ppm = 1000), EACCES);
+}
+
+TEST_HARNESS_MAIN
