@@ -8,8 +8,6 @@
 #include <linux/bitfield.h>
 #include <linux/capability.h>
 #include <linux/cleanup.h>
-#include <linux/filter.h>
-#include <linux/kallsyms.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -20,13 +18,17 @@
 #include "kernel_map.h"
 #include "replay.h"
 
-#define REPLAY_CODE	(PERF_REPLAY_KERNEL | PERF_REPLAY_MODULES | PERF_REPLAY_BPF)
-#define REPLAY_STATE	(REPLAY_CODE | PERF_REPLAY_TASKS | PERF_REPLAY_MAPS)
+#define REPLAY_CODE	(PERF_REPLAY_KERNEL | PERF_REPLAY_MODULES | PERF_REPLAY_BPF | \
+			 PERF_REPLAY_STUBS)
+#define REPLAY_GROUPS	(PERF_REPLAY_NAMESPACES | PERF_REPLAY_CGROUPS)
+#define REPLAY_STATE	(REPLAY_CODE | REPLAY_GROUPS | PERF_REPLAY_TASKS | PERF_REPLAY_MAPS)
 #define REPLAY_SCOPES	(PERF_REPLAY_PROCESS | PERF_REPLAY_RING | PERF_REPLAY_BY_PID)
 #define REPLAY_SLEEPERS	(PERF_REPLAY_IDLE | PERF_REPLAY_WAITS | PERF_REPLAY_CHANGED)
 #define REPLAY_PERFMON	(PERF_REPLAY_TASKS | PERF_REPLAY_MAPS | PERF_REPLAY_WAITS | \
 			 PERF_REPLAY_BY_PID)
 #define REPLAY_PER_TASK	(PERF_REPLAY_TASKS | PERF_REPLAY_MAPS | PERF_REPLAY_SLEEPING)
+
+#define REPLAY_MODULE_SYMBOLS	(PERF_REPLAY_SYMBOL | PERF_REPLAY_MODULES)
 
 /*
  * Appends a record of @size bytes and a trailer, or returns NULL if they do not
@@ -135,71 +137,38 @@ static int perf_replay_modules(struct perf_replay_call *call)
 	return err;
 }
 
-/* For a reader that needs a few names, and would otherwise parse all of /proc/kallsyms. */
-static int perf_replay_symbol(struct perf_replay_call *call)
-{
-	unsigned long addr = call->arg.addr, size, offset;
-	unsigned int length;
-	struct {
-		struct perf_event_header header;
-		u64 addr;
-		u32 len;
-		u16 type, flags;
-		char name[];
-	} *record;
-
-	BUILD_BUG_ON(sizeof(call->path) < KSYM_SYMBOL_LEN);
-
-	/* This keeps a module from going away. */
-	scoped_guard(preempt) {
-		if (addr != call->arg.addr || !kernel_text_address(addr) ||
-		    (is_bpf_text_address(addr) && !bpf_jit_kallsyms_enabled()) ||
-		    !kallsyms_lookup_size_offset(addr, &size, &offset))
-			return 0;
-		length = ALIGN(sprint_symbol_no_offset(call->path, addr) + 1, sizeof(u64));
-	}
-
-	record = perf_replay_reserve(call, PERF_RECORD_KSYMBOL, 0, sizeof(*record) + length,
-				     -1, -1);
-	if (!record)
-		return -ENOSPC;
-
-	record->addr = addr - offset;
-	record->len = size;
-	record->type = PERF_RECORD_KSYMBOL_TYPE_UNKNOWN;
-	record->flags = 0;
-	strscpy_pad(record->name, call->path, length);
-	return 0;
-}
+/* What is not about tasks, in the order in which it is given. */
+static const struct {
+	enum perf_replay_stage stage, next;
+	u32 flag;
+	int (*fill)(struct perf_replay_call *call);
+} replay_stages[] = {
+	{ REPLAY_KERNEL,  REPLAY_MODULES, PERF_REPLAY_KERNEL,  perf_replay_kernel },
+	{ REPLAY_MODULES, REPLAY_BPF,	  PERF_REPLAY_MODULES, perf_replay_modules },
+	{ REPLAY_BPF,	  REPLAY_KPROBES, PERF_REPLAY_BPF,     perf_replay_bpf },
+	{ REPLAY_KPROBES, REPLAY_FTRACE,  PERF_REPLAY_STUBS,   perf_replay_kprobes },
+	{ REPLAY_FTRACE,  REPLAY_CGROUPS, PERF_REPLAY_STUBS,   perf_replay_ftrace },
+	{ REPLAY_CGROUPS, REPLAY_LEADER,  PERF_REPLAY_CGROUPS, perf_replay_cgroups },
+};
 
 static int perf_replay_fill(struct perf_replay_call *call)
 {
 	struct perf_replay *arg = &call->arg;
 	int err;
 
-	if (arg->flags & PERF_REPLAY_SYMBOL)
+	if (arg->flags == PERF_REPLAY_SYMBOL)
 		return perf_replay_symbol(call);
+	if (arg->flags == REPLAY_MODULE_SYMBOLS)
+		return perf_replay_module_symbols(call);
 
-	if (arg->stage == REPLAY_KERNEL) {
-		err = arg->flags & PERF_REPLAY_KERNEL ? perf_replay_kernel(call) : 0;
+	for (int i = 0; i < ARRAY_SIZE(replay_stages); i++) {
+		if (arg->stage != replay_stages[i].stage)
+			continue;
+
+		err = arg->flags & replay_stages[i].flag ? replay_stages[i].fill(call) : 0;
 		if (err)
 			return err;
-		arg->stage = REPLAY_MODULES;
-	}
-
-	if (arg->stage == REPLAY_MODULES) {
-		err = arg->flags & PERF_REPLAY_MODULES ? perf_replay_modules(call) : 0;
-		if (err)
-			return err;
-		arg->stage = REPLAY_BPF;
-		arg->addr = 0;
-	}
-
-	if (arg->stage == REPLAY_BPF) {
-		err = arg->flags & PERF_REPLAY_BPF ? perf_replay_bpf(call) : 0;
-		if (err)
-			return err;
-		arg->stage = REPLAY_LEADER;
+		arg->stage = replay_stages[i].next;
 		arg->addr = 0;
 	}
 
@@ -260,8 +229,12 @@ static int perf_replay_check(struct perf_event *event, const struct perf_replay 
 		return -EINVAL;
 	if (arg->tgid > PID_MAX_LIMIT || arg->tid > PID_MAX_LIMIT)
 		return -EINVAL;
-	if ((stage < REPLAY_LEADER || stage == REPLAY_BPF) && (arg->tgid || arg->tid))
-		return -EINVAL;
+	if (arg->flags == REPLAY_MODULE_SYMBOLS)
+		return arg->tgid ? -EINVAL : perf_allow_kernel_addresses();
+	if (stage < REPLAY_LEADER || (stage >= REPLAY_BPF && stage < REPLAY_STAGES)) {
+		if (arg->tgid || arg->tid)
+			return -EINVAL;
+	}
 	if (arg->flags == PERF_REPLAY_SYMBOL)
 		return perf_allow_kernel_addresses();
 	if (stage == REPLAY_KERNEL && arg->addr)
@@ -277,6 +250,14 @@ static int perf_replay_check(struct perf_event *event, const struct perf_replay 
 
 	if (!what || what & ~REPLAY_STATE)
 		return -EINVAL;
+	if (what & PERF_REPLAY_NAMESPACES && !(what & PERF_REPLAY_TASKS))
+		return -EINVAL;
+	if (what & PERF_REPLAY_CGROUPS && !IS_ENABLED(CONFIG_CGROUP_PERF))
+		return -EOPNOTSUPP;
+
+	/* As for attr.namespaces. The paths of cgroups reach beyond the caller's namespace. */
+	if (what & REPLAY_GROUPS && !perfmon_capable())
+		return -EACCES;
 
 	return what & REPLAY_CODE ? perf_allow_kernel_addresses() : 0;
 }

@@ -27,6 +27,10 @@ enum perf_replay_stage {
 	REPLAY_MAPS,
 	/* Comes after MODULES. addr: where the next symbol starts at the earliest. */
 	REPLAY_BPF,
+	/* These three follow. addr: the number of the next page, symbol or cgroup. */
+	REPLAY_KPROBES,
+	REPLAY_FTRACE,
+	REPLAY_CGROUPS,
 	REPLAY_STAGES
 };
 
@@ -103,6 +107,14 @@ bool perf_replay_process_in_scope(struct perf_replay_call *call, struct task_str
 u32 perf_replay_next_pid(struct perf_replay_call *call);
 
 int perf_replay_bpf(struct perf_replay_call *call);
+int perf_replay_kprobes(struct perf_replay_call *call);
+int perf_replay_ftrace(struct perf_replay_call *call);
+int perf_replay_symbol(struct perf_replay_call *call);
+int perf_replay_module_symbols(struct perf_replay_call *call);
+
+int perf_replay_cgroups(struct perf_replay_call *call);
+int perf_replay_namespaces(struct perf_replay_call *call, struct task_struct *task, u32 tid);
+
 int perf_replay_tasks(struct perf_replay_call *call);
 int perf_replay_maps(struct perf_replay_call *call, struct task_struct *leader);
 

@@ -70,6 +70,17 @@ static int replay_comm(struct perf_replay_call *call, struct task_struct *task, 
 	return 0;
 }
 
+/* The cursor cannot point between these two records, so a call gives both or neither. */
+static int replay_name(struct perf_replay_call *call, struct task_struct *task, u32 tid)
+{
+	u32 used = call->arg.used;
+	int err = replay_comm(call, task, tid) ?: perf_replay_namespaces(call, task, tid);
+
+	if (err)
+		call->arg.used = used;
+	return err;
+}
+
 /* Returns -EACCES once it has skipped @part, which is the task or all of its process. */
 static int replay_task(struct perf_replay_call *call, struct task_struct *task, u32 tid,
 		       enum perf_skipped_part part)
@@ -88,7 +99,7 @@ static int replay_task(struct perf_replay_call *call, struct task_struct *task, 
 
 	if (!err) {
 		call->arg.addr |= REPLAY_FORKED;
-		err = replay_comm(call, task, tid);
+		err = replay_name(call, task, tid);
 	}
 
 	perf_replay_end_look(call, task);

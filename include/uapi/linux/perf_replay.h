@@ -10,12 +10,16 @@
 #include <linux/perf_event.h>
 #include <linux/types.h>
 
-/* What to replay: any of these five, or else SLEEPING. */
+/* What to replay: any of these, or else SLEEPING. */
 #define PERF_REPLAY_KERNEL		0x0001
 #define PERF_REPLAY_MODULES		0x0002
 #define PERF_REPLAY_TASKS		0x0004
 #define PERF_REPLAY_MAPS		0x0008
 #define PERF_REPLAY_BPF			0x0040
+#define PERF_REPLAY_STUBS		0x8000
+#define PERF_REPLAY_CGROUPS		0x10000
+/* With TASKS: each thread's namespaces. */
+#define PERF_REPLAY_NAMESPACES		0x20000
 
 #define PERF_REPLAY_SLEEPING		0x0010
 /* With SLEEPING: also kernel threads that are waiting for work. */
@@ -25,7 +29,10 @@
 /* With WAITS: nothing at all for a thread that has slept ever since @since. */
 #define PERF_REPLAY_CHANGED		0x2000
 
-/* On its own: a KSYMBOL record for the kernel function that has the address @addr. */
+/*
+ * On its own: a KSYMBOL record for the kernel function that has the address @addr.
+ * With MODULES and nothing else: one for each function of the module that has it.
+ */
 #define PERF_REPLAY_SYMBOL		0x4000
 
 /* For an event on a task, at most one of these widens the scope beyond that task. */

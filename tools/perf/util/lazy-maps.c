@@ -124,7 +124,10 @@ static int lazy_mmap(const struct perf_tool *tool, union perf_event *event,
 static int lazy_sample(const struct perf_tool *tool, union perf_event *event,
 		       struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
 {
-	if (sample->cpumode == PERF_RECORD_MISC_USER && catch_up(tool, machine, sample->pid))
+	bool in_user = sample->cpumode == PERF_RECORD_MISC_USER || sample->callchain ||
+		       sample->user_stack.size;
+
+	if (in_user && catch_up(tool, machine, sample->pid))
 		return -1;
 
 	return lazy.eager.sample(tool, event, sample, evsel, machine);

@@ -32,6 +32,7 @@
 #include "kernel-query.h"
 #include "module-files.h"
 #include "module-maps.h"
+#include "record.h"
 #include "replay-code.h"
 #include "sample.h"
 #include "session.h"
@@ -122,9 +123,34 @@ static const char *path_now(struct code_writer *writer, const struct perf_record
 	return machine__find_module_file(writer->out.machine, map->filename, &bid) ?: map->filename;
 }
 
-static int write_map(struct code_writer *writer, union perf_event *stated)
+/* @record has @size bytes, and room for the trailer that the recording's records have. */
+static int write_with_trailer(struct code_writer *writer, void *record, size_t size,
+			      const union perf_event *stated)
 {
 	const struct perf_event_attr *attr = &evlist__first(writer->evlist)->core.attr;
+	/* An id of 0 stands for the first event. The time is all that the stated trailer has. */
+	struct perf_sample trailer = { .time = ((u64 *)stated)[stated->header.size / 8 - 1] };
+	struct perf_event_header *header = record;
+
+	if (attr->sample_id_all)
+		size += perf_event__synthesize_id_sample(record + size, attr->sample_type,
+							 &trailer);
+	header->size = size;
+	return replay_output__send(&writer->out, record, size);
+}
+
+static int write_ksymbol(struct code_writer *writer, const union perf_event *stated)
+{
+	size_t size = stated->header.size - sizeof(u64);
+	union perf_event copy;
+
+	replay__note_ksymbol(stated);
+	memcpy(&copy, stated, size);
+	return write_with_trailer(writer, &copy, size, stated);
+}
+
+static int write_map(struct code_writer *writer, union perf_event *stated)
+{
 	const struct perf_record_mmap2 *map = &stated->mmap2;
 	bool plain = !symbol_conf.buildid_mmap2, module = perf_event__is_module_map(stated);
 	bool later = plain && module && writer->hits_known;
@@ -132,8 +158,6 @@ static int write_map(struct code_writer *writer, union perf_event *stated)
 	size_t head = plain ? offsetof(struct perf_record_mmap, filename) :
 			      offsetof(struct perf_record_mmap2, filename);
 	size_t size = head + (later ? PATH_ROOM : PERF_ALIGN(strlen(name) + 1, sizeof(u64)));
-	/* An id of 0 stands for the first event. The time is all that the stated trailer has. */
-	struct perf_sample trailer = { .time = ((u64 *)stated)[stated->header.size / 8 - 1] };
 	/* The second is room for a trailer. */
 	struct perf_record_mmap2 copy[2];
 	void *record = copy;
@@ -141,10 +165,8 @@ static int write_map(struct code_writer *writer, union perf_event *stated)
 	memset(record, 0, size);
 	memcpy(record, map, head);
 	memcpy(record + head, name, strlen(name));
-	if (attr->sample_id_all)
-		size += perf_event__synthesize_id_sample(record + size, attr->sample_type,
-							 &trailer);
-	copy->header.size = size;
+	if (module && writer->hear_module)
+		writer->hear_module(writer, map);
 
 	if (plain) {
 		copy->header.type = PERF_RECORD_MMAP;
@@ -153,7 +175,7 @@ static int write_map(struct code_writer *writer, union perf_event *stated)
 			return -EIO;
 	}
 
-	return replay_output__send(&writer->out, record, size);
+	return write_with_trailer(writer, record, size, stated);
 }
 
 static int write_maps(void *records, size_t size, void *writer)
@@ -161,7 +183,8 @@ static int write_maps(void *records, size_t size, void *writer)
 	replay__for_each_record(event, records, size) {
 		if (event->header.type == PERF_RECORD_LOST)
 			pr_warning("Modules were loaded too fast to follow, and some have no names.\n");
-		else if (write_map(writer, event))
+		else if (event->header.type == PERF_RECORD_KSYMBOL ? write_ksymbol(writer, event) :
+								     write_map(writer, event))
 			return -EIO;
 	}
 
@@ -175,6 +198,12 @@ int code_writer__replay(struct code_writer *writer)
 
 	if (!writer->opened || !replay__possible(writer->fd, flags))
 		return -EOPNOTSUPP;
+
+	if (!writer->opts->no_bpf_event)
+		flags |= PERF_REPLAY_BPF;
+	/* A decoder of traces needs their instructions, which only a copy of kcore has. */
+	if (!writer->opts->text_poke && replay__possible(writer->fd, PERF_REPLAY_STUBS))
+		flags |= PERF_REPLAY_STUBS;
 
 	return replay__run(writer->fd, flags, write_maps, writer);
 }

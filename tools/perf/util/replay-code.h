@@ -6,15 +6,20 @@
 #include <linux/list.h>
 #include "replay.h"
 
+struct perf_record_mmap2;
 struct perf_session;
+struct record_opts;
 
 /* Writes the maps of the kernel and its modules to a recording, as modules come. */
 struct code_writer {
 	struct perf_session *session;
 	struct evlist *evlist;
+	const struct record_opts *opts;
 	struct replay_output out;
 	/* The recording will be read for hits, so only those modules need their files found. */
 	bool hits_known;
+	/* If set, gets each map of a module as the kernel states it. */
+	void (*hear_module)(struct code_writer *writer, const struct perf_record_mmap2 *map);
 
 	/* An event of its own and its ring, unless /proc has to serve instead. */
 	bool opened;

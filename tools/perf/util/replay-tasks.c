@@ -79,6 +79,9 @@ static bool keep_record(union perf_event *event, void *data)
 		__set_bit(event->comm.tid, replay->named);
 		return event->comm.tid == event->comm.pid ||
 		       test_bit(event->comm.tid, replay->wanted);
+	case PERF_RECORD_NAMESPACES:
+		return !replay->wanted || event->namespaces.tid == event->namespaces.pid ||
+		       test_bit(event->namespaces.tid, replay->wanted);
 	case PERF_RECORD_MMAP2:
 		/* The kernel does not read a file just for its build id. */
 		if (symbol_conf.buildid_mmap2 && event->mmap2.ino &&
@@ -107,7 +110,7 @@ static int send_batch(void *records, size_t size, void *data)
 
 	size = replay__filter(records, size, keep_record, replay);
 	err = replay->err ?: replay_output__send(out, records, size);
-	if (err || !out->tool->namespace_events)
+	if (err || !out->tool->namespace_events || replay->flags & PERF_REPLAY_NAMESPACES)
 		return err;
 
 	replay__for_each_record(event, records, size) {
@@ -162,7 +165,12 @@ static int replay_target(struct evlist *evlist, struct task_replay *replay)
 /* Tasks may join a cgroup later, so all are wanted, even if the event would not see them. */
 static int replay_beyond_cgroup(struct evsel *tracking, struct task_replay *replay)
 {
-	struct perf_event_attr attr = { .comm = 1, .mmap2 = 1, .mmap_data = replay->mmap_data };
+	struct perf_event_attr attr = {
+		.comm		= 1,
+		.mmap2		= 1,
+		.mmap_data	= replay->mmap_data,
+		.namespaces	= !!(replay->flags & PERF_REPLAY_NAMESPACES),
+	};
 	int fd = kernel_query__open(&attr, -1, perf_cpu_map__cpu(tracking->core.cpus, 0).cpu);
 	int err = replay__run(fd, replay->flags, send_batch, replay);
 
@@ -202,6 +210,10 @@ int evlist__replay_tasks(struct evlist *evlist, struct target *target, bool maps
 
 	if (maps)
 		replay.flags |= PERF_REPLAY_MAPS;
+	if (out->tool->namespace_events &&
+	    replay__possible(evlist__tracking_fd(evlist, 0),
+			     PERF_REPLAY_TASKS | PERF_REPLAY_NAMESPACES))
+		replay.flags |= PERF_REPLAY_NAMESPACES;
 
 	if (is_of_tasks(target))
 		return replay_target(evlist, &replay);

@@ -20,8 +20,9 @@
 #include "machine.h"
 #include "replay.h"
 #include "symbol.h"
+#include "tool.h"
 
-bool replay_kernel_maps;
+bool replay_kernel_maps, replay_gave_bpf;
 
 /* A replay that is already complete does nothing but the checks. */
 bool replay__possible(int fd, u32 flags)
@@ -159,31 +160,39 @@ int machine__replay_modules(struct machine *machine, struct evlist *evlist)
 	return replay_code(PERF_REPLAY_MODULES, add_maps, machine);
 }
 
-struct symbol_handler {
-	int (*fn)(void *arg, const char *name, char type, u64 start);
-	void *arg;
-};
-
-static int handle_symbols(void *records, size_t size, void *data)
+static int add_ksymbols(void *records, size_t size, void *machine)
 {
-	const struct symbol_handler *handler = data;
-	char line[KSYM_NAME_LEN + sizeof("\t[bpf]")];
-	int err;
+	struct replay_output out = { .machine = machine, .process = perf_event__process_ksymbol };
 
-	replay__for_each_record(event, records, size) {
-		scnprintf(line, sizeof(line), "%s\t[bpf]", event->ksymbol.name);
-		err = handler->fn(handler->arg, line, 't', event->ksymbol.addr);
-		if (err)
-			return err;
-	}
+	replay__for_each_record(event, records, size)
+		replay__note_ksymbol(event);
 
-	return 0;
+	return replay_output__send(&out, records, size);
 }
 
-/* As kallsyms__parse() of /proc/kallsyms, but only for its BPF symbols. */
-int replay__bpf_kallsyms(void *arg, int (*fn)(void *arg, const char *name, char type, u64 start))
+void replay__note_ksymbol(const union perf_event *event)
 {
-	struct symbol_handler handler = { fn, arg };
+	replay_gave_bpf |= event->ksymbol.ksym_type == PERF_RECORD_KSYMBOL_TYPE_BPF;
+}
 
-	return replay_code(PERF_REPLAY_BPF, handle_symbols, &handler);
+/* BPF programs and their trampolines, and the pages of ftrace and kprobes. */
+int machine__replay_ksymbols(struct machine *machine, bool bpf)
+{
+	return replay_code(PERF_REPLAY_STUBS | (bpf ? PERF_REPLAY_BPF : 0), add_ksymbols, machine);
+}
+
+static int send_records(void *records, size_t size, void *out)
+{
+	return replay_output__send(out, records, size);
+}
+
+int evlist__replay_cgroups(struct evlist *evlist, struct replay_output *out)
+{
+	int fd = evlist__tracking_fd(evlist, 0);
+
+	if (!replay_kernel_maps || !out->tool->cgroup_events ||
+	    !replay__possible(fd, PERF_REPLAY_CGROUPS))
+		return -EOPNOTSUPP;
+
+	return replay__run(fd, PERF_REPLAY_CGROUPS, send_records, out);
 }

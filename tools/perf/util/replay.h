@@ -11,6 +11,8 @@ struct perf_replay;
 
 /* Set by the commands that prefer the kernel's account of itself to /proc's. */
 extern bool replay_kernel_maps;
+/* A replay has had the symbols of BPF programs, so they need not be made up. */
+extern bool replay_gave_bpf;
 
 /* Where replayed records go. */
 struct replay_output {
@@ -34,10 +36,12 @@ size_t replay__filter(void *records, size_t size, bool (*keep)(union perf_event 
 		      void *data);
 int replay_output__send(const struct replay_output *out, void *records, size_t size);
 int evlist__tracking_fd(struct evlist *evlist, int thread);
+void replay__note_ksymbol(const union perf_event *event);
 
 /* These return -EOPNOTSUPP, having done nothing, if /proc has to serve instead. */
 int machine__replay_kernel_map(struct machine *machine);
 int machine__replay_modules(struct machine *machine, struct evlist *evlist);
-int replay__bpf_kallsyms(void *arg, int (*fn)(void *arg, const char *name, char type, u64 start));
+int machine__replay_ksymbols(struct machine *machine, bool bpf);
+int evlist__replay_cgroups(struct evlist *evlist, struct replay_output *out);
 
 #endif /* __PERF_REPLAY_H */

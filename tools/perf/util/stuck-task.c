@@ -22,6 +22,7 @@
 #include "../perf-sys.h"
 #include "debug.h"
 #include "printable.h"
+#include "proc-pid.h"
 #include "stuck-task.h"
 
 /* Long enough for a huge fork. Each stuck task halves it, so that many cost little. */
@@ -48,7 +49,7 @@ static void read_proc(pid_t pid, const char *file, char *text, size_t size)
 	ssize_t len;
 	int fd;
 
-	snprintf(path, sizeof(path), "/proc/%d/%s", pid, file);
+	snprintf(path, sizeof(path), "/proc/%d/%s", proc_pid(pid), file);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	len = fd < 0 ? 0 : read(fd, text, size - 1);
 	text[len > 0 ? len : 0] = '\0';
@@ -64,7 +65,7 @@ static void *scout__run(void *arg)
 	unshare(CLONE_FS);
 	__atomic_store_n(&scout->tid, syscall(__NR_gettid), __ATOMIC_RELAXED);
 
-	snprintf(path, sizeof(path), "/proc/%d/root", scout->pid);
+	snprintf(path, sizeof(path), "/proc/%d/root", proc_pid(scout->pid));
 	if (scout->maps)
 		read_proc(scout->pid, "maps", target, sizeof(target));
 	else if (readlink(path, target, sizeof(target)) < 0)
@@ -169,7 +170,7 @@ bool stuck_task__blocks_links(pid_t pid)
 		return false;
 
 	/* Most processes in a recording are long gone. */
-	snprintf(path, sizeof(path), "/proc/%d", pid);
+	snprintf(path, sizeof(path), "/proc/%d", proc_pid(pid));
 	if (!access(path, F_OK) && blocks(pid, false))
 		return true;
 

@@ -240,6 +240,29 @@ case_compressed_module_is_named_from_its_file() {
 	has names '^busy_b_spin .*/busy_b.ko.gz'
 }
 
+case_module_from_elsewhere_is_named_after_it_has_gone() {
+	setup
+	for options in '' -z -a; do
+		rm -rf .debug
+		insmod busy_a.ko
+		record $options -- bash -c "$(spin a 400); unload a; insmod busy_b.ko; $(spin b 400); unload b"
+		names
+		grep busy_._spin names | uniq >spins
+		equal "$(xargs <spins)" 'busy_a_spin ([busy_a]) busy_b_spin ([busy_b])'
+	done
+}
+
+case_module_whose_file_is_newer_is_named_after_it_has_gone() {
+	setup
+	install_modules
+	insmod "$folder/busy_b.ko"
+	cp busy_p.ko "$folder/busy_b.ko"
+	record -- sh -c "$(spin b 400); rmmod busy_b"
+	names
+	has names '^busy_b_spin '
+	lacks names busy_p
+}
+
 case_module_outside_lib_modules_is_named_from_the_first_sample() {
 	setup
 	insmod busy_b.ko

@@ -4,6 +4,7 @@
  * It needs no order, no samples, and only one mapping of each file.
  */
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "mapped-files.h"
@@ -31,6 +32,10 @@ static int first_map_of_file(const struct perf_tool *tool, union perf_event *eve
 {
 	const struct perf_record_mmap2 *map = &event->mmap2;
 	long key = (str_hash(map->filename) * 65599 + map->ino) * 65599 + map->min;
+
+	/* Anonymous memory and memfds stand for the perf map of their process. */
+	if (!map->ino || strstr(map->filename, " (deleted)"))
+		key = key * 65599 + map->pid;
 
 	if (!(map->prot & PROT_EXEC) || hashmap__add(&files, key, 0L) == -EEXIST)
 		return 0;

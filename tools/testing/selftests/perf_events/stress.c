@@ -105,7 +105,8 @@ static uint32_t anything_to_replay(void)
 	};
 
 	if (below(2))
-		return (1 + below(15)) | below(2) * PERF_REPLAY_BPF;
+		return (1 + below(15)) | below(2) * PERF_REPLAY_BPF | below(2) * PERF_REPLAY_STUBS |
+		       !below(4) * PERF_REPLAY_CGROUPS | !below(4) * PERF_REPLAY_NAMESPACES;
 
 	return PERF_REPLAY_SLEEPING | sleepers[below(ARRAY_SIZE(sleepers))];
 }
@@ -141,8 +142,9 @@ static int call_replay(int fd)
 	/* Around the modules and BPF programs that come and go, too. */
 	if (!below(16))
 		*arg = (struct perf_replay){
-			.size = sizeof(*arg), .flags = PERF_REPLAY_SYMBOL, .buf = arg->buf,
-			.buf_size = arg->buf_size, .addr = mostly(code_seen + below(8192)),
+			.size = sizeof(*arg), .buf = arg->buf, .buf_size = arg->buf_size,
+			.flags = PERF_REPLAY_SYMBOL | below(2) * PERF_REPLAY_MODULES,
+			.addr = mostly(code_seen + below(8192)), .tid = mostly(0),
 		};
 
 	if (ioctl(fd, PERF_EVENT_IOC_REPLAY, arg))

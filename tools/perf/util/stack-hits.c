@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The files that a sample of a thread at rest needs. Its instruction pointer is in the
- * kernel whatever the thread is doing, so that alone would make no program a hit.
+ * The files that the user frames of a sample need.
  */
 #include <sys/mman.h>
 
 #include "dso.h"
 #include "event.h"
-#include "evsel.h"
 #include "map.h"
 #include "maps.h"
 #include "module-maps.h"
 #include "sample.h"
-#include "sleep-hits.h"
+#include "stack-hits.h"
 #include "thread.h"
 
 static int mark_code_hit(struct map *map, void *data __maybe_unused)
@@ -22,6 +20,20 @@ static int mark_code_hit(struct map *map, void *data __maybe_unused)
 	return 0;
 }
 
+/* By pid, the address spaces whose code is all marked. A process may have 60,000 maps. */
+static struct maps *marked[256];
+
+static struct maps **marked_for(struct thread *thread)
+{
+	return &marked[(u32)thread__pid(thread) % ARRAY_SIZE(marked)];
+}
+
+/* For a process that is new, or has a new map. */
+void thread__forget_stack_hits(struct thread *thread)
+{
+	*marked_for(thread) = NULL;
+}
+
 void thread__mark_stack_hit(struct thread *thread, const struct perf_sample *sample)
 {
 	const struct ip_callchain *chain = sample->callchain;
@@ -29,8 +41,10 @@ void thread__mark_stack_hit(struct thread *thread, const struct perf_sample *sam
 	struct map *map;
 
 	/* Where a dump leads is not known without unwinding it. */
-	if (sample->user_stack.size)
+	if (sample->user_stack.size && *marked_for(thread) != thread__maps(thread)) {
 		maps__for_each_map(thread__maps(thread), mark_code_hit, NULL);
+		*marked_for(thread) = thread__maps(thread);
+	}
 
 	for (u64 i = 0; chain && i < chain->nr; i++) {
 		if (chain->ips[i] >= PERF_CONTEXT_MAX) {

@@ -1,0 +1,59 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# For cases that profile the selftests' spinners.
+
+need_spinners() {
+	need_root
+	need_selftest spinner_a
+	for variant in a b c d; do cp "$(command -v "spinner_$variant")" "$variant"; done
+}
+
+record() { ${RECORDER:-perf} record -q -e cpu-clock -F 250 "$@" >/dev/null; }
+
+# start COMMAND: runs a spinner until the case ends, and waits until it spins. It sets $pid.
+start() {
+	rm -f started
+	"$@" >started &
+	pid=$!
+	at_end "kill -9 $pid 2>/dev/null"
+	wait_for test -s started
+}
+
+# tally COMM [OPTION...]: leaves in "tally" the names of its samples in user mode, with their counts.
+tally() {
+	${READER:-perf} script -G -F comm,misc,ip,sym "${@:2}" >samples
+	awk -v comm="$1" '$1 == comm && $2 == "U" { print $4 }' samples | sort | uniq -c | sort -rn >tally
+}
+
+# named COMM NAME [OPTION...]: nine in ten of its samples have that name, and none that of another.
+named() {
+	local all right
+	tally "$1" "${@:3}"
+	all=$(awk '{ sum += $1 } END { print sum + 0 }' tally)
+	right=$(awk -v name="$2" '$2 == name { sum += $1 } END { print sum + 0 }' tally)
+	[ "$right" -ge 10 ] && [ $((10 * right)) -ge $((9 * all)) ] || fail "$1 is not $2: $(cat tally)"
+	awk -v name="$2" '$2 != name' tally >others
+	lacks others ' (hot|jit)_'
+}
+
+# says REGEX [OPTION...]: of what the report could not name.
+says() {
+	perf report --stdio "${@:2}" >report 2>said
+	has said "$1"
+	lacks report 'Names are missing'
+}
+
+# Takes FILE ARGUMENT..., and runs that file as ./box/app. Its box and its /tmp end with it.
+make_container() {
+	mkdir box
+	cat >contained <<-'END'
+		#!/bin/sh
+		[ $$ = 1 ] || exec unshare -mpf "$0" "$@"
+		mount -t tmpfs box box
+		cp "$1" box/app
+		shift
+		mount -t tmpfs tmp /tmp
+		exec box/app "$@"
+	END
+	chmod +x contained
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The end of a report: how many samples have no name, why, and what to do about it.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <linux/err.h>
+#include <linux/kernel.h>
+
+#include "file-note.h"
+#include "unnamed.h"
+#include "util/addr_location.h"
+#include "util/evlist.h"
+#include "util/hashmap.h"
+#include "util/map.h"
+#include "util/printable.h"
+#include "util/sample.h"
+#include "util/session.h"
+#include "util/symbol.h"
+
+/* No more than this share of the samples is not worth a word. */
+#define QUIET_PERCENT	1
+#define MAX_LINES	10
+
+struct reason {
+	const char *cause, *remedy;
+};
+
+struct line {
+	u64 samples;
+	const char *where;
+	const struct reason *reason;
+};
+
+static const struct reason by_fate[] = {
+	[FILE_ID_ONLY] = {
+		"it was not at its path, and was not copied",
+		"Add it with 'perf buildid-cache -a', or record without -N and with a higher record.copy-limit.",
+	},
+	[FILE_NOT_COPIED] = {
+		"it was not at its path, has no build id, and was not copied",
+		"Give it with --symfs, or record without -N and with a higher record.copy-limit.",
+	},
+	[FILE_MISSED] = {
+		"its process was too short-lived for perf to catch the file",
+		"Give the file with --symfs, or record with --buildid-mmap.",
+	},
+	[FILE_DENIED] = {
+		"it was not at its path, and perf record was not permitted to get it from the process",
+		"Record as root, or give the file with --symfs.",
+	},
+	[FILE_NO_ROOM] = {
+		"it went away, and perf record could hold no more files",
+		"Give it with --symfs, or record with a higher 'ulimit -n' or with --switch-output.",
+	},
+	[FILE_REWRITTEN] = {
+		"the file was overwritten during the recording",
+		"Give the file that ran with --symfs. Install files by renaming them.",
+	},
+};
+
+static const struct reason not_found = {
+	"not found",
+	"Unpack the recording machine's 'perf archive' here, or give the file with --symfs.",
+}, unreadable = {
+	"not readable",
+	"Run the report as a user who may read it.",
+}, other_build = {
+	"its build id differs from the recorded one",
+	"Add the file that ran with 'perf buildid-cache -a', or unpack a 'perf archive'.",
+}, stripped = {
+	"stripped",
+	"Install its debug symbols, or add an unstripped copy with 'perf buildid-cache -u'.",
+}, between_symbols = {
+	"no symbol covers these addresses",
+	"Sort by 'dso,sym' to see them. Assembly functions need a type and a size.",
+}, no_perf_map = {
+	"JIT code without a map",
+	"Have the runtime write this file: 'jcmd PID Compiler.perfmap', 'node --perf-basic-prof'.",
+}, not_in_perf_map = {
+	"JIT code that its map does not list",
+	"Have the runtime write the map again just before the recording ends.",
+}, kernel_hidden = {
+	"kernel.kptr_restrict hides the kernel's addresses",
+	"Set it to 1 or less and record as root, or pass the kernel's vmlinux with -k.",
+}, kernel_not_found = {
+	"the symbols of the recorded kernel were not found",
+	"Pass its vmlinux with -k, or its /proc/kallsyms with --kallsyms.",
+}, module_not_found = {
+	"the symbols of this build of the module were not found",
+	"Add its file with 'perf buildid-cache -a', or load it again.",
+}, kernel_unmapped = {
+	"no record describes this code",
+	"Record with -a and net.core.bpf_jit_kallsyms=1, and without --no-bpf-event.",
+}, maps_lost = {
+	"its mappings were lost when a ring overflowed",
+	"Record with a larger -m, or at a lower rate.",
+}, maps_unrecorded = {
+	"no mapping was recorded for these addresses",
+	"Record as root, in the pid namespace of the host, and without --synth.",
+}, guest = {
+	"a guest or a hypervisor was running",
+	"Use 'perf kvm --guest'.",
+}, cut_short = {
+	"cut short by the size of the stack dump",
+	"Record with a larger one, up to --call-graph dwarf,65528.",
+};
+
+static size_t hash_dso(long key, void *ctx __maybe_unused)
+{
+	return key;
+}
+
+static bool same_dso(long a, long b, void *ctx __maybe_unused)
+{
+	return a == b;
+}
+
+static void count_in_dso(struct unnamed *unnamed, struct dso *dso)
+{
+	long count = 0;
+
+	if (!unnamed->in_dso)
+		unnamed->in_dso = hashmap__new(hash_dso, same_dso, NULL);
+	if (IS_ERR(unnamed->in_dso))
+		return;
+
+	/* The DSO of a BPF program does not outlive its map otherwise. */
+	if (!hashmap__find(unnamed->in_dso, dso, &count))
+		dso__get(dso);
+	hashmap__set(unnamed->in_dso, dso, count + 1, NULL, NULL);
+}
+
+/* For each sample that is in the report, once its callchain has been resolved. */
+void unnamed__count(struct unnamed *unnamed, const struct addr_location *al,
+		    const struct perf_sample *sample)
+{
+	if (al->filtered)
+		return;
+
+	unnamed->samples++;
+	/* Some events have no address, and some samples only account for time. */
+	if (al->sym || !sample->ip)
+		unnamed->cut_short += sample->user_stack.cut_short;
+	else if (al->map)
+		count_in_dso(unnamed, map__dso(al->map));
+	else if (al->cpumode == PERF_RECORD_MISC_USER)
+		unnamed->user_unmapped++;
+	else if (al->cpumode == PERF_RECORD_MISC_KERNEL)
+		unnamed->kernel_unmapped++;
+	else
+		unnamed->in_guest++;
+}
+
+static bool kernel_is_hidden(struct machine *machine)
+{
+	struct map *kernel = machine__kernel_map(machine);
+	struct kmap *kmap = kernel ? __map__kmap(kernel) : NULL;
+
+	/* From the recording's user, or from the report's. */
+	return !kmap || !kmap->ref_reloc_sym || !kmap->ref_reloc_sym->addr ||
+	       (symbol_conf.kptr_restrict && !map__has_symbols(kernel));
+}
+
+static const struct reason *reason_in_kernel(struct dso *dso, struct machine *machine)
+{
+	if (kernel_is_hidden(machine))
+		return &kernel_hidden;
+	if (dso__has_symbols(dso))
+		return &between_symbols;
+
+	return dso__is_kmod(dso) ? &module_not_found : &kernel_not_found;
+}
+
+static const struct reason *reason_in_file(struct dso *dso)
+{
+	int err = *dso__load_errno(dso);
+	unsigned int fate = dso__fate(dso);
+
+	if (is_perf_pid_map_name(dso__long_name(dso)))
+		return dso__has_symbols(dso) ? &not_in_perf_map : &no_perf_map;
+	if (dso__symtab_type(dso) != DSO_BINARY_TYPE__NOT_FOUND)
+		return dso__symsrc_filename(dso) ? &between_symbols : &stripped;
+	if (fate < ARRAY_SIZE(by_fate) && by_fate[fate].cause)
+		return &by_fate[fate];
+	if (err == DSO_LOAD_ERRNO__MISMATCHING_BUILDID ||
+	    err == DSO_LOAD_ERRNO__CANNOT_READ_BUILDID)
+		return &other_build;
+	if (dso__binary_type(dso) != DSO_BINARY_TYPE__NOT_FOUND && !err)
+		return &stripped;
+
+	return err == EACCES ? &unreadable : &not_found;
+}
+
+static int most_first(const void *va, const void *vb)
+{
+	const struct line *a = va, *b = vb;
+
+	if (a->samples != b->samples)
+		return a->samples < b->samples ? 1 : -1;
+
+	return strcmp(a->where, b->where);
+}
+
+static void print_lines(const struct line *lines, size_t nr, u64 samples, FILE *out)
+{
+	u64 sum = 0, rest = 0;
+
+	for (size_t i = 0; i < nr; i++)
+		sum += lines[i].samples;
+	if (sum * 100 <= samples * QUIET_PERCENT)
+		return;
+
+	fprintf(out, "Names are missing from %.1f%% of the samples:\n", 100.0 * sum / samples);
+	for (size_t i = 0; i < nr; i++) {
+		if (i >= MAX_LINES || !lines[i].samples) {
+			rest += lines[i].samples;
+			continue;
+		}
+
+		fprintf(out, "%7.1f%%  %s: %s\n          %s\n", 100.0 * lines[i].samples / samples,
+			printable(lines[i].where), lines[i].reason->cause, lines[i].reason->remedy);
+	}
+
+	if (rest)
+		fprintf(out, "%7.1f%%  elsewhere\n", 100.0 * rest / samples);
+}
+
+void unnamed__fprintf(struct unnamed *unnamed, struct perf_session *session, FILE *out)
+{
+	struct machine *machine = &session->machines.host;
+	bool lost = session->evlist->stats.nr_events[PERF_RECORD_LOST];
+	const struct line fixed[] = {
+		{ unnamed->user_unmapped, "user code", lost ? &maps_lost : &maps_unrecorded },
+		{ unnamed->kernel_unmapped, "kernel code",
+		  kernel_is_hidden(machine) ? &kernel_hidden : &kernel_unmapped },
+		{ unnamed->in_guest, "other code", &guest },
+		{ unnamed->cut_short, "callchains", &cut_short },
+	};
+	size_t dsos = IS_ERR_OR_NULL(unnamed->in_dso) ? 0 : hashmap__size(unnamed->in_dso);
+	struct line *lines = calloc(ARRAY_SIZE(fixed) + dsos, sizeof(*lines));
+	size_t bucket, nr = ARRAY_SIZE(fixed);
+	struct hashmap_entry *entry;
+
+	if (!lines)
+		return;
+
+	memcpy(lines, fixed, sizeof(fixed));
+	if (dsos) {
+		hashmap__for_each_entry(unnamed->in_dso, entry, bucket) {
+			struct dso *dso = (struct dso *)entry->key;
+
+			lines[nr++] = (struct line){
+				.samples = entry->value,
+				.where	 = dso__long_name(dso),
+				.reason	 = dso__kernel(dso) ? reason_in_kernel(dso, machine) :
+							      reason_in_file(dso),
+			};
+		}
+	}
+
+	qsort(lines, nr, sizeof(*lines), most_first);
+	print_lines(lines, nr, unnamed->samples, out);
+	free(lines);
+}
+
+void unnamed__exit(struct unnamed *unnamed)
+{
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	if (!IS_ERR_OR_NULL(unnamed->in_dso)) {
+		hashmap__for_each_entry(unnamed->in_dso, entry, bucket)
+			dso__put((struct dso *)entry->key);
+	}
+
+	hashmap__free(unnamed->in_dso);
+	*unnamed = (struct unnamed){};
+}

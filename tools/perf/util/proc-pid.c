@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * After "unshare --pid --fork", /proc still numbers tasks as an outer namespace
+ * does, while the kernel's records and system calls number them as perf's does.
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <linux/string.h>
+
+#include "proc-pid.h"
+
+/* MAX_PID_NS_LEVEL, and the outermost. */
+#define MAX_LEVELS	33
+
+#ifndef PIDFD_THREAD
+#define PIDFD_THREAD	O_EXCL
+#endif
+
+/* How many namespaces perf's is below that of /proc. */
+static int depth;
+
+/* Reads the numbers on the line of @path that starts with @label, and returns their count. */
+static int read_pids(const char *path, const char *label, pid_t *pids)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL, *at;
+	size_t size = 0;
+	int nr = 0;
+
+	if (!file)
+		return 0;
+
+	while (!nr && getline(&line, &size, file) > 0) {
+		if (!strstarts(line, label))
+			continue;
+
+		for (at = line + strlen(label); *at == '\t' && nr < MAX_LEVELS; nr++)
+			pids[nr] = strtol(at, &at, 10);
+	}
+
+	free(line);
+	fclose(file);
+	return nr;
+}
+
+static int read_levels(pid_t in_proc, pid_t *pids)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/status", in_proc);
+	return read_pids(path, "NSpid:", pids);
+}
+
+static void find_depth(void)
+{
+	pid_t pids[MAX_LEVELS];
+	int levels = read_pids("/proc/self/status", "NSpid:", pids);
+
+	depth = levels ? levels - 1 : 0;
+}
+
+static bool proc_is_own(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, find_depth);
+	return !depth;
+}
+
+pid_t proc_pid(pid_t pid)
+{
+	pid_t pids[MAX_LEVELS];
+	char path[64];
+	int fd, nr;
+
+	if (pid <= 0 || proc_is_own())
+		return pid;
+
+	fd = syscall(__NR_pidfd_open, pid, PIDFD_THREAD);
+	if (fd < 0)
+		return 0;
+
+	snprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
+	nr = read_pids(path, "Pid:", pids);
+	close(fd);
+	return nr && pids[0] > 0 ? pids[0] : 0;
+}
+
+pid_t own_pid(pid_t in_proc)
+{
+	pid_t pids[MAX_LEVELS];
+
+	if (in_proc <= 0 || proc_is_own())
+		return in_proc;
+
+	/* A namespace beside perf's has numbers at the same depth. */
+	if (read_levels(in_proc, pids) <= depth || proc_pid(pids[depth]) != in_proc)
+		return 0;
+
+	return pids[depth];
+}
+
+pid_t innermost_pid(pid_t pid)
+{
+	pid_t pids[MAX_LEVELS];
+	int levels = read_levels(proc_pid(pid), pids);
+
+	if (levels)
+		return pids[levels - 1];
+
+	/* A kernel without pid namespaces has no such line. */
+	return getpgid(pid) < 0 ? 0 : pid;
+}

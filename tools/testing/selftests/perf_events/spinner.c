@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * spinner HOW MS [NAME]: uses MS of CPU time in one function, which is somewhere that
+ * a profiler may fail to name. It prints a line when it starts to.
+ *
+ * It is built several times, with the same code at the same addresses and another
+ * VARIANT in the names, so a profiler that reads the wrong file finds a wrong name.
+ */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <sys/time.h>
+
+#include "bpf_programs.h"
+#include "helpers.h"
+
+#define JOIN_(a, b)	a##b
+#define JOIN(a, b)	JOIN_(a, b)
+#define hot		JOIN(hot_, VARIANT)
+#define outer		JOIN(outer_, VARIANT)
+#define OWN_FRAME	__attribute__((__noipa__))
+#define OWN_PAGE	__attribute__((__section__("own_page"), __aligned__(PAGE)))
+
+#define PAGE		4096
+#define CODE		(PROT_READ | PROT_EXEC)
+#define ANONYMOUS	(MAP_PRIVATE | MAP_ANONYMOUS)
+
+extern char __executable_start[];
+static char **arguments;
+
+/* A copy of this runs anywhere. */
+OWN_FRAME OWN_PAGE void hot(void)
+{
+	for (;;)
+		asm volatile("");
+}
+
+static void leave(int number)
+{
+	_exit(0);
+}
+
+static void start_clock(void)
+{
+	long ms = atol(arguments[2]);
+	struct itimerval time = { .it_value = { ms / 1000, ms % 1000 * 1000 } };
+
+	signal(SIGPROF, leave);
+	setitimer(ITIMER_PROF, &time, NULL);
+	dprintf(STDOUT_FILENO, "%d\n", getpid());
+}
+
+OWN_FRAME void outer(void (*code)(void))
+{
+	start_clock();
+	code();
+	exit(1);
+}
+
+static void *copy_of_hot(void *where)
+{
+	static char page[PAGE];
+	char *code;
+
+	memcpy(page, hot, PAGE);
+	code = mmap(where, PAGE, PROT_READ | PROT_WRITE, ANONYMOUS | (where ? MAP_FIXED : 0), -1, 0);
+	must(code != MAP_FAILED);
+	memcpy(code, page, PAGE);
+	__builtin___clear_cache(code, code + PAGE);
+	must(!mprotect(code, PAGE, CODE));
+	return code;
+}
+
+static void *listed(void *code)
+{
+	char path[32];
+	FILE *map;
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	map = fopen(path, "w");
+	must(map);
+	fprintf(map, "%lx 40 %s\n", (unsigned long)code, arguments[3]);
+	fclose(map);
+	return code;
+}
+
+static void *hot_in_memfd(void)
+{
+	int fd = memfd_create("code", 0);
+
+	must(write(fd, hot, PAGE) == PAGE);
+	return mmap(NULL, PAGE, CODE, MAP_SHARED, fd, 0);
+}
+
+static void run_from_memfd(void)
+{
+	int self = open("/proc/self/exe", O_RDONLY), fd = memfd_create("program", MFD_CLOEXEC);
+
+	while (sendfile(fd, self, NULL, 1 << 30) > 0)
+		continue;
+	arguments[1] = "plain";
+	fexecve(fd, arguments, environ);
+	exit(1);
+}
+
+/* Maps the page of hot(), and the one before it, as a library's would be. */
+static char *hot_as_library(void)
+{
+	char *room = mmap(NULL, 3 * PAGE, PROT_NONE, ANONYMOUS, -1, 0);
+	char *code = mmap(room, 2 * PAGE, CODE, MAP_PRIVATE | MAP_FIXED,
+			  open("/proc/self/exe", O_RDONLY), (char *)hot - __executable_start - PAGE);
+
+	must(code != MAP_FAILED);
+	return code + PAGE;
+}
+
+static void *jit_where_a_library_was(void)
+{
+	char *code = hot_as_library();
+
+	munmap(code - PAGE, 2 * PAGE);
+	return copy_of_hot(code);
+}
+
+static void under_a_large_frame(void)
+{
+	char room[20000];
+
+	asm volatile("" : : "r" (room) : "memory");
+	outer(hot);
+	asm volatile("" : : "r" (room) : "memory");
+}
+
+static void in_bpf(void)
+{
+	static const struct bpf_insn code[] = {
+		{ .code = BPF_ALU64 | BPF_MOV | BPF_K, .imm = 2000 },
+		{ .code = BPF_ALU64 | BPF_SUB | BPF_K, .imm = 1 },
+		{ .code = BPF_JMP | BPF_JNE | BPF_K, .off = -2 },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	char packet[64] = {};
+	union bpf_attr load, run;
+
+	memset(&load, 0, sizeof(load));
+	load.prog_type = BPF_PROG_TYPE_SOCKET_FILTER;
+	load.insns = (uintptr_t)code;
+	load.insn_cnt = ARRAY_SIZE(code);
+	load.license = (uintptr_t)"GPL";
+	snprintf(load.prog_name, sizeof(load.prog_name), "%s", arguments[3]);
+
+	memset(&run, 0, sizeof(run));
+	run.test.prog_fd = sys_bpf(BPF_PROG_LOAD, &load);
+	run.test.data_in = (uintptr_t)packet;
+	run.test.data_size_in = sizeof(packet);
+	run.test.repeat = 1000;
+
+	start_clock();
+	while (!sys_bpf(BPF_PROG_TEST_RUN, &run))
+		continue;
+}
+
+int main(int argc, char **argv)
+{
+	const char *how = argc > 2 ? argv[1] : "";
+
+	arguments = argv;
+	if (!strcmp(how, "plain"))
+		outer(hot);
+	else if (!strcmp(how, "idle"))
+		outer((void *)pause);
+	else if (!strcmp(how, "deep"))
+		under_a_large_frame();
+	else if (!strcmp(how, "memfd"))
+		run_from_memfd();
+	else if (!strcmp(how, "moved"))
+		outer(copy_of_hot(hot));
+	else if (!strcmp(how, "moved-library"))
+		outer(copy_of_hot(hot_as_library()));
+	else if (!strcmp(how, "after-library"))
+		outer(copy_of_hot(hot_as_library() + PAGE));
+	else if (!strcmp(how, "over-library"))
+		outer(jit_where_a_library_was());
+	else if (!strcmp(how, "unlisted"))
+		outer(copy_of_hot(NULL));
+	else if (argc > 3 && !strcmp(how, "jit"))
+		outer(listed(copy_of_hot(NULL)));
+	else if (argc > 3 && !strcmp(how, "jit-memfd"))
+		outer(listed(hot_in_memfd()));
+	else if (argc > 3 && !strcmp(how, "jit-in-program"))
+		outer(listed(copy_of_hot(hot)));
+	else if (argc > 3 && !strcmp(how, "bpf"))
+		in_bpf();
+
+	fprintf(stderr, "spinner: cannot spin as '%s'\n", how);
+	return 1;
+}
