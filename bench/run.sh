@@ -13,10 +13,10 @@ for name in "${names[@]}"; do [ -e "bench/guest/$name.sh" ] || die "there is no 
 
 scripts/build.sh kernel modules perf perf-stock tests
 mkdir "$DIR"
-cp bench/*lib.sh "$cache/series/tests-$variant"/{crowd,clone_module,duty} "$DIR"
+cp bench/*lib.sh "$cache/series/tests-$variant"/{crowd,clone_module,duty,spinner_?} "$DIR"
 [ "$arch" != "$host" ] || need elfutils:eu-stack
 [ "$arch" != "$host" ] || cp "$(command -v eu-stack)" "$DIR"
-for name in busy_b stuck; do
+for name in busy_a busy_b stuck; do
 	"${cross}strip" -g -o "$DIR/$name.ko" "$cache/series/tests-$variant/built_modules/$name.ko"
 done
 for file in bench/*.c; do

@@ -11,7 +11,7 @@ need clang libclang-rt-dev:usr/share/doc/libclang-rt-dev llvm:llvm-symbolizer
 
 # Only these are instrumented. They take the place of their copies in perf's own objects.
 sources=(cost-{print,table,warn} damage data envelope evsel feature-layout header kernel-facts map-id
-	memswap pipe-header record-layout session throttle tool unknown unswap zstd waits/{chains,json,print,records,waits})
+	memswap names/file-note pipe-header record-layout session throttle tool unknown unswap zstd waits/{chains,json,print,records,waits})
 
 build() {
 	local flags name libs
