@@ -12,14 +12,14 @@ make fuzz                 libFuzzer on the reading of perf.data [FUZZ_SECONDS=60
 make stress               random ioctls against a storm, on the debug kernel [CALLS=1000000 SEED=1]
 make test-base            the base's own tests, stock against patched
 make lint                 checkpatch, sparse, W=1, kernel-doc, Sphinx and shellcheck
-make check-series         build each patch, and other configurations [CHECKS='name ...' FROM=NNNN]
+make check-series         build each patch and topic, and other configurations [CHECKS='name ...' FROM=NNNN]
 make install              perf, its man pages and completion [PREFIX=/usr/local DESTDIR=dir]
 make deb CONFIG=file      build/deb/: kernel packages, with the series' options on
 make dist                 build/perf-series-<version>.tar.gz: the patches, for git am
 make perf                 build/perf and build/perf-stock, for this machine
 make kernel               build/<ARCH>/vmlinux
 make menuconfig           choose the series' options for the guest kernels
-make series               build/series/: a cover letter and patches for git am
+make series               patches for git am: all in build/series/, and by topic in build/topics/
 make apply LINUX=dir      patch your own 6.12.y tree, all or nothing
 make tree                 assemble build/linux, to edit [PATCH=NNNN stops at that patch]
 make refresh PATCH=NNNN   carry the edits in build/linux back [FILES='path ...']

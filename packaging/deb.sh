@@ -32,7 +32,7 @@ mkdir -p "$objects" && cp "$config" "$objects/.config"
 step "Configuring the packaged kernel" kernel_make "$tree" "$objects" olddefconfig
 for option in "${options[@]}"; do
 	grep -qx "CONFIG_$option=y" "$objects/.config" ||
-		die "CONFIG='$CONFIG' lacks something that CONFIG_$option depends on: see init/Kconfig.perf*"
+		die "CONFIG='$CONFIG' lacks something that CONFIG_$option depends on: see $tree/init/Kconfig"
 done
 
 # The suffix keeps these packages apart from the distribution's. They land beside the objects.

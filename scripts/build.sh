@@ -8,28 +8,50 @@
 . "$(dirname "$0")/lib.sh"
 lock_cache
 need git rsync xz-utils:xz make gcc libc6-dev:usr/include/stdio.h flex bison bc perl ccache \
-	pkg-config cpio ${1:+busybox-static:busybox "qemu-system-$qemu_package:qemu-system-$cpu"} \
-	libelf-dev:usr/include/libelf.h libdw-dev:usr/include/elfutils/libdw.h \
+	pkg-config cpio libelf-dev:usr/include/libelf.h libdw-dev:usr/include/elfutils/libdw.h \
 	libc6-dbg:usr/share/doc/libc6-dbg libssl-dev:usr/include/openssl/ssl.h \
-	libzstd-dev:usr/include/zstd.h \
-	libtraceevent-dev:usr/include/traceevent/event-parse.h ${cross:+"gcc-${cpu/_/-}-linux-gnu:${cross}gcc"} \
-	${cross:+"libc6-dev-$debarch-cross:usr/$cpu-linux-gnu/include/stdio.h"}
+	libzstd-dev:usr/include/zstd.h libtraceevent-dev:usr/include/traceevent/event-parse.h
+if [ $# != 0 ]; then
+	need busybox-static:busybox "qemu-system-$qemu_package:qemu-system-$cpu"
+fi
+if [ -n "$cross" ]; then
+	need "gcc-${cpu/_/-}-linux-gnu:${cross}gcc" \
+		"libc6-dev-$debarch-cross:usr/$cpu-linux-gnu/include/stdio.h"
+fi
 PATCH='' "$top/scripts/tree.sh" assemble
 [ $# != 0 ] || exit 0
 source=$cache/$flavour/linux
 
 # when_stale STAMP NAME COMMAND -- FIND-ARGS: an interrupted step leaves no stamp, so it is redone.
 when_stale() {
-	local stamp=$1 name=$2 command=$3
+	local stamp=$1 name=$2 command=$3 newer
 	shift 4
-	[ ! -e "$stamp" ] || [ -n "$(find "$@" -newer "$stamp" -print -quit)" ] || return 0
-	mkdir -p "${stamp%/*}" && rm -f "$stamp" && touch "$stamp.new"
+	if [ -e "$stamp" ]; then
+		newer=$(find "$@" -newer "$stamp" -print -quit)
+		[ -n "$newer" ] || return 0
+	fi
+	mkdir -p "${stamp%/*}"
+	rm -f "$stamp"
+	touch "$stamp.new"
 	step "$name" "$command"
 	mv "$stamp.new" "$stamp"
 }
 
-# Keeps a copy in the cache whose age says when the content last changed.
-remember() { mkdir -p "${1%/*}" && cat >"$tmp/remember" && install -C -m 644 "$tmp/remember" "$1"; }
+# What the guest needs, and the series' options: those of make menuconfig, or else all.
+wanted_config() {
+	local chosen=$top/build/options.config
+	cat "$top"/scripts/configs/{common,"$arch"}.config
+	if [ "$debug" = 1 ]; then
+		cat "$top/scripts/configs/debug.config"
+	fi
+	if [ "$flavour" = stock ]; then
+		return
+	elif [ -e "$chosen" ]; then
+		cat "$chosen"
+	else
+		series_options | sed 's/.*/CONFIG_&=y/'
+	fi
+}
 
 make_kernel() {
 	if [ "$kernel/wanted.config" -nt "$kernel/.config" ]; then
@@ -57,23 +79,29 @@ fetch_packages() {
 	apt-get "${apt[@]}" install -dy --no-install-recommends "${@:2}"
 }
 
+unpack_packages() {
+	local file
+	for file in "$tmp"/archives/*.deb; do
+		dpkg -x "$file" "$1"
+	done
+}
+
 # Another architecture's packages, unpacked in the cache: no multiarch.
 make_sysroot() {
-	local file
 	touch "$tmp/status"
 	fetch_packages "$tmp/status" busybox-static bash util-linux libc6-dbg libdw-dev libtraceevent-dev libzstd-dev
 	# The cross compiler brings its own C library to link with.
 	rm -f "$tmp"/archives/{libc6-dev,linux-libc-dev}_*.deb
-	for file in "$tmp"/archives/*.deb; do dpkg -x "$file" "$sysroot"; done
+	unpack_packages "$sysroot"
+	# Absolute links would lead to this machine's own files.
 	find "$sysroot" -lname '/*' -printf "$sysroot%l\0%p\0" | xargs -0rn2 ln -sfn
 }
 
 # Unpacked too, since installing a server would start it. What this machine has is left out.
 make_servers() {
-	local file
 	fetch_packages /var/lib/dpkg/status nginx postgresql procps python3 redis-server redis-tools wrk
 	mkdir -p "$cache/servers/usr"
-	for file in "$tmp"/archives/*.deb; do dpkg -x "$file" "$cache/servers"; done
+	unpack_packages "$cache/servers"
 }
 
 make_installed() {
@@ -88,9 +116,11 @@ make_perf() {
 		NO_{SLANG,LIBUNWIND,LIBCRYPTO,LIBNUMA,LIBAUDIT,LIBPFM4,CAPSTONE,LIBBABELTRACE}=1
 		NO_{JVMTI,LIBDEBUGINFOD,SHELLCHECK,PERF_READ_VDSO32,PERF_READ_VDSOX32}=1)
 	[ "$which" = series ] || options+=(WERROR=0)
-	[ -z "$cross" ] || options+=(PKG_CONFIG=pkg-config EXTRA_CFLAGS="-idirafter $sysroot/usr/include"
-		LDFLAGS="-L$libs -Wl,-rpath-link,$libs:$sysroot/lib/$cpu-linux-gnu")
-	[ -z "$cross" ] || export PKG_CONFIG_LIBDIR=$libs/pkgconfig PKG_CONFIG_SYSROOT_DIR=$sysroot
+	if [ -n "$cross" ]; then
+		options+=(PKG_CONFIG=pkg-config EXTRA_CFLAGS="-idirafter $sysroot/usr/include")
+		options+=(LDFLAGS="-L$libs -Wl,-rpath-link,$libs:$sysroot/lib/$cpu-linux-gnu")
+		export PKG_CONFIG_LIBDIR=$libs/pkgconfig PKG_CONFIG_SYSROOT_DIR=$sysroot
+	fi
 	CCACHE_BASEDIR=$cache/$which sub_make -C "$cache/$which/linux/tools/perf" -f Makefile.perf \
 		O="$objects" ARCH="${arch/x86_64/x86}" CROSS_COMPILE="$cross" CC="ccache ${cross}gcc" \
 		"${options[@]}" "$objects/perf"
@@ -103,43 +133,70 @@ make_tests() {
 		CROSS_COMPILE="$cross"
 }
 
-[ -z "$cross" ] || [ -e "$sysroot/done" ] ||
-	{ step "Fetching $arch libraries" make_sysroot; touch "$sysroot/done"; }
+# build_kernel kernel|modules
+build_kernel() {
+	mkdir -p "$kernel"
+	wanted_config >"$tmp/wanted.config"
+	# With -C, the copy's age says when its content last changed.
+	install -C -m 644 "$tmp/wanted.config" "$kernel/wanted.config"
+	when_stale "$kernel/$1.stamp" "Building the $flavour $variant $1" "make_$1" -- \
+		"$kernel/wanted.config" "$source" \( -name tools -o -name Documentation \) -prune -o
+	[ "$flavour" = stock ] || ln -sf "$kernel/vmlinux" "$top/build/$variant/"
+}
+
+# when_perf_is_stale NAME COMMAND: for the tree $which, whose objects are in $objects.
+when_perf_is_stale() {
+	when_stale "$objects/stamp" "$1" "$2" -- \
+		"$cache/$which"/linux/tools/{perf,lib,include} -path '*/tests/shell' -prune -o
+}
+
+# build_perf NAME series|stock
+build_perf() {
+	local which=$2 objects=$cache/$2/perf-$arch
+	when_perf_is_stale "Building $1 for $arch" make_perf
+	install -C "$objects/perf" "$top/build/${cross:+$arch/}$1"
+}
+
+build_installed() {
+	local which objects
+	need_installed_perf
+	for which in series stock; do
+		objects=$cache/$which/perf-usual
+		when_perf_is_stale "Building the $which perf as installed" make_installed
+	done
+}
+
+build_servers() {
+	need default-jdk-headless:javac
+	when_stale "$cache/servers/stamp" "Fetching the servers" make_servers -- \
+		/var/lib/dpkg/status "$top/scripts/build.sh"
+}
+
+build_tests() {
+	local objects=$cache/series/tests-$variant
+	when_stale "$objects/stamp" "Building the $variant selftests" make_tests -- \
+		"$tree/tools/testing/selftests/perf_events" "$kernel/vmlinux"
+}
+
+menuconfig() {
+	need libncurses-dev:usr/include/ncurses.h
+	git -C "$stack" diff base HEAD -- init/Kconfig >"$tmp/hunks"
+	sed -n '/^+++ /d; s/^+//p' "$tmp/hunks" >"$tmp/Kconfig"
+	SERIES_KCONFIG=$tmp/Kconfig KCONFIG_CONFIG=$top/build/options.config \
+		kernel_make "$tree" "$cache/series/menuconfig" KBUILD_KCONFIG="$top/Kconfig" menuconfig
+}
+
+if [ -n "$cross" ] && [ ! -e "$sysroot/done" ]; then
+	step "Fetching $arch libraries" make_sysroot
+	touch "$sysroot/done"
+fi
 mkdir -p "$top/build/$variant"
 for what; do
 	case $what in
-	kernel | modules)
-		(cd "$top" && cat scripts/configs/{common,"$arch"}.config
-			[ "$debug" != 1 ] || cat scripts/configs/debug.config
-			[ "$flavour" = stock ] || cat build/options.config 2>/dev/null ||
-				sed -n 's/^config \(.*\)/CONFIG_\1=y/p' init/Kconfig.perf*) |
-			remember "$kernel/wanted.config"
-		when_stale "$kernel/$what.stamp" "Building the $flavour $variant $what" "make_$what" -- \
-			"$kernel/wanted.config" "$source" \( -name tools -o -name Documentation \) -prune -o
-		[ "$flavour" = stock ] || ln -sf "$kernel/vmlinux" "$top/build/$variant/" ;;
-	perf | perf-stock)
-		which=series && [ "$what" = perf ] || which=stock
-		objects=$cache/$which/perf-$arch
-		when_stale "$objects/stamp" "Building $what for $arch" make_perf -- \
-			"$cache/$which"/linux/tools/{perf,lib,include} -path '*/tests/shell' -prune -o
-		install -C "$objects/perf" "$top/build/${cross:+$arch/}$what" ;;
-	installed)
-		need_installed_perf
-		for which in series stock; do
-			when_stale "$cache/$which/perf-usual/stamp" "Building the $which perf as installed" \
-				make_installed -- "$cache/$which"/linux/tools/{perf,lib,include} -path '*/tests/shell' -prune -o
-		done ;;
-	servers)
-		need default-jdk-headless:javac
-		when_stale "$cache/servers/stamp" "Fetching the servers" make_servers -- \
-			/var/lib/dpkg/status "$top/scripts/build.sh" ;;
-	tests)
-		objects=$cache/series/tests-$variant
-		when_stale "$objects/stamp" "Building the $variant selftests" make_tests -- \
-			"$tree/tools/testing/selftests/perf_events" "$kernel/vmlinux" ;;
-	menuconfig)
-		need libncurses-dev:usr/include/ncurses.h
-		KCONFIG_CONFIG=$top/build/options.config kernel_make "$tree" "$cache/series/menuconfig" \
-			KBUILD_KCONFIG="$top/Kconfig" menuconfig ;;
+	kernel | modules) build_kernel "$what" ;;
+	perf) build_perf perf series ;;
+	perf-stock) build_perf perf-stock stock ;;
+	installed | servers | tests) "build_$what" ;;
+	menuconfig) menuconfig ;;
 	esac
 done

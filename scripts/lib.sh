@@ -17,8 +17,15 @@ mkdir -p "$cache/log" "$top/build"
 # A script that was killed has left its folder behind; one that lives holds a lock on it.
 # One that ends meanwhile takes its folder away under find, which is no error.
 find "$cache" -maxdepth 1 -name 'tmp.*' -mmin +1 -exec flock -n {} rm -rf {} \; 2>/dev/null || true
-tmp=$(mktemp -d "$cache/tmp.XXXXXX") && exec 8<"$tmp" && flock 8
-trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$tmp"' EXIT
+tmp=$(mktemp -d "$cache/tmp.XXXXXX")
+exec 8<"$tmp"
+flock 8
+
+clean_up() {
+	jobs -p | xargs -r kill 2>/dev/null || true
+	rm -rf "$tmp"
+}
+trap clean_up EXIT
 
 host=$(uname -m | sed 's/aarch64/arm64/; s/s390x/s390/')
 arch=${ARCH:-x86_64} debug=${DEBUG:-0}
@@ -52,27 +59,43 @@ kernel_make() {
 
 # step NAME COMMAND: runs COMMAND into a log, and shows that it is alive.
 step() {
-	local log=$cache/log/${1//[^[:alnum:]]/-}.log start=$SECONDS pid ticks=0
+	local log=$cache/log/${1//[^[:alnum:]]/-}.log start=$SECONDS pid ticks=0 lines last
 	say "$1"
 	"${@:2}" >"$log" 2>&1 </dev/null &
 	pid=$!
 	while kill -0 $pid 2>/dev/null; do
 		sleep 0.1
-		((++ticks % 200)) || printf '    %4d s, %d lines: %.60s\n' $((SECONDS - start)) \
-			"$(wc -l <"$log")" "$(tail -n 1 "$log")" >&2
+		ticks=$((ticks + 1))
+		if ((ticks % 200 == 0)); then
+			lines=$(wc -l <"$log")
+			last=$(tail -n 1 "$log")
+			printf '    %4d s, %d lines: %.60s\n' $((SECONDS - start)) "$lines" "$last" >&2
+		fi
 	done
-	wait $pid || { tail -n 30 "$log" >&2; die "'$1' failed; its log is $log"; }
+	if ! wait $pid; then
+		tail -n 30 "$log" >&2
+		die "'$1' failed; its log is $log"
+	fi
 }
 
 # One writer at a time in the cache. Scripts that the holder starts inherit the lock.
 lock_cache() {
 	[ -z "${CACHE_LOCKED:-}" ] || return 0
 	exec 9>"$cache/lock"
-	flock -n 9 || { say "Waiting for another make that uses $cache"; flock 9; }
+	if ! flock -n 9; then
+		say "Waiting for another make that uses $cache"
+		flock 9
+	fi
 	export CACHE_LOCKED=1
 }
 
-as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+as_root() {
+	if [ "$(id -u)" = 0 ]; then
+		"$@"
+	else
+		sudo "$@"
+	fi
+}
 
 # need PACKAGE[:PROOF]...: PROOF is a command, or a file, that shows the package is there.
 need() {
@@ -98,7 +121,11 @@ need_installed_perf() {
 }
 
 # The features of the series that a configuration can turn on and off, without CONFIG_.
-series_options() { awk '$1 == "config" { name = $2 } $1 == "bool" { print name }' "$top"/init/Kconfig.perf*; }
+series_options() {
+	awk '/^\+config PERF_/ { name = $2; next }
+		name && /^\+\tbool "/ { print name }
+		{ name = "" }' "$top"/patches/*.patch
+}
 
 # linux_version DIR: prints 6.12.N, or fails.
 linux_version() {

@@ -18,19 +18,50 @@ g() { git -C "$stack" -c user.name=series -c user.email=series "$@"; }
 message() { sed '/^---$/,$d' "$1"; }
 added() { sed -n '/^diff --git /Q; /^---$/,$s/^Adds: //p' "$1"; }
 hunks() { sed -n '/^diff --git /,$p' "$1"; }
-copy() { (cd "$1" && xargs -rd '\n' cp --parents -t "$2"); }
+touched() { sed -n 's|^diff --git a/\([^ ]*\) .*|\1|p' /dev/null "$@"; }
 ours() { [ ! -e "$base/$1" ]; }
+
+# copy FROM TO <FILES: each keeps its path.
+copy() (
+	cd "$1"
+	xargs -rd '\n' cp --parents -t "$2"
+)
+
+# Of the files on stdin, those that the base has, and those that it has not.
+only_theirs() {
+	local file
+	while read -r file; do
+		ours "$file" || echo "$file"
+	done
+}
+
+only_ours() {
+	local file
+	while read -r file; do
+		! ours "$file" || echo "$file"
+	done
+}
+
+# commit_all OPTION...
+commit_all() {
+	g add -Af
+	g commit -q --allow-empty "$@"
+}
 
 # Lists the files of $tree that differ from what was put there.
 edited() {
 	local file
 	[ -e "$tree.stamp" ] || return 0
-	{ find "$tree" -type f -cnewer "$tree.stamp" -printf '%P\n'; g ls-tree -r --name-only assembled; } |
-		sort -u | sed -E '/(~|\.rej|\.orig|\.swp|\.pyc)$/d' >"$tmp/candidates"
 	GIT_INDEX_FILE=$tmp/index g read-tree assembled
 	GIT_INDEX_FILE=$tmp/index g --work-tree="$tree" diff --name-only --diff-filter=M
-	g ls-tree -r --name-only assembled | sort | comm -13 - "$tmp/candidates" |
-		while read -r file; do cmp -s "$base/$file" "$tree/$file" || echo "$file"; done
+
+	# The stack does not know the other files, so those are compared with the base.
+	g ls-tree -r --name-only assembled | sort >"$tmp/known"
+	find "$tree" -type f -cnewer "$tree.stamp" -printf '%P\n' | sort >"$tmp/recent"
+	comm -13 "$tmp/known" "$tmp/recent" | sed -E '/(~|\.rej|\.orig|\.swp|\.pyc)$/d' >"$tmp/others"
+	while read -r file; do
+		cmp -s "$base/$file" "$tree/$file" || echo "$file"
+	done <"$tmp/others"
 }
 
 unpack() {
@@ -47,7 +78,9 @@ unpack() {
 	mkdir "$cache"/{stock,series}
 	mv "$tmp/linux" "$base"
 	cp -a --reflink=auto "$base" "$tree"
-	git init -q "$stack" && g commit -q --allow-empty -m base && g tag assembled
+	git init -q "$stack"
+	commit_all -m base
+	g tag assembled
 	touch "$tree.stamp"
 }
 
@@ -56,63 +89,94 @@ get_base() {
 	if [ -z "${LINUX:-}" ] && ! grep -qsx ID=debian /etc/os-release; then
 		need curl ca-certificates:etc/ssl/certs/ca-certificates.crt
 		source=$cache/linux-6.12.122.tar.xz
-		[ -e "$source" ] || step "Downloading Linux" curl -fLo "$tmp/download" \
-			"https://cdn.kernel.org/pub/linux/kernel/v6.x/${source##*/}"
-		[ -e "$source" ] || mv "$tmp/download" "$source"
+		if [ ! -e "$source" ]; then
+			step "Downloading Linux" curl -fLo "$tmp/download" \
+				"https://cdn.kernel.org/pub/linux/kernel/v6.x/${source##*/}"
+			mv "$tmp/download" "$source"
+		fi
 	elif [ -z "${LINUX:-}" ]; then
 		need "linux-source-6.12:$source"
 	fi
 	[ -e "$source" ] || die "LINUX=$source: no such tree or tarball"
 	id=$(find "$(realpath "$source")" -name .git -prune -o -type f -printf '%p %s %T@\n' | cksum)
 	[ "$id" != "$(cat "$cache/base.id" 2>/dev/null)" ] || return 0
-	[ ! -e "$cache/base.id" ] || [ -z "$(edited)" ] ||
+	if [ -e "$cache/base.id" ] && [ -n "$(edited)" ]; then
 		die "the base has changed, but $tree has edits: save them, then delete $cache/base.id"
+	fi
 	step "Unpacking the base" unpack "$source"
 	echo "$id" >"$cache/base.id"
 }
 
-# build_stack [LAST]: stops after the patch LAST, of which it keeps the hunks that fit.
+# Everything that a stack is made from: the patches, and the files that they add with their modes.
+print_inputs() (
+	cd "$top"
+	printf '%s\n' "${patches[@]##*/}"
+	cat "${patches[@]}"
+	sed -n 's/^Adds: //p' "${patches[@]}" >"$tmp/added"
+	xargs -rd '\n' cat <"$tmp/added"
+	xargs -rd '\n' stat -c %A <"$tmp/added"
+)
+
+# apply_patch PATCH [LAST]: of the patch LAST, it keeps the hunks that fit.
+apply_patch() {
+	local name=${1##*/}
+	hunks "$1" >"$tmp/hunks"
+	if [ -s "$tmp/hunks" ] && ! g apply "$tmp/hunks"; then
+		[ "$1" = "${2:-}" ] || die "$name does not fit $base; 'make tree PATCH=${name%%-*}' helps to mend it"
+		g apply --reject "$tmp/hunks" || find "$stack" -name '*.rej' -exec cat {} \; -delete
+	fi
+
+	added "$1" >"$tmp/added"
+	copy "$top" "$stack" <"$tmp/added"
+	mkdir -p "$stack/tools"
+	sed -n '\|^include/uapi/|p' "$tmp/added" | copy "$top" "$stack/tools"
+	message "$1" | commit_all --cleanup=whitespace -F -
+}
+
+# build_stack [LAST]: stops after the patch LAST.
 build_stack() {
-	local patch file id
-	id=$(for patch in "${patches[@]}"; do echo "${patch##*/} ${1:-}"; cat "$patch"
-		added "$patch" | (cd "$top" && xargs -rd '\n' sh -c 'cat "$@" && stat -c %A "$@"' -)
-	done | cksum)
+	local patch id last=${1:-}
+	id="$(print_inputs | cksum) ${last##*/}"
 	[ "$id" != "$(cat "$stack/.git/id" 2>/dev/null)" ] || return 0
+
 	say "Applying the series to Linux $(linux_version "$base")"
 	rm -rf "${stack:?}"/* "$stack"/.git/{id,index,index.lock,rebase-merge}
-	g symbolic-ref HEAD refs/heads/series && g update-ref -d HEAD
-	cat /dev/null "${patches[@]}" | sed -n 's|^diff --git a/\([^ ]*\) .*|\1|p' | sort -u |
-		while read -r file; do ours "$file" || echo "$file"; done | copy "$base" "$stack"
-	g add -Af && g commit -q --allow-empty -m base && g tag -f base >/dev/null
+	g symbolic-ref HEAD refs/heads/series
+	g update-ref -d HEAD
+	touched "${patches[@]}" | sort -u | only_theirs | copy "$base" "$stack"
+	commit_all -m base
+	g tag -f base >/dev/null
+
 	for patch in "${patches[@]}"; do
-		if hunks "$patch" >"$tmp/hunks" && [ -s "$tmp/hunks" ] && ! g apply "$tmp/hunks"; then
-			file=${patch##*/}
-			[ "$patch" = "${1:-}" ] ||
-				die "$file does not fit $base; 'make tree PATCH=${file%%-*}' helps to mend it"
-			g apply --reject "$tmp/hunks" || find "$stack" -name '*.rej' -exec cat {} \; -delete
-		fi
-		added "$patch" | copy "$top" "$stack"
-		added "$patch" | sed -n '\|^include/uapi/|p' | (mkdir -p "$stack/tools" && copy "$top" "$stack/tools")
-		g add -Af && message "$patch" | g commit -q --allow-empty --cleanup=whitespace -F -
-		[ "$patch" != "${1:-}" ] || break
+		apply_patch "$patch" "$last"
+		[ "$patch" != "$last" ] || break
 	done
 	echo "$id" >"$stack/.git/id"
 }
 
 sync_tree() {
-	local file from
+	local file from mode
 	edited >"$tmp/edited"
-	g diff --name-only --no-renames assembled HEAD | while read -r file; do
+	g diff --name-only --no-renames assembled HEAD >"$tmp/changed"
+
+	# Nothing is written until it is sure that no edit would be lost.
+	while read -r file; do
 		from=$stack/$file
 		[ -e "$from" ] || from=$base/$file
 		if grep -qxF "$file" "$tmp/edited" && ! cmp -s "$from" "$tree/$file"; then
 			die "$tree/$file has edits that the repository would overwrite: move it away first"
 		fi
 		printf '%s %s\n' "$from" "$tree/$file"
-	done >"$tmp/changes"
+	done <"$tmp/changed" >"$tmp/copies"
+
 	while read -r from file; do
-		if [ -e "$from" ]; then install -CD -m "$(stat -c %a "$from")" "$from" "$file"; else rm -f "$file"; fi
-	done <"$tmp/changes"
+		if [ -e "$from" ]; then
+			mode=$(stat -c %a "$from")
+			install -CD -m "$mode" "$from" "$file"
+		else
+			rm -f "$file"
+		fi
+	done <"$tmp/copies"
 	g tag -f assembled >/dev/null
 }
 
@@ -125,39 +189,81 @@ write_patch() {
 			sed 's/^/Adds: /'
 		g diff --diff-filter=M "$2^" "$2" | sed '/^index /d'
 	} >"$tmp/patch"
-	diff -q -I '^@@ ' "$1" "$tmp/patch" >/dev/null || { cp "$tmp/patch" "$1"; say "Wrote ${1#"$top"/}"; }
+	if ! diff -q -I '^@@ ' "$1" "$tmp/patch" >/dev/null; then
+		cp "$tmp/patch" "$1"
+		say "Wrote ${1#"$top"/}"
+	fi
+}
+
+# Is this a file that some patch adds already?
+is_added() {
+	[ -e "$top/$1" ] && ours "$1" && g cat-file -e "assembled:$1" 2>/dev/null
+}
+
+copy_back() {
+	local file=$1
+	g show "assembled:$file" >"$tmp/assembled"
+	if ! cmp -s "$tmp/assembled" "$top/$file" && ! cmp -s "$tree/$file" "$top/$file"; then
+		die "$file was edited both here and in $tree: make the two agree"
+	fi
+	cp -v "$tree/$file" "$top/$file"
+}
+
+# A file that no patch has touched yet has to be in the bottom commit before one can.
+add_to_base() {
+	local new_base
+	g checkout -q --detach base
+	only_theirs <"$1" | copy "$base" "$stack"
+	commit_all -m base
+	new_base=$(g rev-parse HEAD)
+	g rebase -q --onto HEAD base series
+	g tag -f base "$new_base" >/dev/null
+}
+
+# fold_in LIST: the files of that list, as $tree has them, become part of the patch $chosen.
+fold_in() {
+	local commits index
+	mapfile -t commits < <(g rev-list --reverse base..)
+	for index in "${!patches[@]}"; do
+		[ "${patches[index]}" != "$chosen" ] || break
+	done
+
+	copy "$tree" "$stack" <"$1"
+	commit_all --fixup "${commits[index]}"
+	GIT_SEQUENCE_EDITOR=: g rebase -q -i --autosquash base >&2 ||
+		die "the edits overlap a later patch: put them aside, and redo them after 'make tree PATCH=$PATCH'"
+}
+
+write_patches() {
+	local commits index
+	mapfile -t commits < <(g rev-list --reverse base..)
+	for index in "${!commits[@]}"; do
+		write_patch "${patches[index]}" "${commits[index]}"
+	done
 }
 
 refresh() {
-	local file files=() commit i=0
+	local file last list=$tmp/to-fold
+	: >"$list"
 	for file in ${FILES:-$(edited)}; do
-		if [ -e "$top/$file" ] && ours "$file" && g cat-file -e "assembled:$file" 2>/dev/null; then
-			g show "assembled:$file" | cmp -s - "$top/$file" || cmp -s "$tree/$file" "$top/$file" ||
-				die "$file was edited both here and in $tree: make the two agree"
-			cp -v "$tree/$file" "$top/$file"
+		if is_added "$file"; then
+			copy_back "$file"
 		else
-			files+=("$file")
+			echo "$file" >>"$list"
 		fi
 	done
-	[ ${#files[@]} != 0 ] || return 0
-	[ -n "$chosen" ] || die "say with PATCH=NNNN which patch takes: ${files[*]}"
-	build_stack "$(cat "$cache/last-patch")"
+	[ -s "$list" ] || return 0
+	[ -n "$chosen" ] || die "say with PATCH=NNNN which patch takes: $(xargs <"$list")"
+
+	last=$(cat "$cache/last-patch")
+	build_stack "$last"
 	sync_tree
 	rm "$stack/.git/id"
-	# A file that no patch has touched yet joins the bottom commit first.
-	g checkout -q --detach base
-	for file in "${files[@]}"; do ours "$file" || echo "$file"; done | copy "$base" "$stack"
-	g add -Af && g commit -q --allow-empty -m base
-	commit=$(g rev-parse HEAD)
-	g rebase -q --onto HEAD base series && g tag -f base "$commit" >/dev/null
-	printf '%s\n' "${files[@]}" | copy "$tree" "$stack"
-	while [ "${patches[i++]}" != "$chosen" ]; do :; done
-	g add -Af && g commit -q --fixup "$(g rev-list --reverse base.. | sed -n "${i}p")"
-	GIT_SEQUENCE_EDITOR=: g rebase -q -i --autosquash base >&2 ||
-		die "the edits overlap a later patch: put them aside, and redo them after 'make tree PATCH=$PATCH'"
-	for file in "${files[@]}"; do ! ours "$file" || echo "$file"; done | copy "$tree" "$top"
-	i=0
-	for commit in $(g rev-list --reverse base..); do write_patch "${patches[i++]}" "$commit"; done
+
+	add_to_base "$list"
+	fold_in "$list"
+	only_ours <"$list" | copy "$tree" "$top"
+	write_patches
 }
 
 if [ "$1" = diff ]; then
@@ -170,7 +276,8 @@ fi
 
 chosen=''
 if [ -n "${PATCH:-}" ]; then
-	for chosen in "$top/patches/$PATCH"-*.patch; do break; done
+	matches=("$top/patches/$PATCH"-*.patch)
+	chosen=${matches[0]:-}
 	[ -n "$chosen" ] || die "there is no patches/$PATCH-*.patch"
 fi
 if [ "$1" = refresh ]; then
@@ -183,5 +290,7 @@ fi
 build_stack "$chosen"
 sync_tree
 echo "$chosen" >"$cache/last-patch"
-[ ! -s "$tmp/edited" ] || edited | sed 's|^|not yet saved by make refresh: build/linux/|' >&2
+if [ -s "$tmp/edited" ]; then
+	edited | sed 's|^|not yet saved by make refresh: build/linux/|' >&2
+fi
 ln -sfn "$tree" "$top/build/linux"

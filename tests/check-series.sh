@@ -1,11 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Builds the series one patch at a time, and in configurations that no guest has.
+# Builds the series one patch at a time, each topic on its own, and all of it in configurations that no guest has.
 # CHECKS names the parts to run; FROM=NNNN starts the two walks at that patch.
 # docs/development.md says what each part proves.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
-parts='kernel-patches perf-patches options no-perf i386 smallest clang perf-libelf perf-usual'
+parts='kernel-patches perf-patches topics options no-perf i386 smallest clang perf-libelf perf-usual'
 for part in ${CHECKS:-}; do
 	[[ " $parts " == *" $part "* ]] || die "no check is called '$part': there are $parts"
 done
@@ -18,6 +18,7 @@ lock_cache
 ARCH=$host "$top/scripts/build.sh"
 mapfile -t commits < <(git -C "$stack" rev-list --reverse base..)
 selftests=tools/testing/selftests/perf_events
+perf_code=(tools/{perf,lib,include} ':!tools/perf/Documentation' ':!tools/perf/tests/shell')
 
 # changed FROM TO [PATHSPEC...]
 changed() { git -C "$stack" diff --name-only --diff-filter=d "$1" "$2" -- "${@:3}"; }
@@ -45,7 +46,6 @@ configure() {
 	{
 		cat "$top"/scripts/configs/{common,"${arch/i386/x86_64}"}.config
 		series_options | sed 's/.*/CONFIG_&=y/'
-		echo CONFIG_PERF_OVERHEAD_KUNIT_TEST=m
 		for setting; do echo "CONFIG_$setting"; done
 	} | tac | awk -F= '!seen[$1]++' >"$tmp/wanted"
 	quietly kmake KCONFIG_ALLCONFIG="$tmp/wanted" allnoconfig
@@ -134,11 +134,16 @@ advance() {
 	done
 }
 
+copy_base() {
+	step "Copying the base" rsync -a --exclude='/drivers/**.[ch]' --exclude=/Documentation/devicetree \
+		"$base/" "$source"
+}
+
 # walk NAME FUNCTION PATHSPEC...: goes on after a patch that fails, to name them all.
 walk() {
 	local i name commit at=base failed=() source=$tmp/$1/linux
 	mkdir "$tmp/$1"
-	step "Copying the base" rsync -a --exclude='/drivers/**.[ch]' --exclude=/Documentation/devicetree "$base/" "$source"
+	copy_base
 	for ((i = first; i < ${#commits[@]}; i++)); do
 		commit=${commits[i]} name=${patches[i]##*/}
 		[ -n "$(changed "$commit^" "$commit" "${@:3}")" ] || continue
@@ -154,29 +159,42 @@ walk() {
 
 touches() { [ -n "$(changed "$commit^" "$commit" "$@")" ]; }
 
-kernel_patch() {
+build_samples_and_selftests() {
 	local file modules=$source/$selftests/modules
+	if touches samples "$selftests"; then
+		[ -e "$objects/.config" ] || configure
+		kmake headers
+		for file in $(changed base "$commit" 'samples/*.c'); do
+			quietly gcc -Wall -isystem "$objects/usr/include" "$source/$file" -o "$tmp/sample"
+		done
+		quietly sub_make -C "$source/$selftests" OUTPUT="$objects" CC='ccache gcc' \
+			KHDR_INCLUDES="-isystem $objects/usr/include"
+	fi
+	for file in $(changed "$commit^" "$commit" "$selftests/modules/*.c"); do
+		file=${file#*/modules/}
+		if [[ $file == */* ]]; then
+			use_arch "${file%/*}"
+		else
+			use_arch x86_64
+		fi
+		[ -e "$objects/.config" ] || configure
+		quietly kmake M="$modules" "${file%.c}.o"
+	done
+}
+
+kernel_patch() {
+	local file name
 	use_arch x86_64
-	for file in s390 arm64; do ! touches "arch/$file" || use_arch $file; done
+	for name in s390 arm64; do
+		! touches "arch/$name" || use_arch $name
+	done
 	if touches arch fs include init kernel; then
 		kernel_with ''
 		for file in $(changed "$commit^" "$commit" {arch,fs,kernel}'/*.c'); do
 			[[ " ${targets[*]} " == *" ${file%.c}.o "* ]] || die "no makefile builds $file"
 		done
 	fi
-	if touches samples "$selftests"; then
-		[ -e "$objects/.config" ] || configure
-		kmake headers
-		quietly gcc -Wall -isystem "$objects/usr/include" "$source/samples/perf/perf-replay.c" -o "$tmp/sample"
-		quietly sub_make -C "$source/$selftests" OUTPUT="$objects" CC='ccache gcc' \
-			KHDR_INCLUDES="-isystem $objects/usr/include"
-	fi
-	for file in $(changed "$commit^" "$commit" "$selftests/modules/*.c"); do
-		file=${file#*/modules/}
-		if [[ $file == */* ]]; then use_arch "${file%/*}"; else use_arch x86_64; fi
-		[ -e "$objects/.config" ] || configure
-		quietly kmake M="$modules" "${file%.c}.o"
-	done
+	build_samples_and_selftests
 }
 
 perf_patch() {
@@ -189,14 +207,68 @@ perf_patch() {
 	done
 }
 
-# The parts.
+# The topics. For these, $stack is a copy that has only what a topic's cover letter asks for.
 
-check_kernel-patches() { walk kernel kernel_patch arch include init kernel samples "$selftests"; }
+g() { git -C "$stack" -c user.name=check -c user.email=check "$@"; }
 
-check_perf-patches() {
+# Sets $commit to one commit that has all of the topic, on top of its dependencies.
+apply_topic() {
+	local name start folder=$top/build/topics
+	g checkout -q --detach base
+	for name in $(sed -n 's/^  \[\(.*\)\] .*/\1/p' "$folder/$1/0000-cover-letter.txt"); do
+		g am -q "$folder/$name"/*.patch
+	done
+	start=$(g rev-parse HEAD)
+	g am -q "$folder/$1"/*.patch
+	commit=$(g commit-tree -p "$start" -m "$1" 'HEAD^{tree}')
+}
+
+build_topic() {
+	use_arch x86_64
+	if touches arch fs include init kernel; then
+		kernel_with ''
+	fi
+	build_samples_and_selftests
+	if touches "${perf_code[@]}"; then
+		perf_patch
+	fi
+}
+
+check_topics() {
+	local letter name commit at=base failed=() source=$tmp/topics/linux
+	need_script_libraries
+	"$top/scripts/export.sh" series
+	find_new_names
+	mkdir "$tmp/topics"
+	git clone -q --shared "$stack" "$tmp/topics/stack"
+	local stack=$tmp/topics/stack
+	copy_base
+
+	for letter in "$top"/patches/[0-9]*.txt; do
+		name=$(basename "$letter" .txt)
+		name=${name#*-}
+		apply_topic "$name"
+		advance "$at" "$commit"
+		at=$commit
+		step "The topic $name" build_topic &
+		wait $! || failed+=("$name")
+	done
+	rm -rf "${tmp:?}/topics"
+	[ ${#failed[@]} = 0 ] || die "these do not build cleanly on their dependencies: ${failed[*]}"
+}
+
+# The other parts.
+
+check_kernel-patches() { walk kernel kernel_patch arch fs include init kernel samples "$selftests"; }
+
+need_script_libraries() {
 	need python3-dev:usr/bin/python3-config libperl-dev:usr/share/doc/libperl-dev \
 		python3-setuptools:usr/lib/python3/dist-packages/setuptools
-	walk perf perf_patch tools/{perf,lib,include} ':!tools/perf/Documentation' ':!tools/perf/tests/shell'
+}
+
+check_perf-patches() {
+	need_script_libraries
+	walk perf perf_patch "${perf_code[@]}"
 }
 
 check_options() {

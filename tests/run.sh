@@ -16,72 +16,142 @@ or_all_skipped='|| [ $? = 2 ]'
 # Prints a line "name command" for each suite that runs in a guest.
 guest_suites() {
 	local file name
-	grep -l TEST_HARNESS_MAIN tools/testing/selftests/perf_events/*.c | while read -r file; do
-		name=$(basename "$file" .c) && echo "$name /opt/selftests/$name"
+	for file in tools/testing/selftests/perf_events/*.c; do
+		name=$(basename "$file" .c)
+		if grep -q TEST_HARNESS_MAIN "$file"; then
+			echo "$name /opt/selftests/$name"
+		fi
 	done
 	for file in tools/perf/tests/shell/*.sh; do
-		name=$(basename "$file" .sh) && echo "$name /opt/shell/$name.sh $or_all_skipped"
+		name=$(basename "$file" .sh)
+		echo "$name /opt/shell/$name.sh $or_all_skipped"
 	done
 	sed -n 's/^DEFINE_SUITE("\(.*\)", \(.*\));/\2 perf_test "\1"/p' /dev/null tools/perf/tests/*.c
 	for file in kernel/events/*_test.c; do
-		name=$(basename "$file" .c) && echo "$name kunit $name"
+		name=$(basename "$file" .c)
+		echo "$name kunit $name"
 	done
 }
 
-wanted() { [[ -z ${TESTS:-} || " ${TESTS//,/ } " == *" $1 "* ]]; }
-# The host suites boot many times, and try little of the kernel.
-host_wanted() { wanted "$1" && [[ $debug != 1 || -n ${TESTS:-} ]]; }
+# Fills $chosen from TESTS=, which also takes these other names for some suites.
+choose_suites() {
+	local name asked=${TESTS:-}
+	declare -A other_names=(
+		[kernel_facts]=inject_facts
+		[module_names]=replay_modules
+		[odd_names]=printable_names
+		[profiling_cost]='overhead_options budget_options'
+	)
+
+	cut -d' ' -f1 "$tmp/guest-suites" >"$tmp/names"
+	basename -s .sh -a tests/host/*.sh >>"$tmp/names"
+	chosen=''
+	for name in ${asked//,/ }; do
+		chosen+=" ${other_names[$name]:-$name}"
+	done
+	for name in $chosen; do
+		grep -qxF "$name" "$tmp/names" || die "no suite is called '$name'. There are: $(xargs <"$tmp/names")"
+	done
+}
+
+wanted() { [[ -z $chosen || "$chosen " == *" $1 "* ]]; }
+
+# The host suites boot many times and try little of the kernel, so DEBUG=1 leaves them out.
+host_suites() {
+	local name
+	[[ $debug != 1 || -n $chosen ]] || return 0
+	for name in $(basename -s .sh -a tests/host/*.sh); do
+		! wanted "$name" || echo "$name"
+	done
+}
+
+# A guest that had to start again has passed some tests twice.
+drop_passes_before_restart() {
+	local restart
+	restart=$(awk '/: starting again$/ { line = NR } END { print line + 0 }' "$1")
+	[ "$restart" = 0 ] || sed -i "1,$restart { /^ok /d }" "$1"
+}
+
+# details LOG: all that a suite said if it failed, and otherwise its skips.
+details() {
+	if grep -aq '^not ok ' "$1"; then
+		grep -aEv '^ok |^# +(RUN|OK) ' "$1"
+	else
+		grep -a '^ok .*# SKIP' "$1" || true
+	fi
+}
 
 # run_suite LABEL COMMAND: a crash, a kernel warning, a time-out or silence is a failure too.
 run_suite() {
-	local log=$logs/${1/\//-}.log start=$SECONDS status=0
+	local log=$logs/${1/\//-}.log start=$SECONDS status=0 results
 	"${@:2}" >"$log" 2>&1 </dev/null || status=$?
-	# A guest that had to start again has passed some tests twice.
-	tac "$log" | sed '/: starting again$/,${/^ok /d}' | tac >"$log.once" && mv "$log.once" "$log"
+	drop_passes_before_restart "$log"
 	if ! grep -aEq '^(not )?ok ' "$log"; then
 		echo "not ok the suite ran no test" >>"$log"
 	elif [ $status != 0 ] && ! grep -aq '^not ok ' "$log"; then
 		echo "not ok the suite ended with status $status" >>"$log"
 	fi
-	{
-		printf '%-32s %3d results in %3d s\n' "$1" "$(grep -aEc '^(not )?ok ' "$log")" $((SECONDS - start))
-		if grep -aq '^not ok ' "$log"; then grep -aEv '^ok |^# +(RUN|OK) ' "$log"; else grep -a '^ok .*# SKIP' "$log"; fi |
-			tail -n 80 | sed 's/^/    /' || true
-	} >"$log.summary"
+
+	# Printed in one piece, as another suite may end at the same time.
+	results=$(grep -aEc '^(not )?ok ' "$log")
+	printf '%-32s %3d results in %3d s\n' "$1" "$results" $((SECONDS - start)) >"$log.summary"
+	details "$log" | tail -n 80 | sed 's/^/    /' >>"$log.summary"
 	cat "$log.summary"
 }
 
 # Two at a time: a guest is idle for much of its life.
 start() {
-	while [ "$(jobs -rp | wc -l)" -ge "${JOBS:-2}" ]; do wait -n; done
+	while [ "$(jobs -rp | wc -l)" -ge "${JOBS:-2}" ]; do
+		wait -n
+	done
 	run_suite "$@" &
 }
 
-names=$(guest_suites | cut -d' ' -f1; basename -s .sh -a tests/host/*.sh)
-for name in ${TESTS:+${TESTS//,/ }}; do
-	grep -qxF "$name" <<<"$names" || die "no suite is called '$name'. There are: $(xargs <<<"$names")"
-done
-for guest in $ARCHES; do ARCH=$guest scripts/build.sh kernel modules perf perf-stock tests; done
-rm -rf "$logs" && mkdir -p "$logs"
-
-# What a host suite needs beyond that is on its line "# build: ...".
-for file in tests/host/*.sh; do
-	! host_wanted "$(basename "$file" .sh)" || eval "$(sed -n 's/^# build: //p' "$file")"
-done
-say "Testing on: $ARCHES"
-for file in tests/host/*.sh; do
-	name=$(basename "$file" .sh)
-	! host_wanted "$name" || start "host/$name" sh -c "$file $or_all_skipped"
-done
 # A debug kernel takes minutes to boot and to scan for leaks, so there two guests share the suites.
-mkdir "$tmp/jobs" && turn=0
-while read -r name command; do
-	wanted "$name" || continue
-	job=$tmp/jobs/$name
-	[[ $debug != 1 || -n ${TESTS:-} ]] || job=$tmp/jobs/half-$((turn++ % 2))
-	[ -e "$job" ] || cp tests/guest-prelude.sh "$job"
-	echo "{ $command; } || echo \"not ok $name ended with status \$?\"" >>"$job"
-done < <(guest_suites)
+write_jobs() {
+	local name command job turn=0
+	mkdir "$tmp/jobs"
+	while read -r name command; do
+		wanted "$name" || continue
+		job=$tmp/jobs/$name
+		if [[ $debug = 1 && -z $chosen ]]; then
+			job=$tmp/jobs/half-$turn
+			turn=$((1 - turn))
+		fi
+		[ -e "$job" ] || cp tests/guest-prelude.sh "$job"
+		echo "{ $command; } || echo \"not ok $name ended with status \$?\"" >>"$job"
+	done <"$tmp/guest-suites"
+}
+
+build_all() {
+	local guest name
+	for guest in $ARCHES; do
+		ARCH=$guest scripts/build.sh kernel modules perf perf-stock tests
+	done
+	# What a host suite needs beyond that is on its line "# build: ...".
+	for name in $(host_suites); do
+		eval "$(sed -n 's/^# build: //p' "tests/host/$name.sh")"
+	done
+}
+
+# For those lines: the programs of the guest of HOST=1, if this run can boot it.
+build_for_host_guest() {
+	if [[ $ARCHES == *x86_64* && $host = x86_64 && $debug != 1 ]]; then
+		ARCH=x86_64 scripts/build.sh installed servers
+	fi
+}
+
+guest_suites >"$tmp/guest-suites"
+choose_suites
+build_all
+rm -rf "$logs"
+mkdir -p "$logs"
+
+say "Testing on: $ARCHES"
+for name in $(host_suites); do
+	start "host/$name" sh -c "tests/host/$name.sh $or_all_skipped"
+done
+write_jobs
 for job in "$tmp"/jobs/*; do
 	for guest in $ARCHES; do
 		start "$guest/${job##*/}" env ARCH="$guest" SCRIPT="$job" DIR= scripts/guest.sh run
@@ -89,5 +159,10 @@ for job in "$tmp"/jobs/*; do
 done
 wait
 
-cat "$logs"/*.log | awk '/^not ok /{ failed++ } /^ok /{ if (/# SKIP/) skipped++; else passed++ }
-	END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped; exit failed || !passed }'
+awk '/^not ok / { failed++ }
+	/^ok .*# SKIP/ { skipped++; next }
+	/^ok / { passed++ }
+	END {
+		printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped
+		exit failed || !passed
+	}' "$logs"/*.log

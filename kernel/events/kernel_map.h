@@ -10,16 +10,15 @@
 #include <linux/perf_module.h>
 #include <linux/string.h>
 
+#include "mapping.h"
+
 /* An MMAP2 up to its name. An MMAP has its name where @id starts. */
 struct perf_mmap2_head {
 	struct perf_event_header header;
 	u32 pid, tid;
 	u64 start, len, pgoff;
 	union {
-		struct {
-			u32 maj, min;
-			u64 ino, ino_generation;
-		} inode;
+		struct perf_mapping_inode inode;
 		struct {
 			u8 size;
 			u8 reserved[3];

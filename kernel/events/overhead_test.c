@@ -5,7 +5,7 @@
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
-#include "overhead_control.h"
+#include "budget_control.h"
 
 #define ONE		PERF_SCALE_ONE
 #define PERCENT		(PERF_OVERHEAD_PPM_MAX / 100)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * PERF_EVENT_IOC_REPLAY: its arguments, its buffer, and the kernel's own code.
+ * PERF_EVENT_IOC_REPLAY: its arguments, and the order of its stages.
  *
  * Nothing is kept between calls. The cursor comes from user space, so it only
  * says where to look: scope and permission are checked again every time.
@@ -9,13 +9,10 @@
 #include <linux/capability.h>
 #include <linux/cleanup.h>
 #include <linux/sched/clock.h>
-#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/threads.h>
 #include <linux/uaccess.h>
-#include <asm/sections.h>
 
-#include "kernel_map.h"
 #include "replay.h"
 
 #define REPLAY_CODE	(PERF_REPLAY_KERNEL | PERF_REPLAY_MODULES | PERF_REPLAY_BPF | \
@@ -29,113 +26,6 @@
 #define REPLAY_PER_TASK	(PERF_REPLAY_TASKS | PERF_REPLAY_MAPS | PERF_REPLAY_SLEEPING)
 
 #define REPLAY_MODULE_SYMBOLS	(PERF_REPLAY_SYMBOL | PERF_REPLAY_MODULES)
-
-/*
- * Appends a record of @size bytes and a trailer, or returns NULL if they do not
- * fit. The caller fills in every byte between the header and the trailer.
- *
- * The time is 0, which is before anything else: with the real time, a replayed
- * FORK would make a reader forget what it had just learnt about a new task.
- */
-void *perf_replay_reserve(struct perf_replay_call *call, u32 type, u16 misc, unsigned int size,
-			  u32 pid, u32 tid)
-{
-	struct perf_trailer trailer = { .pid = pid, .tid = tid };
-	struct perf_event_header *header = call->buf + call->arg.used;
-	unsigned int total = size + perf_trailer_size(call->event);
-
-	if (total > call->room - call->arg.used)
-		return NULL;
-
-	*header = (struct perf_event_header){ .type = type, .misc = misc, .size = total };
-	perf_trailer_fill(call->event, &trailer, (void *)header + size);
-	call->arg.used += total;
-	return header;
-}
-
-/* Counts what is left out and, if asked to, says so. Returns -ENOSPC having done neither. */
-int perf_replay_skip(struct perf_replay_call *call, struct task_struct *task,
-		     enum perf_skipped_part part, enum perf_skipped_cause cause)
-{
-	u32 pid = call->arg.tgid, tid = task_pid_nr_ns(task, call->event->ns) ?: pid;
-	struct perf_record_skipped *record;
-
-	if (call->arg.flags & PERF_REPLAY_EXPLAIN && perf_replay_visible(call, task)) {
-		record = perf_replay_reserve(call, PERF_RECORD_SKIPPED, 0, sizeof(*record), pid,
-					     tid);
-		if (!record)
-			return -ENOSPC;
-
-		record->pid = pid;
-		record->tid = tid;
-		record->part = part;
-		record->cause = cause;
-	}
-
-	if (part == PERF_SKIPPED_PROCESS)
-		call->arg.skipped += get_nr_threads(task);
-	else if (part != PERF_SKIPPED_USER_STACK)
-		call->arg.skipped++;
-	return 0;
-}
-
-/* Called after each bit of progress, with no lock held. */
-int perf_replay_breathe(struct perf_replay_call *call)
-{
-	if (++call->steps >= REPLAY_MAX_STEPS)
-		return -EAGAIN;
-
-	cond_resched();
-	return fatal_signal_pending(current) ? -EINTR : 0;
-}
-
-static int perf_replay_kernel_map(struct perf_replay_call *call, struct perf_kernel_map *map)
-{
-	struct perf_event_header *from = &map->head.header, *to;
-
-	to = perf_replay_reserve(call, from->type, from->misc, from->size, -1, -1);
-	if (!to)
-		return -ENOSPC;
-
-	memcpy(to + 1, (void *)map + sizeof(*from), from->size - sizeof(*from));
-	return 0;
-}
-
-static int perf_replay_kernel(struct perf_replay_call *call)
-{
-	/* Tools look the name up in kallsyms, which may have only _stext to _etext. */
-	bool all = IS_ENABLED(CONFIG_KALLSYMS_ALL);
-	struct perf_code_range range = { .start = (unsigned long)(all ? _text : _stext) };
-	u8 build_id[BUILD_ID_SIZE_MAX] = {};
-	struct perf_kernel_map map;
-
-	range.size = (unsigned long)(all ? _edata : _etext) - range.start;
-	build_id_parse_buf(__start_notes, build_id, __stop_notes - __start_notes);
-
-	perf_kernel_map_init(&map, "kernel.kallsyms",
-			     range.start == (unsigned long)_text ? "_text" : "_stext", range,
-			     build_id);
-	map.head.pgoff = range.start;
-	return perf_replay_kernel_map(call, &map);
-}
-
-static int perf_replay_modules(struct perf_replay_call *call)
-{
-	u64 position = call->arg.addr;
-	struct perf_kernel_map map;
-	int err = 0;
-
-	while (!err && perf_module_next_map(&position, &map)) {
-		err = perf_replay_kernel_map(call, &map);
-		if (err)
-			break;
-
-		call->arg.addr = position;
-		err = perf_replay_breathe(call);
-	}
-
-	return err;
-}
 
 /* What is not about tasks, in the order in which it is given. */
 static const struct {

@@ -8,7 +8,7 @@
 
 #include "inject.h"
 #ifdef CONFIG_PERF_EVENTS_SLEEPING_STACKS
-#include "user_stack.h"
+#include "sleeping_user.h"
 #endif
 
 /* The kernel's ELF notes. vmlinux_build_id exists only in some configurations. */
@@ -105,6 +105,9 @@ struct task_struct *perf_replay_only_task(struct perf_replay_call *call);
 bool perf_replay_in_scope(struct perf_replay_call *call, struct task_struct *task);
 bool perf_replay_process_in_scope(struct perf_replay_call *call, struct task_struct *leader);
 u32 perf_replay_next_pid(struct perf_replay_call *call);
+
+int perf_replay_kernel(struct perf_replay_call *call);
+int perf_replay_modules(struct perf_replay_call *call);
 
 int perf_replay_bpf(struct perf_replay_call *call);
 int perf_replay_kprobes(struct perf_replay_call *call);

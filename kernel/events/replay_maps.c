@@ -4,13 +4,13 @@
  */
 #include <linux/dcache.h>
 #include <linux/fs.h>
-#include <linux/hugetlb_inline.h>
 #include <linux/mm.h>
 #include <linux/mmap_lock.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 
 #include "kernel_map.h"
+#include "mapping.h"
 #include "replay.h"
 
 /* A name, which mappings of one file in a row share. Valid while mmap_lock is held. */
@@ -19,22 +19,6 @@ struct replay_name {
 	const char *text;
 	unsigned int len;
 };
-
-/* NULL for ordinary anonymous memory. */
-static const char *replay_special_name(struct vm_area_struct *vma)
-{
-	const char *name = vma->vm_ops && vma->vm_ops->name ? vma->vm_ops->name(vma) : NULL;
-
-	name = name ?: arch_vma_name(vma);
-	if (name)
-		return name;
-	if (!vma->vm_mm)
-		return "[vdso]";
-	if (vma_is_initial_heap(vma))
-		return "[heap]";
-
-	return vma_is_initial_stack(vma) ? "[stack]" : NULL;
-}
 
 /* The names are those of /proc/<pid>/maps. */
 static void replay_find_name(struct perf_replay_call *call, struct vm_area_struct *vma,
@@ -50,7 +34,7 @@ static void replay_find_name(struct perf_replay_call *call, struct vm_area_struc
 	if (path)
 		name->text = d_path(path, call->path, sizeof(call->path));
 	else
-		name->text = vma->vm_file ? NULL : replay_special_name(vma);
+		name->text = vma->vm_file ? NULL : perf_mapping_special_name(vma);
 
 	if (!name->text && given) {
 		snprintf(call->path, sizeof(call->path), "[anon%s:%s]",
@@ -66,15 +50,10 @@ static void replay_find_name(struct perf_replay_call *call, struct vm_area_struc
 static void replay_describe(struct perf_mmap2_head *head, struct vm_area_struct *vma,
 			    bool want_build_id)
 {
-	vm_flags_t flags = vma->vm_flags;
-	const struct inode *inode;
 	u32 size;
 
-	head->prot = (flags & VM_READ ? PROT_READ : 0) | (flags & VM_WRITE ? PROT_WRITE : 0) |
-		     (flags & VM_EXEC ? PROT_EXEC : 0);
-	head->flags = (flags & VM_MAYSHARE ? MAP_SHARED : MAP_PRIVATE) |
-		      (flags & VM_LOCKED ? MAP_LOCKED : 0) |
-		      (is_vm_hugetlb_page(vma) ? MAP_HUGETLB : 0);
+	head->prot = perf_mapping_prot(vma);
+	head->flags = perf_mapping_flags(vma);
 
 	memset(&head->id, 0, sizeof(head->id));
 	if (!vma->vm_file)
@@ -87,11 +66,7 @@ static void replay_describe(struct perf_mmap2_head *head, struct vm_area_struct 
 		return;
 	}
 
-	inode = file_user_inode(vma->vm_file);
-	head->id.inode.maj = MAJOR(inode->i_sb->s_dev);
-	head->id.inode.min = MINOR(inode->i_sb->s_dev);
-	head->id.inode.ino = inode->i_ino;
-	head->id.inode.ino_generation = inode->i_generation;
+	head->id.inode = perf_mapping_inode(vma->vm_file);
 }
 
 /* Under mmap_lock. */

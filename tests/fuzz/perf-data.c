@@ -13,18 +13,18 @@
 #include <linux/err.h>
 #include <linux/string.h>
 
-#include "cost-print.h"
+#include "overhead/print.h"
 #include "data.h"
 #include "debug.h"
 #include "event.h"
-#include "feature-layout.h"
-#include "record-layout.h"
+#include "bad-recordings/feature-layout.h"
+#include "bad-recordings/record-layout.h"
 #include "session.h"
 #include "symbol.h"
-#include "throttle.h"
+#include "overhead/throttle.h"
 #include "tool.h"
-#include "unknown.h"
-#include "unswap.h"
+#include "bad-recordings/newer-perf.h"
+#include "cross-arch/swap-back.h"
 #include "waits/records.h"
 
 static struct perf_session *session;
@@ -58,7 +58,7 @@ static void check_both_orders(const union perf_event *event)
 	union perf_event *copy = memdup(event, event->header.size);
 
 	if (!perf_event__check(copy, false)) {
-		perf_event__unswap(copy, true);
+		perf_event__swap_back(copy, true);
 		perf_event_header__bswap(&copy->header);
 		assert(!perf_event__check(copy, true));
 	}
@@ -73,7 +73,7 @@ static void check_feature(const union perf_event *event)
 
 	other.needs_swap = true;
 	if (event->feat.feat_id < HEADER_LAST_FEATURE &&
-	    perf_header__unswap_feature(&native, event->feat.feat_id, copy, size))
+	    perf_header__swap_back_feature(&native, event->feat.feat_id, copy, size))
 		assert(perf_header__feature_fits(&other, event->feat.feat_id, copy, size));
 	free(copy);
 }
@@ -148,7 +148,7 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 		else
 			perf_session__process_events(session);
 		if (session->evlist) {
-			perf_session__fprintf_costs(session, pass ? "," : NULL, stdout);
+			perf_session__fprintf_overhead(session, pass ? "," : NULL, stdout);
 			perf_session__warn_about_throttling(session);
 		}
 		perf_session__delete(session);

@@ -10,8 +10,10 @@ export ARCHES=${ARCH:-x86_64 s390} TIMEOUT=400
 need clang libclang-rt-dev:usr/share/doc/libclang-rt-dev llvm:llvm-symbolizer
 
 # Only these are instrumented. They take the place of their copies in perf's own objects.
-sources=(cost-{print,table,warn} damage data envelope evsel feature-layout header kernel-facts map-id
-	memswap names/file-note pipe-header record-layout session throttle tool unknown unswap zstd waits/{chains,json,print,records,waits})
+sources=(data envelope evsel header memswap session tool zstd
+	bad-recordings/{bounds,decompress,feature-layout,lost-formats,newer-perf,record-layout,report,sample-check}
+	cross-arch/{pipe-header,swap-back} inject/facts names/file-note overhead/{print,table,throttle,warn}
+	replay/map-id waits/{chains,json,print,records,waits})
 
 build() {
 	local flags name libs
@@ -23,7 +25,7 @@ build() {
 	flags+=('-D__has_feature(x)=0' -include "$objects/PERF-VERSION-FILE")
 	for name in "${sources[@]/#/$tree/tools/perf/util/}" "$top/tests/fuzz/perf-data"; do
 		CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} ccache "${cc[@]}" -fsanitize=fuzzer-no-link "${flags[@]}" \
-			-c "$name.c" -o "$tmp/${name##*/}.o"
+			-c "$name.c" -o "$tmp/${name//\//-}.o"
 	done
 	objcopy --localize-symbol=main "$objects/perf-in.o" "$tmp/builtins"
 	mapfile -t libs < <(readelf -d "$objects/perf" | sed -n 's/.*NEEDED.*\[\(.*\)\]/-l:\1/p')

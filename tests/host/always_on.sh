@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The commands of docs/always-on.md, as they are printed, on redis in the guest of HOST=1.
-# build: [[ $ARCHES != *x86_64* || $host != x86_64 || $debug = 1 ]] || ARCH=x86_64 scripts/build.sh installed servers
+# build: build_for_host_guest
 # shellcheck source=tests/on-host-lib.sh
 . "$(dirname "$0")/../on-host-lib.sh"
 

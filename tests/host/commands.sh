@@ -33,6 +33,31 @@ case_git_am_and_apply_give_the_assembled_tree() {
 	refuses 'already has the series' make -C "$top" apply LINUX="$HOME/my tree"
 }
 
+case_each_topic_is_short_and_applies_on_what_its_letter_names() {
+	small_base linux
+	git() { command git -C linux -c user.name=test -c user.email=test "$@"; }
+	git init -q
+	git add -Af
+	git commit -qm base
+	git tag base
+
+	for folder in "$top"/build/topics/*; do
+		letter=$folder/0000-cover-letter.txt
+		has "$letter" '^Subject: \[PATCH 0+/([1-9]|0[1-9]|1[0-8])\] '
+		has "$letter" '^The base is Linux 6\.12\.'
+		lacks "$letter" 'HERE \*\*\*|^Depends:'
+		git checkout -q --detach base
+		for name in $(sed -n 's/^  \[\(.*\)\] .*/\1/p' "$letter"); do
+			git am -q "$top/build/topics/$name"/*.patch
+		done
+		git am -q "$folder"/*.patch
+	done
+
+	# Between them, they have each patch once.
+	subjects() { grep -h '^Subject: ' "$@" | sed 's/^[^]]*] //' | cut -c1-40 | sort; }
+	diff <(subjects "$top"/build/series/*.patch) <(subjects "$top"/build/topics/*/*.patch)
+}
+
 case_dist_holds_the_whole_series_under_a_versioned_name() {
 	make -C "$top" dist 2>said
 	has said 'Wrote build/perf-series-6\.12\.[0-9]+-[0-9]{8}.*\.tar\.gz$'

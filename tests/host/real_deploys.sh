@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Names in containers and after a deploy, with the perf of make install, in the guest of HOST=1.
-# build: [[ $ARCHES != *x86_64* || $host != x86_64 || $debug = 1 ]] || ARCH=x86_64 scripts/build.sh installed servers
+# build: build_for_host_guest
 # shellcheck source=tests/on-host-lib.sh
 . "$(dirname "$0")/../on-host-lib.sh"
 
@@ -12,8 +12,8 @@ passes_on_host() {
 	has results '^ok '
 }
 
-case_displaced_files() { passes_on_host displaced_files; }
-case_generated_code() { passes_on_host generated_code; }
+case_names_files() { passes_on_host names_files; }
+case_names_code() { passes_on_host names_code; }
 
 case_redis_and_its_c_library_are_upgraded_while_it_runs() {
 	on_host <<-'END'

@@ -15,12 +15,12 @@
 #include "event.h"
 #include "evlist.h"
 #include "evsel.h"
-#include "record-layout.h"
+#include "util/cross-arch/attr-swap.h"
 #include "sample.h"
 #include "session.h"
 #include "tests.h"
-#include "unknown.h"
-#include "unswap.h"
+#include "util/bad-recordings/newer-perf.h"
+#include "util/cross-arch/swap-back.h"
 #include "util.h"
 
 /*
@@ -322,7 +322,7 @@ static bool attr_swaps(struct perf_event_attr native, struct perf_event_attr oth
 	if (memcmp(&attr, &native, sizeof(attr)))
 		return false;
 
-	perf_event_attr__unswap(&attr);
+	perf_event_attr__swap_back(&attr);
 	return !memcmp(&attr, &other, sizeof(attr));
 }
 

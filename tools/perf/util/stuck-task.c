@@ -22,7 +22,7 @@
 #include "../perf-sys.h"
 #include "debug.h"
 #include "printable.h"
-#include "proc-pid.h"
+#include "names/proc-pid.h"
 #include "stuck-task.h"
 
 /* Long enough for a huge fork. Each stuck task halves it, so that many cost little. */

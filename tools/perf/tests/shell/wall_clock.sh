@@ -4,6 +4,8 @@
 
 # shellcheck source=lib/waits.sh
 . "$(dirname "$0")/lib/waits.sh"
+# shellcheck source=lib/overhead.sh
+. "$(dirname "$0")/lib/overhead.sh"
 
 setup() {
 	need_root
@@ -124,6 +126,25 @@ case_bad_options_are_refused() {
 	refuses 'cannot go with --threads' perf record --wall-clock --threads true
 	refuses 'cannot go with -C' perf record --wall-clock -C 0 true
 	refuses 'cannot go with --sleeping-stacks' perf record --wall-clock --sleeping-stacks true
+}
+
+case_budget_stretches_snapshots_and_keeps_their_weight() {
+	need_root
+	need_kernel_option PERF_EVENTS_BUDGET
+	need_kernel_option PERF_EVENTS_WAITS
+	need_selftest duty
+	duty pool 100 0 &
+	at_end "kill $!"
+	wait_for test -e ready
+	for option in '--sleeping-stacks=1 -e cpu-clock' --wall-clock=1; do
+		# shellcheck disable=SC2086
+		perf record -q -B --max-overhead=2% $option -p $! sleep 3
+		costs
+		holds "$(sum tool 'sleeping stacks' 4) < 100"
+		seconds=$(perf script -G -F tid,period | awk -v tid=$! '$1 == tid { sum += $2 }
+			END { print sum / 1e9 }')
+		holds "$seconds > 2.9"
+	done
 }
 
 run_cases

@@ -14,7 +14,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/periodic.h"
-#include "util/replay-tasks.h"
+#include "util/replay/tasks.h"
 
 /* The pause after a replay: so many times as long as it took, and at least so long. */
 #define PAUSE_FACTOR	50

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 #include <linux/types.h>
 
-#include "util/replay.h"
+#include "util/replay/replay.h"
 
 struct evlist;
 struct target;

@@ -25,7 +25,7 @@
 #include <linux/sizes.h>
 
 #include "held-file.h"
-#include "util/proc-pid.h"
+#include "proc-pid.h"
 #include "util/rlimit.h"
 #include "util/stuck-task.h"
 

@@ -18,7 +18,7 @@
 #include "util/debug.h"
 #include "util/event.h"
 #include "util/path.h"
-#include "util/replay.h"
+#include "util/replay/replay.h"
 #include "util/strbuf.h"
 #include "util/symbol.h"
 #include "util/util.h"

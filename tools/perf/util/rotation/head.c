@@ -15,15 +15,15 @@
 #include "head.h"
 #include "util/event.h"
 #include "util/evlist.h"
-#include "util/kernel-query.h"
+#include "util/inject/query.h"
 #include "util/record-splitter.h"
-#include "util/replay.h"
+#include "util/replay/replay.h"
 
 /* If so, a head costs little, and says more than a description at the end of the file would. */
 bool file_head__possible(void)
 {
 	struct perf_event_attr attr = { .comm = 1 };
-	int fd = replay_kernel_maps ? kernel_query__open(&attr, 0, -1) : -1;
+	int fd = replay_kernel_maps ? inject_query__open(&attr, 0, -1) : -1;
 	bool possible = replay__possible(fd, PERF_REPLAY_TASKS);
 
 	close(fd);

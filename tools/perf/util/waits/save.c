@@ -17,11 +17,11 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/header.h"
-#include "util/kernel-query.h"
+#include "util/inject/query.h"
 #include "util/map.h"
-#include "util/module-maps.h"
+#include "util/replay/module-maps.h"
 #include "util/namespaces.h"
-#include "util/replay-code.h"
+#include "util/replay/code-writer.h"
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/symbol.h"
@@ -61,7 +61,7 @@ static int write_kernel(struct saver *saver)
 	};
 	int err;
 
-	machine__ask_kernel_facts(machine);
+	machine__ask_for_facts(machine);
 	err = perf_event__synthesize_facts(&saver->tool, write_record, machine);
 	if (err || saver->live->evsel->core.attr.exclude_kernel)
 		return err;

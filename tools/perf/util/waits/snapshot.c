@@ -17,10 +17,10 @@
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/kernel-query.h"
+#include "util/inject/query.h"
 #include "util/record.h"
-#include "util/replay.h"
-#include "util/sleeping.h"
+#include "util/replay/replay.h"
+#include "util/sleeping/record.h"
 #include "util/thread_map.h"
 
 #define LOOK	(PERF_REPLAY_SLEEPING | PERF_REPLAY_WAITS | PERF_REPLAY_EXPLAIN)
@@ -130,7 +130,7 @@ int waits_live__open(struct waits_live *live, struct waits *waits)
 	}
 
 	live->fd = evlist__tracking_fd(live->evlist, 0);
-	live->data_fd = kernel_query__open(&data, 0, -1);
+	live->data_fd = inject_query__open(&data, 0, -1);
 	return 0;
 }
 

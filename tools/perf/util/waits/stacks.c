@@ -13,7 +13,7 @@
 #include "util/event.h"
 #include "util/evsel.h"
 #include "util/sample.h"
-#include "util/sleeping.h"
+#include "util/sleeping/record.h"
 
 #define MAX_FRAMES	1024
 

@@ -12,7 +12,7 @@
 #include "util/event.h"
 #include "util/evsel.h"
 #include "util/memswap.h"
-#include "util/sleeping.h"
+#include "util/sleeping/record.h"
 
 #define BUFFER_SIZE	(256 << 10)
 

@@ -14,12 +14,12 @@
 
 #include "record.h"
 #include "state.h"
-#include "util/cost-meter.h"
+#include "util/budget/budget.h"
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/record.h"
-#include "util/ticks.h"
+#include "util/sleeping/ticks.h"
 #include "util/util.h"
 
 #define DEFAULT_INTERVAL	"10"
@@ -293,11 +293,11 @@ static int look_at_threads(struct wall_clock *wall, bool roll_call)
  * other time, because a sample can be written a whole tick after the time that it has.
  */
 int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
-		     struct cost_meter *costs)
+		     struct budget *budget)
 {
 	u64 interval = (u64)wall->period.interval_ms * NSEC_PER_MSEC, now, delay, ns;
 	bool enabled, settle, roll_call;
-	struct cost_span span;
+	struct overhead_span span;
 	int err = 0;
 
 	if (!wall->out.evsel)
@@ -308,14 +308,14 @@ int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
 	settle = occasion != LOOK_IF_DUE || !enabled;
 	if (occasion == LOOK_IF_DUE && enabled == wall->active) {
 		/* A longer gap needs no other weights: the scheduler's figures cover it. */
-		delay = now < wall->due ? 0 : cost_budget__look_delay(&costs->budget);
+		delay = now < wall->due ? 0 : budget__look_delay(budget);
 		if (delay)
 			wall->due = now + delay + ticks__memoryless(interval);
 		if (now < wall->due)
 			return wall_output__flush(&wall->out);
 	}
 
-	span = cost_meter__begin(costs);
+	span = overhead_meter__begin(budget->meter);
 	read_news(wall);
 	if (wall->called_roll)
 		wall_ledger__drop_absent(&wall->ledger);
@@ -330,8 +330,8 @@ int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
 	if (settle)
 		wall_ledger__settle(&wall->ledger, !enabled);
 	err = wall_output__flush(&wall->out) ?: err;
-	ns = cost_meter__end(costs, PERF_USER_OVERHEAD_SLEEPING, span);
-	cost_budget__looked(&costs->budget, ns, interval);
+	ns = overhead_meter__end(budget->meter, PERF_USER_OVERHEAD_SLEEPING, span);
+	budget__looked(budget, ns, interval);
 
 	wall->active = enabled;
 	wall->due = clock__ns(CLOCK_MONOTONIC) + ticks__memoryless(interval);

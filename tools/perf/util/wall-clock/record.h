@@ -5,7 +5,7 @@
 #include "ledger.h"
 #include "util/mmap.h"
 #include "util/record-splitter.h"
-#include "util/sleeping.h"
+#include "util/sleeping/record.h"
 
 /* Takes the place of the plain copying from the rings to the file. */
 struct wall_clock {
@@ -37,7 +37,7 @@ int wall_clock__configure(struct wall_clock *wall, struct record_opts *opts,
 			  const struct perf_tool *tool, wall_write_fn write);
 int wall_clock__take(struct wall_clock *wall, void *records, size_t size);
 int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
-		     struct cost_meter *costs);
+		     struct budget *budget);
 void wall_clock__exit(struct wall_clock *wall);
 
 #endif /* __PERF_WALL_CLOCK_RECORD_H */

@@ -30,6 +30,12 @@
 #define CODE		(PROT_READ | PROT_EXEC)
 #define ANONYMOUS	(MAP_PRIVATE | MAP_ANONYMOUS)
 
+#define TEXT_(a)	#a
+#define TEXT(a)		TEXT_(a)
+
+/* A build id does not cover the names of symbols, so something else has to differ too. */
+const char variant[] = TEXT(VARIANT);
+
 extern char __executable_start[];
 static char **arguments;
 

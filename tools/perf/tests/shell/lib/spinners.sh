@@ -8,7 +8,13 @@ need_spinners() {
 	for variant in a b c d; do cp "$(command -v "spinner_$variant")" "$variant"; done
 }
 
-record() { ${RECORDER:-perf} record -q -e cpu-clock -F 250 "$@" >/dev/null; }
+# Without kernel samples, nothing has to read kallsyms, which takes long in an emulator.
+record() { ${RECORDER:-perf} record -q -e "${EVENT:-cpu-clock:u}" -F 250 "$@" >/dev/null; }
+
+has_started() {
+	kill -0 "$pid" || fail "the spinner has ended"
+	[ -s started ]
+}
 
 # start COMMAND: runs a spinner until the case ends, and waits until it spins. It sets $pid.
 start() {
@@ -16,7 +22,7 @@ start() {
 	"$@" >started &
 	pid=$!
 	at_end "kill -9 $pid 2>/dev/null"
-	wait_for test -s started
+	wait_for has_started
 }
 
 # tally COMM [OPTION...]: leaves in "tally" the names of its samples in user mode, with their counts.

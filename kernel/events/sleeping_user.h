@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef _KERNEL_EVENTS_SLEEPING_USER_H
+#define _KERNEL_EVENTS_SLEEPING_USER_H
+
+#include <linux/perf_sleeping.h>
+
+/* As many as uretprobes nest. */
+#define PERF_USER_MAX_RETURNS	64
+
+/* The return addresses that uretprobes have replaced, by the stack pointer of each call. */
+struct perf_user_returns {
+	unsigned int nr;
+	struct {
+		unsigned long sp, ip;
+	} calls[PERF_USER_MAX_RETURNS];
+};
+
+/* Another task's memory, and the callchain that is being found in it. */
+struct perf_user_stack {
+	/* With a reference, and mmap_lock held for reading. NULL if that meant waiting. */
+	struct mm_struct *mm;
+	/* The page that was read last, with a reference, and its address. */
+	struct page *page;
+	unsigned long page_addr;
+	const struct perf_user_returns *returns;
+	u64 *next, *end;
+};
+
+void perf_user_returns_save(struct perf_user_returns *returns, struct task_struct *task);
+void perf_user_stack_open(struct perf_user_stack *stack, struct task_struct *task,
+			  const struct perf_user_returns *returns);
+size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, void *to,
+			    size_t size);
+size_t perf_user_stack_dump(struct perf_user_stack *stack, unsigned long sp, void *to, size_t size);
+void perf_user_stack_close(struct perf_user_stack *stack);
+
+#endif /* _KERNEL_EVENTS_SLEEPING_USER_H */

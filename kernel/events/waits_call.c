@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The system call that another task sleeps in, and the file or memory that it names.
+ *
+ * The task may wake at any time, so all of this is only believed if it turns out
+ * not to have. What a lock looks like in memory is for user space to know.
+ */
+#include <linux/audit.h>
+#include <linux/fcntl.h>
+#include <linux/fdtable.h>
+#include <linux/fs.h>
+#include <linux/perf_waits.h>
+#include <linux/poll.h>
+#include <linux/posix-timers.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/unistd.h>
+#include <net/sock.h>
+#include <asm/syscall.h>
+
+#include "sleeping_user.h"
+#include "waits_call.h"
+
+/* A longer array counts as several descriptors, and more timers as one that is set. */
+#define MAX_POLL_FDS	8
+#define MAX_TIMERS	32
+
+/* What the arguments lead to. */
+enum wait_object {
+	WAIT_NOTHING,
+	WAIT_FD,
+	WAIT_FCNTL,
+	WAIT_FUTEX,
+	WAIT_POLL,
+	WAIT_SELECT,
+	WAIT_SOCKETCALL,
+};
+
+static enum wait_object wait_object(int nr)
+{
+	switch (nr) {
+#if BITS_PER_LONG == 64
+	case __NR_read:
+	case __NR_readv:
+	case __NR_pread64:
+	case __NR_preadv:
+	case __NR_preadv2:
+	case __NR_write:
+	case __NR_writev:
+	case __NR_pwrite64:
+	case __NR_pwritev:
+	case __NR_pwritev2:
+	case __NR_sendfile:
+	case __NR_vmsplice:
+	case __NR_recvfrom:
+	case __NR_recvmsg:
+	case __NR_recvmmsg:
+	case __NR_sendto:
+	case __NR_sendmsg:
+	case __NR_sendmmsg:
+#ifdef __NR_accept
+	case __NR_accept:
+#endif
+	case __NR_accept4:
+	case __NR_connect:
+	case __NR_flock:
+	case __NR_fsync:
+	case __NR_fdatasync:
+	case __NR_getdents64:
+	case __NR_ioctl:
+		return WAIT_FD;
+	case __NR_fcntl:
+		return WAIT_FCNTL;
+	case __NR_futex:
+		return WAIT_FUTEX;
+#ifdef __NR_poll
+	case __NR_poll:
+#endif
+	case __NR_ppoll:
+		return WAIT_POLL;
+#ifdef __NR_select
+	case __NR_select:
+#endif
+	case __NR_pselect6:
+		return WAIT_SELECT;
+#ifdef __NR_socketcall
+	case __NR_socketcall:
+		return WAIT_SOCKETCALL;
+#endif
+#endif
+	default:
+		return WAIT_NOTHING;
+	}
+}
+
+/* Memory that is missing before the word reads as zeros. */
+static void read_futex(struct perf_record_wait *wait, struct perf_user_stack *memory)
+{
+	const size_t before = PERF_WAIT_FUTEX_OFFSET;
+	unsigned long word = wait->args[0];
+	size_t size = perf_user_stack_copy(memory, word, wait->memory + before,
+					   sizeof(wait->memory) - before);
+
+	if (!size)
+		return;
+
+	wait->memory_size = before + size;
+	for (size_t skip = 0; skip < before; skip += sizeof(u32)) {
+		if (perf_user_stack_read(memory, word - before + skip, wait->memory + skip,
+					 before - skip))
+			break;
+	}
+}
+
+static void find_polled(struct perf_record_wait *wait, struct perf_user_stack *memory)
+{
+	struct pollfd fds[MAX_POLL_FDS];
+	unsigned int nr = wait->args[1], events = 0;
+	int fd = -1;
+
+	if (nr > MAX_POLL_FDS ||
+	    !perf_user_stack_read(memory, wait->args[0], fds, nr * sizeof(*fds)))
+		return;
+
+	for (unsigned int i = 0; i < nr; i++) {
+		if (fds[i].fd < 0)
+			continue;
+		if (fd >= 0 && fd != fds[i].fd)
+			return;
+		fd = fds[i].fd;
+		events |= (u16)fds[i].events;
+	}
+
+	wait->fd = fd;
+	wait->events = events;
+}
+
+static void find_selected(struct perf_record_wait *wait, struct perf_user_stack *memory)
+{
+	static const u16 events_of_set[] = { POLLIN, POLLOUT, POLLPRI };
+	unsigned int nr = wait->args[0], events = 0, bit;
+	DECLARE_BITMAP(set, __FD_SETSIZE);
+	int fd = -1;
+
+	if (nr > __FD_SETSIZE)
+		return;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(events_of_set); i++) {
+		if (!wait->args[1 + i])
+			continue;
+		if (!perf_user_stack_read(memory, wait->args[1 + i], set, bitmap_size(nr)))
+			return;
+
+		for_each_set_bit(bit, set, nr) {
+			if (fd >= 0 && fd != bit)
+				return;
+			fd = bit;
+			events |= events_of_set[i];
+		}
+	}
+
+	wait->fd = fd;
+	wait->events = events;
+}
+
+static void read_object(struct perf_record_wait *wait, struct task_struct *task,
+			enum wait_object object)
+{
+	struct perf_user_stack memory;
+	long fd;
+
+	perf_user_stack_open(&memory, task, NULL);
+	if (object == WAIT_FUTEX)
+		read_futex(wait, &memory);
+	else if (object == WAIT_POLL)
+		find_polled(wait, &memory);
+	else if (object == WAIT_SELECT)
+		find_selected(wait, &memory);
+	else if (object == WAIT_SOCKETCALL && perf_user_stack_read(&memory, wait->args[1], &fd,
+								   sizeof(fd)))
+		wait->fd = max((int)fd, -1);
+	else if (object == WAIT_FCNTL)
+		wait->memory_size = perf_user_stack_copy(&memory, wait->args[2], wait->memory,
+							 sizeof(struct flock));
+	perf_user_stack_close(&memory);
+}
+
+/* Only what is in the inode already: its file system may be why the task is stuck. */
+static void describe_file(struct perf_record_wait *wait, struct file *file)
+{
+	struct inode *inode = file_inode(file);
+	struct socket *socket = NULL;
+
+	wait->mode = inode->i_mode & S_IFMT;
+	wait->dev_major = MAJOR(inode->i_sb->s_dev);
+	wait->dev_minor = MINOR(inode->i_sb->s_dev);
+	wait->ino = inode->i_ino;
+
+	if (IS_ENABLED(CONFIG_NET))
+		socket = sock_from_file(file);
+	if (!socket || !socket->sk)
+		return;
+
+	if (READ_ONCE(socket->sk->sk_rcvtimeo) != MAX_SCHEDULE_TIMEOUT)
+		wait->flags |= PERF_WAIT_RCVTIMEO;
+	if (READ_ONCE(socket->sk->sk_sndtimeo) != MAX_SCHEDULE_TIMEOUT)
+		wait->flags |= PERF_WAIT_SNDTIMEO;
+}
+
+/* Takes no reference. It could turn out to be the last, and closing a file may wait. */
+static void describe_fd(struct perf_record_wait *wait, struct task_struct *task)
+{
+	struct file *file;
+
+	task_lock(task);
+	if (task->files) {
+		spin_lock(&task->files->file_lock);
+		file = files_lookup_fd_locked(task->files, wait->fd);
+		if (file)
+			describe_file(wait, file);
+		spin_unlock(&task->files->file_lock);
+	}
+	task_unlock(task);
+}
+
+#ifdef CONFIG_POSIX_TIMERS
+/* Under siglock. */
+static bool has_handler(struct task_struct *task, int sig)
+{
+	__sighandler_t handler = task->sighand->action[sig - 1].sa.sa_handler;
+
+	return handler != SIG_DFL && handler != SIG_IGN;
+}
+
+/* A call that takes no time-out is often given one by a signal. */
+static bool has_alarm(struct task_struct *task)
+{
+	unsigned int left = MAX_TIMERS;
+	struct k_itimer *timer;
+	unsigned long flags;
+	bool found;
+
+	if (!lock_task_sighand(task, &flags))
+		return false;
+
+	found = hrtimer_active(&task->signal->real_timer) && has_handler(task, SIGALRM);
+	hlist_for_each_entry(timer, &task->signal->posix_timers, list) {
+		if (found)
+			break;
+
+		found = !--left ||
+			(READ_ONCE(timer->it_active) && timer->it_sigev_notify != SIGEV_NONE &&
+			 has_handler(task, timer->sigq->info.si_signo));
+	}
+
+	unlock_task_sighand(task, &flags);
+	return found;
+}
+#else
+static bool has_alarm(struct task_struct *task)
+{
+	return false;
+}
+#endif
+
+/* The caller holds @task's exec_update_lock, and has checked that it may trace it. */
+void perf_wait_describe_call(struct perf_record_wait *wait, struct task_struct *task)
+{
+	unsigned long args[ARRAY_SIZE(wait->args)] = {};
+	enum wait_object object;
+
+	if (!try_get_task_stack(task))
+		return;
+
+	wait->flags |= PERF_WAIT_CALL;
+	wait->nr = syscall_get_nr(task, task_pt_regs(task));
+	if (wait->nr >= 0)
+		syscall_get_arguments(task, task_pt_regs(task), args);
+	else
+		wait->nr = -1;
+	if (IS_ENABLED(CONFIG_COMPAT) && !(syscall_get_arch(task) & __AUDIT_ARCH_64BIT))
+		wait->flags |= PERF_WAIT_COMPAT;
+	put_task_stack(task);
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(args); i++)
+		wait->args[i] = args[i];
+
+	if (has_alarm(task))
+		wait->flags |= PERF_WAIT_ALARM;
+
+	object = wait->flags & PERF_WAIT_COMPAT ? WAIT_NOTHING : wait_object(wait->nr);
+	if (object == WAIT_FCNTL && (int)args[1] != F_SETLKW && (int)args[1] != F_OFD_SETLKW)
+		object = WAIT_FD;
+	if (object == WAIT_FD || object == WAIT_FCNTL)
+		wait->fd = max((int)args[0], -1);
+	if (object != WAIT_NOTHING && object != WAIT_FD)
+		read_object(wait, task, object);
+	if (wait->fd >= 0)
+		describe_fd(wait, task);
+}

@@ -1,0 +1,168 @@
+#!/bin/bash
+# perf record --switch-output and --control: each file stands alone
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=lib/rotation.sh
+. "$(dirname "$0")/lib/rotation.sh"
+
+# shellcheck disable=SC2016
+three_files='spin child; next_file; sleep 1; next_file; sleep 1; kill $spinner'
+
+case_later_files_name_a_child_and_have_their_own_facts_ids_and_cost() {
+	setup
+	need_stock_perf
+	for options in '' -z -a '--aio -z' --tail-synthesize '-z --no-no-buildid-cache'; do
+		rm -f perf.data*
+		# shellcheck disable=SC2086
+		record -q --overhead --switch-output $options -- bash -c "$three_files"
+		equal "$(nr_files)" 3
+		for number in 2 3; do
+			file=$(file_number $number)
+			names "$file"
+			named child
+			names "$file" perf-stock
+			named child
+			perf report -i "$file" --header-only >header
+			has header 'HZ'
+			perf buildid-list -i "$file" >ids
+			has ids '^[0-9a-f]{40} .*/child$'
+			perf report -i "$file" --show-profiling-cost >costs 2>/dev/null
+			has costs '^# kernel cost : [1-9]'
+		done
+	done
+
+	# The last of those has filled the cache, which is all that another machine would get.
+	rm child
+	names "$file"
+	named child
+}
+
+case_time_and_size_switch_too_and_a_tiny_size_does_not_run_away() {
+	setup
+	record -q --switch-output=1s -- bash -c 'spin_for child 3.5'
+	names "$(file_number 3)"
+	named child
+
+	rm perf.data*
+	record -q -a -m 1 --switch-output=1K -- bash -c 'spin_for child 3' 2>/dev/null
+	holds "$(nr_files) >= 2"
+	names "$(file_number 2)"
+	has names .
+}
+
+case_no_sample_is_lost_or_unnamed_however_fast_the_switches() {
+	setup
+	need_kernel_option FTRACE_SYSCALLS
+	perf record -q -o perf.data -a -e syscalls:sys_enter_lseek --filter 'offset == 4242' \
+		--switch-output -- bash -c '
+			for _ in {1..60}; do kill -USR2 $PPID; sleep 0.05; done &
+			for _ in {1..10}; do perf test -w known seeks 100; done
+			wait'
+	holds "$(nr_files) >= 5"
+	for file in perf.data.2*; do perf script -i "$file" -F comm,tid; done >samples
+	equal "$(wc -l <samples)" 1000
+	lacks samples '^ *(:|bash)'
+	equal "$(find . -name '.perf.data*')" ''
+}
+
+case_lost_samples_are_in_the_file_that_lost_them() {
+	setup
+	need_kernel_option FTRACE_SYSCALLS
+	perf record -q -o perf.data -m 1 -e syscalls:sys_enter_lseek --filter 'offset == 4242' \
+		--switch-output -- bash -c '
+			kill -STOP $PPID
+			perf test -w known seeks 2000
+			kill -CONT $PPID
+			next_file'
+	perf report -i "$(file_number 1)" --stats >first 2>/dev/null
+	has first LOST_SAMPLES
+	perf report -i "$(file_number 2)" --stats >second 2>/dev/null
+	lacks second LOST_SAMPLES
+}
+
+case_only_the_newest_files_are_kept_and_the_workloads_status_is_perfs() {
+	setup
+	status=0
+	record -q --switch-output=1s --switch-max-files=2 -- sh -c 'sleep 4.5; exit 7' || status=$?
+	equal "$status $(nr_files)" '7 2'
+}
+
+case_tail_synthesize_names_a_process_that_was_there_and_has_gone() {
+	setup
+	spin early
+	record -q -a --tail-synthesize -- sh -c "sleep 1; kill $spinner; sleep 0.5"
+	names perf.data
+	named early
+}
+
+case_what_starts_while_sampling_is_disabled_is_named() {
+	setup
+	mkfifo control ack
+	for target in '' -a; do
+		# shellcheck disable=SC2016
+		record -q $target --switch-events --control fifo:control,ack -- bash -c '
+			tell() { echo "$1" >control; read -r _ <ack; }
+			tell disable
+			spin_for unseen 0.5
+			spin late
+			tell enable
+			sleep 1
+			kill $spinner' 2>/dev/null
+		names perf.data
+		named late
+		perf script --show-switch-events -F comm >switches
+		lacks switches unseen
+	done
+}
+
+case_after_a_kill_finished_files_are_whole_and_the_last_says_why_it_is_not() {
+	setup
+	for options in '' -z; do
+		rm -f perf.data*
+		# shellcheck disable=SC2016,SC2086
+		record -q -m 1 --overhead --switch-output $options -- bash -c \
+			'spin child; next_file; sleep 2; kill -9 $PPID $spinner' || true
+		perf report -i "$(file_number 1)" --stdio >/dev/null 2>said
+		lacks said 'finish|truncated|damaged'
+		names perf.data 2>said || true
+		named child
+		has said 'not finished|never finished|killed'
+		refuses 'perf was stopped before' perf report --show-profiling-cost
+	done
+}
+
+case_full_disk_ends_it_with_the_cause_and_spoils_no_file() {
+	setup
+	need_disposable_kernel
+	spin child
+	at_end "kill $spinner"
+	mkdir disk
+	mount -t tmpfs -o size=600k none disk
+	at_end "umount $PWD/disk"
+	refuses 'No space left' timeout 600 perf record -e cpu-clock -F 500 --call-graph dwarf,512 \
+		-m 4 -p $spinner -o disk/perf.data --switch-output=200K
+	holds "$(nr_files) >= 1"
+	names "$(file_number 1)"
+	named child
+	for file in disk/perf.data*; do
+		[ "$(stat -c %s "$file")" -gt 50000 ] || continue
+		names "$file" 2>/dev/null || true
+		named child
+	done
+}
+
+case_cpu_that_comes_back_is_sampled_again() {
+	setup
+	need_disposable_kernel
+	online=/sys/devices/system/cpu/cpu1/online
+	[ -e $online ] || skip "needs a second CPU"
+	at_end "echo 1 >$online"
+	record -q -a -- bash -c "echo 0 >$online; echo 1 >$online
+		taskset -p 2 \$\$; spin_for back 1"
+	names perf.data
+	named back
+	perf script -F comm,cpu >cpus
+	has cpus '^ *busy +\[0*1\]'
+}
+
+run_cases
