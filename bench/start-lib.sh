@@ -44,4 +44,8 @@ phase() {
 }
 
 # Each perf's first run fills the build-id cache.
-warm_up() { for perf in perf perf-stock; do $perf record -q -a -- sleep 0.1; done; }
+warm_up() {
+	for perf in perf perf-stock; do
+		$perf record -q -a -- sleep 0.1
+	done
+}

@@ -4,7 +4,11 @@
 set -euo pipefail
 
 heading() { printf '\n=== %s\n' "$*"; }
-show() { printf '$ %s\n' "$*" >&2; "$@"; }
+
+show() {
+	printf '$ %s\n' "$*" >&2
+	"$@"
+}
 
 # Leaves out the frames that every system call, thread or program has.
 brief() { grep -Ev '\[kernel\]|\(libc.so.6\)$|^$' | sed '/Queued behind/,$d'; }

@@ -21,14 +21,15 @@ edit() { "$tree/scripts/config" --file "$config" "$@"; }
 for option in SYSTEM_TRUSTED_KEYS SYSTEM_REVOCATION_KEYS MODULE_SIG_KEY; do
 	file=$(edit --state $option)
 	case $file in '' | undef | n | pkcs11:* | certs/signing_key.pem) continue ;; esac
-	(cd "$tree" && [ ! -e "$file" ]) || continue
+	env -C "$tree" test ! -e "$file" || continue
 	say "There is no $file: CONFIG_$option goes back to its default"
 	edit --undefine $option
 done
 mapfile -t options < <(series_options)
 for option in PERF_EVENTS "${options[@]}"; do edit --enable "$option"; done
 
-mkdir -p "$objects" && cp "$config" "$objects/.config"
+mkdir -p "$objects"
+cp "$config" "$objects/.config"
 step "Configuring the packaged kernel" kernel_make "$tree" "$objects" olddefconfig
 for option in "${options[@]}"; do
 	grep -qx "CONFIG_$option=y" "$objects/.config" ||

@@ -44,7 +44,8 @@ add_libc_symbols() {
 
 mkdir -p "$root"/{bin,dev,proc,sys,tmp,root,work,etc,opt,mnt}
 for name in busybox bash setpriv; do
-	for file in "$sysroot"{/usr,}/bin/$name; do [ ! -e "$file" ] || break; done
+	file=$sysroot/usr/bin/$name
+	[ -e "$file" ] || file=$sysroot/bin/$name
 	add "$file" "bin/$name"
 done
 if [ $on_host = 1 ]; then
@@ -73,7 +74,8 @@ if [ -n "${TESTKIT:-}" ]; then
 		[ ! -f "$file" ] || [ ! -x "$file" ] || add "$file" "opt/selftests/${file##*/}"
 	done
 fi
-(cd "$root" && chmod 755 . && find . -print0 | cpio -0o -H newc -R 0:0 --quiet >"$tmp/initrd")
+chmod 755 "$root"
+find "$root" -printf './%P\0' | cpio -D "$root" -0o -H newc -R 0:0 --quiet >"$tmp/initrd"
 
 case $arch in
 x86_64)	machine=('microvm,acpi=off' -cpu max) console='ttyS0 reboot=t' bus=device ;;
@@ -89,8 +91,11 @@ kvm_works() {
 	local verdict
 	verdict=$cache/kvm-$(cat /proc/sys/kernel/random/boot_id)
 	[ "$arch" = "$host" ] && [ -w /dev/kvm ] && [ "${KVM:-1}" != 0 ] || return 1
-	[ -e "$verdict" ] || { timeout 5 "${qemu[@]}" -accel kvm -smp 2,sockets=2 -append "$cmdline" \
-		-serial "file:$tmp/probe" &>/dev/null && cp "$tmp/probe" "$verdict"; } || touch "$verdict"
+	if [ ! -e "$verdict" ]; then
+		timeout 5 "${qemu[@]}" -accel kvm -smp 2,sockets=2 -append "$cmdline" \
+			-serial "file:$tmp/probe" &>/dev/null || : >"$tmp/probe"
+		cp "$tmp/probe" "$verdict"
+	fi
 	grep -q 'No working init\|Unable to mount root' "$verdict"
 }
 
@@ -147,11 +152,14 @@ done
 
 status=$(sed -n 's/.*guest-exit: \([0-9]*\).*/\1/p' "$tmp/console")
 if [ -n "$status" ] && [ -n "$dir" ]; then
-	mkdir "$tmp/back" && tar -xf "$tmp/files" -C "$tmp/back" --no-same-owner --warning=none
+	mkdir "$tmp/back"
+	tar -xf "$tmp/files" -C "$tmp/back" --no-same-owner --warning=none
 	rsync -rlptuc --omit-dir-times "$tmp/back/" "$(realpath "$dir")"
 fi
 trouble='WARNING: |BUG: |Oops|Kernel panic|UBSAN: |rcu.* stall|INFO: task|unreferenced object'
-if [ -z "$status" ] || { [ "$mode" != shell ] && grep -aEq "$trouble" "$tmp/console"; }; then
+complaints=$(grep -aEc "$trouble" "$tmp/console" || true)
+[ "$mode" != shell ] || complaints=0
+if [ -z "$status" ] || [ "$complaints" != 0 ]; then
 	tail -n 100 "$tmp/console" >&2
 	die "the guest's kernel complained, or the guest did not finish"
 fi

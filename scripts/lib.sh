@@ -5,7 +5,11 @@ set -euo pipefail
 shopt -s nullglob inherit_errexit
 export LC_ALL=C
 
-die() { printf 'error: %s\n' "$*" >&2; exit 1; }
+die() {
+	printf 'error: %s\n' "$*" >&2
+	exit 1
+}
+
 say() { printf '==> %s\n' "$*" >&2; }
 
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
@@ -25,6 +29,7 @@ clean_up() {
 	jobs -p | xargs -r kill 2>/dev/null || true
 	rm -rf "$tmp"
 }
+
 trap clean_up EXIT
 
 host=$(uname -m | sed 's/aarch64/arm64/; s/s390x/s390/')

@@ -11,24 +11,27 @@ kernel_files=({fs,kernel,arch/*}/*/*.[ch] include/{,uapi/}linux/{,*/}*.h)
 
 # FILE_PATH_CHANGES asks about MAINTAINERS for any new file; the perf entry's patterns cover ours.
 # CAMELCASE finds only libc's and libdw's names. perf test wants line 2 of a shell suite for its
-# description, so SPDX tags are checked here instead. The rest object to "source init/Kconfig.*",
+# description, so SPDX tags are checked here instead. The rest object
 # to any for_each macro, to tests that know their architecture, and to a longer list in a help text.
 checkpatch() {
 	sed -n 's/^Adds: //p' patches/*.patch | while read -r file; do
 		head -n 3 "$file" | grep -q 'SPDX-License-Identifier: GPL-2.0' || die "$file has no SPDX tag"
 	done
-	printf '%s\0' "$top"/build/series/*.patch | (cd "$cache/log" && xargs -0 -P "$(nproc)" -n 4 \
+	cd "$cache/log"
+	printf '%s\0' "$top"/build/series/*.patch | xargs -0 -P "$(nproc)" -n 4 \
 		"$tree/scripts/checkpatch.pl" --root="$tree" --strict --no-signoff -q --show-types \
-		--ignore FILE_PATH_CHANGES,CAMELCASE,SPDX_LICENSE_TAG --ignore EMBEDDED_FILENAME,MACRO_ARG_REUSE,ARCH_DEFINES,SPLIT_STRING)
+		--ignore FILE_PATH_CHANGES,CAMELCASE,SPDX_LICENSE_TAG \
+		--ignore MACRO_ARG_REUSE,ARCH_DEFINES,SPLIT_STRING
 }
 
 # Warnings in the base's headers pass; a warning in an added file fails.
 compile() {
 	local sources=({fs,kernel}/*/*.c arch/"${arch/x86_64/x86}"/*/*.c)
 	cp "$kernel/.config" "$tmp/config"
-	mkdir -p "$kernel-lint" && install -C -m 644 "$tmp/config" "$kernel-lint/.config"
+	mkdir -p "$kernel-lint"
+	install -C -m 644 "$tmp/config" "$kernel-lint/.config"
 	kernel_make "$tree" "$kernel-lint" olddefconfig prepare
-	(cd "$kernel-lint" && rm -f "${sources[@]/%.c/.o}")
+	env -C "$kernel-lint" rm -f "${sources[@]/%.c/.o}"
 	kernel_make "$tree" "$kernel-lint" CC="${cross}gcc" W=1 C=1 "${sources[@]/%.c/.o}" 2>&1 | tee "$tmp/log"
 	[ "$(grep -c '^  CHECK .*\.c$' "$tmp/log")" -ge ${#sources[@]} ] || die "sparse did not run"
 	printf '%s:\n' "${kernel_files[@]}" >"$tmp/added"
@@ -36,7 +39,8 @@ compile() {
 }
 
 sphinx() {
-	mkdir "$tmp/doc" && cp Documentation/*/*.rst "$tmp/doc"
+	mkdir "$tmp/doc"
+	cp Documentation/*/*.rst "$tmp/doc"
 	printf 'Pages\n=====\n.. toctree::\n   :glob:\n\n   *\n' >"$tmp/doc/index.rst"
 	srctree=$tree sphinx-build -q -b html -c "$tree/Documentation" -D kerneldoc_srctree="$tree" \
 		-D kerneldoc_bin="$tree/scripts/kernel-doc" -w "$tmp/warnings" "$tmp/doc" "$tmp/html"

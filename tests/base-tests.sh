@@ -28,18 +28,22 @@ done >>/work/results
 END
 
 for side in stock series; do
-	mkdir -p "$tmp/$side/selftests" && touch "$tmp/$side/$side"
+	mkdir -p "$tmp/$side/selftests"
+	touch "$tmp/$side/$side"
 	cp -r "$base/tools/perf/tests/shell" "$tmp/$side"
 	for file in "$base"/tools/testing/selftests/perf_events/*.c; do
 		cp "$cache/series/tests-$variant/$(basename "$file" .c)" "$tmp/$side/selftests"
 	done
-	STOCK=$([ $side = series ] || echo 1) BUILT=1 SCRIPT=$tmp/job.sh DIR=$tmp/$side \
+	stock=0
+	[ $side = series ] || stock=1
+	STOCK=$stock BUILT=1 SCRIPT=$tmp/job.sh DIR=$tmp/$side \
 		step "Running the base's tests on the $side side" scripts/guest.sh run &
 done
 wait -n
 wait -n
 
-cp "$tmp/stock/results" build/base-tests-stock.txt && cp "$tmp/series/results" build/base-tests-series.txt
+cp "$tmp/stock/results" build/base-tests-stock.txt
+cp "$tmp/series/results" build/base-tests-series.txt
 awk '{ result = $1; sub(/^[a-z]+ /, ""); count[FILENAME == ARGV[1], result]++ }
 	FILENAME == ARGV[1] { if (result == "ok") passed[$0]++; next }
 	result == "ok" { passed[$0]-- }

@@ -50,7 +50,8 @@ configure() {
 	} | tac | awk -F= '!seen[$1]++' >"$tmp/wanted"
 	quietly kmake KCONFIG_ALLCONFIG="$tmp/wanted" allnoconfig
 	for setting; do
-		grep -q "^CONFIG_${setting%=*}=[ym]" "$objects/.config" && state=y || state=n
+		state=y
+		grep -q "^CONFIG_${setting%=*}=[ym]" "$objects/.config" || state=n
 		[ "$state" = "${setting#*=}" ] || die "Kconfig does not allow $setting"
 	done
 	quietly kmake prepare
@@ -64,6 +65,13 @@ listed() {
 	sub_make -s -f "$objects/include/config/auto.conf" -f "$makefile" \
 		--eval 'list: ; @echo $(obj-y) $(obj-m)' list | tr ' ' '\n' >"$tmp/listed"
 	grep -qxF "${1##*/}${2:-}" "$tmp/listed"
+}
+
+# A file in a subfolder is built only if that folder is too.
+is_configured() {
+	[ -e "$source/$1" ] || return 1
+	listed "${1%.c}.o" || return 1
+	[[ $1 != */*/* ]] || listed "${1%/*}" /
 }
 
 # The names that the series brings into the kernel, as far as the base's headers can tell.
@@ -81,18 +89,19 @@ find_new_names() {
 compile_kernel() {
 	local file
 	targets=()
-	for file in "$@" $( (changed base HEAD {fs,kernel,"arch/${arch/[xi]*86*/x86}"}'/*.c'
-		cd "$source" && printf '%s\n' kernel/events/*.c) | sort -u); do
-		if [ -e "$source/$file" ] && listed "${file%.c}.o" && { [[ $file != */*/* ]] || listed "${file%/*}" /; }; then
+	changed base HEAD {fs,kernel,"arch/${arch/[xi]*86*/x86}"}'/*.c' >"$tmp/sources"
+	find "$source/kernel/events" -name '*.c' -printf 'kernel/events/%P\n' >>"$tmp/sources"
+	for file in "$@" $(sort -u "$tmp/sources"); do
+		if is_configured "$file"; then
 			targets+=("${file%.c}.o")
 		fi
 	done
 	[ ${#targets[@]} != 0 ] || die "the makefiles list none of the files"
 	# An object that is up to date would not repeat its warnings; ccache does.
-	(cd "$objects" && rm -f "${targets[@]}")
+	env -C "$objects" rm -f "${targets[@]}"
 	quietly kmake "${targets[@]}"
 	find_new_names
-	(cd "$objects" && "${cross}nm" -gP "${targets[@]}") >"$tmp/symbols"
+	env -C "$objects" "${cross}nm" -gP "${targets[@]}" >"$tmp/symbols"
 	awk 'FILENAME ~ /new-names$/ { new[$1]; next }
 		$2 == "U" { wanted[$1]; next }
 		$2 !~ /[wv]/ { defined[$1] }
@@ -106,7 +115,10 @@ compile_kernel() {
 		}' "$tmp/new-names" "$tmp/symbols"
 }
 
-kernel_with() { configure "${@:2}"; compile_kernel ${1:+"$1"}; }
+kernel_with() {
+	configure "${@:2}"
+	compile_kernel ${1:+"$1"}
+}
 
 # perf.
 
@@ -122,15 +134,18 @@ perf_make() {
 
 # advance FROM TO: a header keeps the base's age, or each would have make rebuild most of perf.
 advance() {
-	local file copy
+	local file copy user
 	git -C "$stack" diff "$1" "$2" | GIT_DIR=/dev/null git -C "$source" apply --allow-empty --whitespace=nowarn
 	for file in $(changed "$1" "$2" 'tools/perf/*.h' 'tools/lib/*.h'); do
 		touch -r "$base/Makefile" "$source/$file"
 		# perf includes an installed copy of libperf's, which make would now take for current.
 		copy=${source%/*}/perf/libperf/${file#tools/lib/perf/}
 		[ ! -e "$copy" ] || cp -p "$source/$file" "$copy"
-		changed base "$2" 'tools/perf/*.c' | (cd "$source" &&
-			{ xargs -r grep -lE "^#include [<\"](.*/)?${file##*/}[>\"]" || true; } | xargs -r touch)
+		for user in $(changed base "$2" 'tools/perf/*.c'); do
+			if grep -qE "^#include [<\"](.*/)?${file##*/}[>\"]" "$source/$user"; then
+				touch "$source/$user"
+			fi
+		done
 	done
 }
 

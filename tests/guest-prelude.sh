@@ -4,7 +4,10 @@
 set -o pipefail
 export VMLINUX=/opt/vmlinux PERF_TEST_MODULES=/opt/modules DISPOSABLE_KERNEL=1
 PATH+=:/opt/selftests
-[ ! -e /dev/ram0 ] || { mkswap /dev/ram0 >/dev/null && swapon /dev/ram0; }
+if [ -e /dev/ram0 ]; then
+	mkswap /dev/ram0 >/dev/null
+	swapon /dev/ram0
+fi
 
 # perf_test DESCRIPTION: one of the suites that are compiled into perf.
 perf_test() {
@@ -16,6 +19,7 @@ perf_test() {
 
 # kunit MODULE
 kunit() {
-	insmod /opt/modules/kunit.ko enable=1 && insmod "/opt/modules/$1.ko" &&
-		dmesg | sed -En 's/^ +((not )?ok |# )/\1/p'
+	insmod /opt/modules/kunit.ko enable=1 || return
+	insmod "/opt/modules/$1.ko" || return
+	dmesg | sed -En 's/^ +((not )?ok |# )/\1/p'
 }

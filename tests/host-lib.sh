@@ -14,7 +14,9 @@ need_guest() { [[ " $ARCHES " == *" $1 "* ]] || skip "ARCH= leaves out the $1 gu
 in_guest() {
 	need_guest "$1"
 	local script=.job.$BASHPID
-	{ cat "$top/tests/guest-prelude.sh"; echo 'set -e -o pipefail'; cat; } >"$script"
+	cat "$top/tests/guest-prelude.sh" >"$script"
+	echo 'set -e -o pipefail' >>"$script"
+	cat >>"$script"
 	ARCH=$1 SCRIPT=$script DIR=. "$top/scripts/guest.sh" run
 }
 

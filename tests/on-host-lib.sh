@@ -11,6 +11,12 @@ on_host() {
 	[ "$(uname -m)" = x86_64 ] || skip "needs an x86_64 machine"
 	[ "${DEBUG:-}" != 1 ] || skip "the debug kernel is too slow for real programs"
 	cp -a "$O/servers/usr" servers
-	{ echo 'cp -a servers/. /usr; rm -r servers; . /opt/shell/lib/cases.sh'; cat; } | in_guest x86_64
+	cat >.on-host <<-END
+		cp -a servers/. /usr
+		rm -r servers
+		. /opt/shell/lib/cases.sh
+	END
+	cat >>.on-host
+	in_guest x86_64 <.on-host
 	rm -r servers
 }

@@ -17,7 +17,12 @@ cases=(
 )
 
 # The kernel's deferred work, such as freeing the last ring, lands in some runs: take the least.
-least() { for ((run = 0; run < runs; run++)); do rm -f perf.data; "$@"; done | sort -n | sed -n 1p; }
+least() {
+	for ((run = 0; run < runs; run++)); do
+		rm -f perf.data
+		"$@"
+	done | sort -n | sed -n 1p
+}
 
 # slowdown OPTIONS WORKLOAD: sets $alone and $extra, in ns. The ring is never full.
 # shellcheck disable=SC2086
@@ -25,17 +30,27 @@ slowdown() {
 	alone=$(least work $2)
 	extra=$(($(least perf record -q -B -o perf.data -m 32M $1 -- work $2) - alone))
 }
+
 runs=3
 
 samples() { perf report --stats | awk '/SAMPLE events/ && !seen++ { print $3 }'; }
-per_sample() { slowdown "$1" "$2" && calc "$extra / $(samples)"; }
+
+per_sample() {
+	slowdown "$1" "$2"
+	calc "$extra / $(samples)"
+}
 
 # each_case FUNCTION: calls it with the number, name, options and workload of each.
-each_case() { for ((i = 0; i < ${#cases[@]}; i += 3)); do "$1" $i "${cases[@]:i:3}"; done; }
+each_case() {
+	for ((i = 0; i < ${#cases[@]}; i += 3)); do
+		"$1" $i "${cases[@]:i:3}"
+	done
+}
 
 # The first --overhead turns the hooks on for a while, so everything without it comes first.
 without() { per_sample "$3" "$4" >"$results/$kernel.$1"; }
-on_stock_kernel && kernel=stock || kernel=off
+kernel=off
+! on_stock_kernel || kernel=stock
 each_case without
 [ $kernel = off ] || exit 0
 
@@ -51,6 +66,7 @@ stated() {
 	slowdown "$3 --overhead" "$4"
 	row "$2" "$(calc "$(cost kernel total 5) / 1e3")" "$(calc "$extra / 1e3")" 0.9 1.1
 }
+
 heading 'kernel cost (us)' stated true
 each_case stated
 
@@ -61,6 +77,7 @@ shallow() {
 	perf script -F period,ip,sym | awk -v RS= '{ all += $1; if (!/deep/) shallow += $1 }
 		END { print 100 * shallow / all }'
 }
+
 heading 'weights under a budget' profile truth
 perf record -q -B -o perf.data -e cpu-clock -F 20000 -g --max-overhead=1 work spin mixed 600000 >/dev/null
 row 'cpu-clock: sum of periods (ms)' "$(calc "$(periods) / 1e6")" "$(calc "$(profiled) / 1e6")" 0.97 1.03

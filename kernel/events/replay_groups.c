@@ -12,23 +12,9 @@
 #include "replay.h"
 
 #ifdef CONFIG_CGROUP_PERF
-/* The first from the number *@id on, with a reference. NULL if that one is on its way out. */
-static struct cgroup_subsys_state *replay_get_css(int *id)
+/* Under RCU, which is all that keeps the root cgroup of a first-version hierarchy alive. */
+static int replay_cgroup(struct perf_replay_call *call, struct cgroup *cgroup)
 {
-	struct cgroup_subsys_state *css;
-
-	guard(rcu)();
-	css = idr_get_next(&perf_event_cgrp_subsys.css_idr, id);
-	if (!css)
-		return ERR_PTR(-ENOENT);
-
-	return css_tryget_online(css) ? css : NULL;
-}
-
-/* Drops the reference on @css. */
-static int replay_cgroup(struct perf_replay_call *call, struct cgroup_subsys_state *css)
-{
-	u64 id = cgroup_id(css->cgroup);
 	unsigned int size;
 	struct {
 		struct perf_event_header header;
@@ -38,17 +24,34 @@ static int replay_cgroup(struct perf_replay_call *call, struct cgroup_subsys_sta
 
 	/* A path is cut where a live record's would be. */
 	call->path[0] = '\0';
-	cgroup_path(css->cgroup, call->path, sizeof(call->path) - sizeof(u64));
-	css_put(css);
+	cgroup_path(cgroup, call->path, sizeof(call->path) - sizeof(u64));
 
 	size = ALIGN(strlen(call->path) + 1, sizeof(u64));
 	record = perf_replay_reserve(call, PERF_RECORD_CGROUP, 0, sizeof(*record) + size, -1, -1);
 	if (!record)
 		return -ENOSPC;
 
-	record->id = id;
+	record->id = cgroup_id(cgroup);
 	strscpy_pad(record->path, call->path, size);
 	return 0;
+}
+
+/* Does the first cgroup from the number *@id on, unless that is on its way out. */
+static int replay_next_cgroup(struct perf_replay_call *call, int *id)
+{
+	struct cgroup_subsys_state *css;
+	int err;
+
+	guard(rcu)();
+	css = idr_get_next(&perf_event_cgrp_subsys.css_idr, id);
+	if (!css)
+		return -ENOENT;
+	if (!css_tryget_online(css))
+		return 0;
+
+	err = replay_cgroup(call, READ_ONCE(css->cgroup));
+	css_put(css);
+	return err;
 }
 
 int perf_replay_cgroups(struct perf_replay_call *call)
@@ -57,12 +60,10 @@ int perf_replay_cgroups(struct perf_replay_call *call)
 
 	while (!err && call->arg.addr <= INT_MAX) {
 		int id = call->arg.addr;
-		struct cgroup_subsys_state *css = replay_get_css(&id);
 
-		if (IS_ERR(css))
-			break;
-
-		err = css ? replay_cgroup(call, css) : 0;
+		err = replay_next_cgroup(call, &id);
+		if (err == -ENOENT)
+			return 0;
 		if (err)
 			break;
 

@@ -9,7 +9,12 @@
 perf=$top/build/perf
 make_recordings callchains compressed strings sideband stat intervals kmem || exit
 
-each() { for guest in $ARCHES; do for name; do echo "$made/$guest/$name"; done; done; }
+each() {
+	for guest in $ARCHES; do
+		printf '%s\n' "${@/#/$made/$guest/}"
+	done
+}
+
 # perf fails on a damaged recording, having printed what it could.
 samples() { { "$perf" script -f -G -F tid,time -i "$1" 2>said || true; } | wc -l; }
 
@@ -44,7 +49,7 @@ case_a_cut_in_the_features_leaves_all_samples() {
 		end=$("$perf" report -f --header-only -i "$file" | sed -n 's/^# feat offset *: //p')
 		for size in "$end" $((end + 500)); do
 			head -c "$size" "$file" >short
-			"$perf" script -f -i short >printed 2>said && fail "accepted"
+			! "$perf" script -f -i short >printed 2>said || fail "accepted"
 			has said 'truncated or damaged at offset'
 			equal "$(samples short)" "$(samples "$file")"
 		done

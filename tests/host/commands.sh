@@ -11,11 +11,15 @@ guest=${ARCHES%% *}
 # The part of the base that the series can tell from the whole.
 small_base() {
 	mkdir "$1"
-	{ echo Makefile; sed -n 's|^diff --git a/\([^ ]*\) .*|\1|p' "$top"/patches/*.patch; } | sort -u |
-		(cd "$base" && xargs cp --parents -t "$HOME/$1")
+	cp "$base/Makefile" "$1"
+	sed -n 's|^diff --git a/\([^ ]*\) .*|\1|p' "$top"/patches/*.patch | sort -u |
+		env -C "$base" xargs cp --parents -t "$HOME/$1"
 }
 
-contents() { (cd "$1" && find . -name .git -prune -o -type f -print0 | sort -z | xargs -0 cksum); }
+contents() (
+	cd "$1"
+	find . -name .git -prune -o -type f -print0 | sort -z | xargs -0 cksum
+)
 
 case_git_am_and_apply_give_the_assembled_tree() {
 	small_base mailed
@@ -26,7 +30,7 @@ case_git_am_and_apply_give_the_assembled_tree() {
 	git -C mailed -c user.name=test -c user.email=test am -q "$top"/build/series/*.patch
 	make -C "$top" apply LINUX="$HOME/my tree"
 	diff <(contents mailed) <(contents 'my tree')
-	(cd 'my tree' && find . -type f -exec cmp {} "$O/series/linux/{}" \;) >differences
+	env -C 'my tree' find . -type f -exec cmp {} "$O/series/linux/{}" \; >differences
 	lacks differences .
 	cmp mailed/{,tools/}include/uapi/linux/perf_inject.h
 	lacks "$top/build/series/0000-cover-letter.txt" 'HERE \*\*\*'
@@ -83,7 +87,7 @@ case_refresh_carries_edits_back_and_loses_none() {
 	small_base linux
 	echo pristine >linux/README
 	mkdir repo
-	(cd "$top" && tar -c --exclude=./build --exclude=./.git .) | tar -x -C repo
+	tar -C "$top" -c --exclude=./build --exclude=./.git . | tar -x -C repo
 	export O=$HOME/cache LINUX=$HOME/linux
 	make -C repo tree
 	printf 'docs: Say more\n\nWhy.\n---\n' >repo/patches/9990-more.patch

@@ -7,11 +7,16 @@
 . "$(dirname "$0")/../recordings/lib.sh"
 perf=$top/build/perf
 guests='x86_64 s390'
-if [ "$ARCHES" != "$guests" ]; then echo "ok cross_arch # SKIP needs both guests"; exit; fi
+if [ "$ARCHES" != "$guests" ]; then
+	echo "ok cross_arch # SKIP needs both guests"
+	exit
+fi
 
 make_recordings callchains compressed registers threads sideband system group strings sleeps dwarf \
 	unnamed stat intervals sched kmem trace syscalls wall waits || exit
-for guest in $guests; do (cd "$made/$guest" && ../read.sh "$perf" here); done
+for guest in $guests; do
+	env -C "$made/$guest" ../read.sh "$perf" here
+done
 (cd "$made" && in_guest s390 <<-'END') || exit
 	for guest in x86_64 s390; do (cd $guest && ../read.sh perf s390); done
 	for file in s390/here/*.inject; do
@@ -44,7 +49,11 @@ same() {
 }
 
 # all RECORDING LABEL REGEX: it is in the output for each guest, as a file and as a pipe.
-all() { for file in "$made"/{x86_64,s390}/here/"$1".*."$2"; do has "$file" "$3"; done; }
+all() {
+	for file in "$made"/{x86_64,s390}/here/"$1".*."$2"; do
+		has "$file" "$3"
+	done
+}
 
 case_callchains() {
 	same callchains
@@ -52,7 +61,10 @@ case_callchains() {
 	has "$made/s390/here/callchains.pipe.report" '^# arch : s390x$'
 }
 
-case_wall_clock() { same wall; all wall script ' asleep sleep'; }
+case_wall_clock() {
+	same wall
+	all wall script ' asleep sleep'
+}
 
 case_waits_read_as_they_were_shown() {
 	same waits
@@ -60,11 +72,30 @@ case_waits_read_as_they_were_shown() {
 	all waits json '"debit".*"mutex journal .*"deadlocked": true.*"hang_debit"'
 }
 
-case_compressed() { same compressed; all compressed stats 'SAMPLE events: +[1-9]'; }
-case_threads() { same threads; all threads script ' dd .* page-faults'; }
-case_system_wide() { same system; all system script 'SWITCH_CPU_WIDE OUT.*next pid/tid'; }
-case_groups() { same group; all group report 'group \{ page-faults, task-clock \}|task-clock'; }
-case_kmem() { same kmem; all kmem stat 'Total bytes requested: [1-9]'; }
+case_compressed() {
+	same compressed
+	all compressed stats 'SAMPLE events: +[1-9]'
+}
+
+case_threads() {
+	same threads
+	all threads script ' dd .* page-faults'
+}
+
+case_system_wide() {
+	same system
+	all system script 'SWITCH_CPU_WIDE OUT.*next pid/tid'
+}
+
+case_groups() {
+	same group
+	all group report 'group \{ page-faults, task-clock \}|task-clock'
+}
+
+case_kmem() {
+	same kmem
+	all kmem stat 'Total bytes requested: [1-9]'
+}
 
 case_addresses_and_registers() {
 	same registers

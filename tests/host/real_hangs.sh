@@ -10,7 +10,10 @@
 # until_it_shows REGEX ARGUMENTS: prints the lines of a guest's script that take a snapshot.
 until_it_shows() {
 	cat <<-END
-		shows() { perf waits ${*:2} -o waits.data >text; grep -Eq '$1' text; }
+		shows() {
+			perf waits ${*:2} -o waits.data >text
+			grep -Eq '$1' text
+		}
 		wait_for shows
 		perf waits -i waits.data --json >json
 		/usr/bin/python3 -m json.tool json >/dev/null

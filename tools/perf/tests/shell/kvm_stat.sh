@@ -13,7 +13,7 @@ report() { perf kvm -i "$1" stat report --stdio "${@:2}" >table 2>&1 || fail "$(
 eventually() {
 	local deadline=$((SECONDS + 30))
 	until "$@"; do
-		((SECONDS < deadline)) || { cat screen; fail "never true: $*"; }
+		((SECONDS < deadline)) || fail "never true: $*, in: $(cat screen)"
 		sleep 0.3
 	done
 }

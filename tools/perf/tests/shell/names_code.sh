@@ -44,6 +44,40 @@ case_perf_map_from_after_the_recording_wins() {
 	named a jit_one
 }
 
+case_perf_map_of_a_later_process_does_not_change_an_earlier_recording() {
+	need_spinners
+	start ./a jit 60000 jit_one
+	record -o first.data -p $pid sleep 0.6
+	second=$(sed s/jit_one/jit_two/ "/tmp/perf-$pid.map")
+	echo "$second" >"/tmp/perf-$pid.map"
+	record -p $pid sleep 0.6
+	rm "/tmp/perf-$pid.map"
+	named a jit_one -i first.data
+	named a jit_two
+}
+
+case_what_stands_in_for_a_perf_map_is_not_copied_or_waited_for() {
+	need_spinners
+	echo 'not for the cache' >private
+	start ./a unlisted 60000
+	map=/tmp/perf-$pid.map
+	at_end "umount $map 2>/dev/null; rm -f $map"
+	for kind in link fifo mount; do
+		rm -f "$map"
+		case $kind in
+		link)	ln -s "$PWD/private" "$map" ;;
+		fifo)	mkfifo "$map" ;;
+		mount)	touch "$map"
+			mount --bind private "$map" ;;
+		esac
+		RECORDER='timeout -s KILL 300 perf' record -p $pid sleep 0.6
+		READER='timeout -s KILL 300 perf' named a '[unknown]'
+		mkdir -p .debug
+		grep -rl 'not for the cache' .debug >copies || true
+		lacks copies .
+	done
+}
+
 case_text_moved_to_anonymous_memory() {
 	need_spinners
 	before_and_during hot_a moved
@@ -74,7 +108,7 @@ case_mappings_come_back_after_an_overflow() {
 
 case_replays_after_losses_are_few() {
 	need_spinners
-	start ./a idle 1
+	start ./a idle 60000
 	cat >overflows <<-'END'
 		for round in 1 2 3 4 5 6 7 8 9 10; do
 			kill -STOP $PPID
@@ -101,7 +135,12 @@ case_bpf_program_keeps_its_name_whatever_is_loaded_later() {
 	start ./b bpf 60000 early
 	kill -STOP $pid
 	# The first samples make perf read kcore, before the program is announced.
-	EVENT=cpu-clock record -- sh -c "$READ_ZEROES; ./a bpf 300 first; sleep 0.3; ./a bpf 300 second; $READ_ZEROES"
+	EVENT=cpu-clock record -- sh -c "
+		$READ_ZEROES
+		./a bpf 300 first
+		sleep 0.3
+		./a bpf 300 second
+		$READ_ZEROES"
 	kill -9 $pid
 	sleep 0.5
 	for name in newer1 newer2 newer3; do

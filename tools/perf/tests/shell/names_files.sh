@@ -8,7 +8,9 @@
 . "$(dirname "$0")/lib/spinners.sh"
 
 # pid_of NTH: of the processes that were sampled as "app", in the order of their first samples.
-pid_of() { perf script -G -F comm,pid | awk '$1 == "app" && !seen[$2]++ { print $2 }' | sed -n "$1p"; }
+pid_of() {
+	perf script -G -F comm,pid | awk '$1 == "app" && !seen[$2]++ { print $2 }' | sed -n "$1p"
+}
 
 case_container_that_came_and_went() {
 	need_spinners
@@ -91,14 +93,27 @@ case_program_in_a_memfd() {
 	done
 }
 
+case_name_of_a_memfd_does_not_lead_out_of_the_cache() {
+	need_spinners
+	record -- ./a memfd 600 /../../outside
+	find . -name 'outside*' >strays
+	lacks strays .
+	perf script -F ip,sym >names
+	has names hot_a
+}
+
 case_archive_reads_alone() {
 	need_spinners
 	command -v perf-archive >/dev/null || [ -e "$(perf --exec-path)/perf-archive" ] ||
 		skip "needs an installed perf"
 	make_container
 	cp a 'two  spaces'
-	record -- sh -c './contained b plain 600; ./contained c plain 600; ./contained a jit 600 jit_one
-		./two*s plain 600; rm two*s'
+	record -- sh -c '
+		./contained b plain 600
+		./contained c plain 600
+		./contained a jit 600 jit_one
+		./two*s plain 600
+		rm two*s'
 	perf archive >/dev/null
 	rm -r .debug
 	mkdir .debug
@@ -191,14 +206,14 @@ case_never_less_than_stock_perf() {
 	need_stock_perf
 	mkdir shared private
 	cp a shared/app
-	start unshare -m sh -c 'mount -t tmpfs private private; cp a private/app; exec ./b idle 1'
+	start unshare -m sh -c 'mount -t tmpfs private private; cp a private/app; exec ./b idle 60000'
 	holder=$pid
 	id=$(perf buildid-list -i a)
 	for where in host chroot mount both; do
 		for ends in busy idle both neither; do
 			start in_place $where plain 60000
 			busy=$pid
-			start in_place $where idle 1
+			start in_place $where idle 60000
 			case $ends in
 			busy) gone=$busy ;;
 			idle) gone=$pid ;;
@@ -207,13 +222,15 @@ case_never_less_than_stock_perf() {
 			esac
 			rm -rf .debug
 			PERF_BUILDID_DIR=$PWD/stock RECORDER=perf-stock record -a -o stock.data -- \
-				perf record -q -a -e cpu-clock:u -F 250 -- sh -c "sleep 0.5; kill $gone 2>&-; sleep 0.1"
+				perf record -q -a -e cpu-clock:u -F 250 -- \
+				sh -c "sleep 0.5; kill $gone 2>&-; sleep 0.1"
 			kill $busy $pid 2>/dev/null || true
 			echo "in $where, $ends ended"
 			perf buildid-list >ids
 			has ids "^$id .*/app"
 			named app hot_a
-			perf-stock buildid-list -i stock.data | awk '/\/app$/ { print $1 }' >stock_ids
+			perf-stock buildid-list -i stock.data >listed
+			awk '/\/app$/ { print $1 }' listed >stock_ids
 			while read -r theirs; do has ids "^$theirs"; done <stock_ids
 		done
 	done

@@ -20,7 +20,8 @@ case_every_kind_of_output_has_exact_counts_and_suits_an_older_perf() {
 		perf record --overhead -g $output "${seeks[@]}" 100 >./-.data 2>said
 		tail -n 1 said >last
 		has last '^\[ perf record: Overhead [0-9.]+ ms, [0-9.]+% of the profiled CPU time'
-		input=${output##* } && input=${input/-/./-.data}
+		input=${output##* }
+		input=${input/-/./-.data}
 		samples=$(perf-stock script -G -F event -i "$input" | wc -l)
 		holds "$samples >= 200"
 		costs -i "$input"

@@ -22,6 +22,7 @@ install_modules() {
 spin() { echo "echo ${2:-200} >/sys/module/busy_$1/parameters/spin_ms"; }
 text_of() { cat "/sys/module/busy_$1/sections/.text"; }
 record() { ${RECORDER:-perf} record -q -e cpu-clock:k -F 500 "$@"; }
+
 names() {
 	${READER:-perf} script -F ip,sym,dso --show-kernel-path "$@" |
 		awk '{ print $2, $3 }' | uniq >names
@@ -48,7 +49,11 @@ case_a_large_module_does_not_cover_its_neighbour() {
 }
 
 # The memory of a module is free again only after a grace period, and a flush of vmalloc's.
-unload() { rmmod "busy_$1" && sleep 0.3; }
+unload() {
+	rmmod "busy_$1"
+	sleep 0.3
+}
+
 export -f unload
 
 case_module_loaded_meanwhile_is_named_with_its_init_code() {
@@ -245,7 +250,12 @@ case_module_from_elsewhere_is_named_after_it_has_gone() {
 	for options in '' -z -a; do
 		rm -rf .debug
 		insmod busy_a.ko
-		record $options -- bash -c "$(spin a 400); unload a; insmod busy_b.ko; $(spin b 400); unload b"
+		record $options -- bash -c "
+			$(spin a 400)
+			unload a
+			insmod busy_b.ko
+			$(spin b 400)
+			unload b"
 		names
 		grep busy_._spin names | uniq >spins
 		equal "$(xargs <spins)" 'busy_a_spin ([busy_a]) busy_b_spin ([busy_b])'

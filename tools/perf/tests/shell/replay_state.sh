@@ -25,7 +25,10 @@ state() {
 # first of them did not come from the kernel after all.
 compare() {
 	local as=()
-	[ "$1" != as_nobody ] || { as=("$1" "$2"); shift 2; }
+	if [ "$1" = as_nobody ]; then
+		as=("$1" "$2")
+		shift 2
+	fi
 	rm -rf ./*.data
 	files_opened "${as[@]}" perf record -q -B -e cpu-clock:u -c 1000000000 -o replayed.data \
 		"$@" true

@@ -101,7 +101,10 @@ case_what_starts_while_sampling_is_disabled_is_named() {
 	for target in '' -a; do
 		# shellcheck disable=SC2016
 		record -q $target --switch-events --control fifo:control,ack -- bash -c '
-			tell() { echo "$1" >control; read -r _ <ack; }
+			tell() {
+				echo "$1" >control
+				read -r _ <ack
+			}
 			tell disable
 			spin_for unseen 0.5
 			spin late

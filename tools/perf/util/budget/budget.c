@@ -121,7 +121,8 @@ int budget__open(struct budget *budget)
 	if (!budget->ppm)
 		return 0;
 
-	budget->interrupt_ns = meter->estimates.of[OVERHEAD_KIND_INTERRUPT].ns[PERF_OVERHEAD_INTERRUPT];
+	budget->interrupt_ns =
+		meter->estimates.of[OVERHEAD_KIND_INTERRUPT].ns[PERF_OVERHEAD_INTERRUPT];
 	if (open_holder(budget))
 		return -1;
 

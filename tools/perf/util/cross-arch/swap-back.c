@@ -188,7 +188,8 @@ static bool swap_back_feature(const struct perf_header *header, int feat,
 	return put_back(section, fd, data) && ok;
 }
 
-static bool swap_back_features(const struct perf_header *header, int fd, const unsigned long *copied)
+static bool swap_back_features(const struct perf_header *header, int fd,
+			       const unsigned long *copied)
 {
 	struct perf_file_section *sections, *next, table = {
 		.offset = header->feat_offset,
@@ -216,13 +217,15 @@ static bool swap_back_features(const struct perf_header *header, int fd, const u
  * Turns the header that has just been written to @fd. The features in @copied
  * are straight from the input, and so in its order already.
  */
-int perf_header__swap_back_file(const struct perf_header *header, int fd, const unsigned long *copied)
+int perf_header__swap_back_file(const struct perf_header *header, int fd,
+				const unsigned long *copied)
 {
 	struct perf_file_header file;
 	struct perf_file_section start = { .size = sizeof(file) };
 
-	if (preadn(fd, &file, sizeof(file), 0) == sizeof(file) && swap_back_attrs(&file.attrs, fd) &&
-	    swap_back_features(header, fd, copied) && swap_back_words(&start, fd))
+	if (preadn(fd, &file, sizeof(file), 0) == sizeof(file) &&
+	    swap_back_attrs(&file.attrs, fd) && swap_back_features(header, fd, copied) &&
+	    swap_back_words(&start, fd))
 		return 0;
 
 	pr_err("Failed to write the header in the recording's byte order\n");

@@ -8,6 +8,7 @@
  * with no cpumode, which older readers pass over.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -127,6 +128,29 @@ bool dso__use_copied_map(struct dso *dso, const char *live, char *path)
 	dso__set_nsinfo(dso, NULL);
 	strlcpy(path, copy, PATH_MAX);
 	return true;
+}
+
+/* The process whose perf map this is the name of, or 0. */
+pid_t jit_of_perf_map(const char *path)
+{
+	int pid, length = 0;
+
+	sscanf(path, "/tmp/perf-%d.map%n", &pid, &length);
+	return length && !path[length] && pid > 0 ? pid : 0;
+}
+
+/* Anybody may have put a FIFO or a link there. Files that never end have a size of 0. */
+FILE *fopen_perf_map(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	FILE *file = NULL;
+	struct stat st;
+
+	if (!fstat(fd, &st) && S_ISREG(st.st_mode) && st.st_size)
+		file = fdopen(fd, "r");
+	if (!file)
+		close(fd);
+	return file;
 }
 
 bool is_memfd(const char *name)

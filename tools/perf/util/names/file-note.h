@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #include "util/dso.h"
 
@@ -49,6 +50,9 @@ bool dso__is_lost(const struct dso *dso);
 bool dso__refuses_source(const struct dso *dso, enum dso_binary_type type);
 bool dso__file_to_unwind(struct dso *dso, char *path, size_t size);
 bool dso__use_copied_map(struct dso *dso, const char *live, char *path);
+
+pid_t jit_of_perf_map(const char *path);
+FILE *fopen_perf_map(const char *path);
 
 bool is_memfd(const char *name);
 bool machine__is_jit_memfd(struct machine *machine, const char *name, const struct dso_id *id);

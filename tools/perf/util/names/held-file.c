@@ -54,9 +54,16 @@ const char *proc_fd(int fd, char *path)
 bool fd__is_elf(int fd)
 {
 	char path[PROC_FD_SIZE], magic[SELFMAG];
-	int file = open(proc_fd(fd, path), O_RDONLY | O_CLOEXEC);
-	bool elf = read(file, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
+	struct stat st;
+	bool elf;
+	int file;
 
+	/* The inode's number may have gone to a FIFO, which open() would wait for. */
+	if (fstat(fd, &st) || !S_ISREG(st.st_mode))
+		return false;
+
+	file = open(proc_fd(fd, path), O_RDONLY | O_CLOEXEC);
+	elf = read(file, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG);
 	close(file);
 	return elf;
 }
@@ -118,8 +125,10 @@ static int open_link(struct held_file *file, pid_t pid, const char *link)
 
 static int open_in_root_of(struct held_file *file, pid_t pid, const char *path, bool may_wait)
 {
-	int fd, root = pid > 0 && !stuck_task__blocks_links(pid) ? open_link(file, pid, "root") : -1;
+	int fd, root = -1;
 
+	if (pid > 0 && !stuck_task__blocks_links(pid))
+		root = open_link(file, pid, "root");
 	if (root < 0)
 		return -1;
 
@@ -268,12 +277,20 @@ static void hold(struct held_file *file, int fd, struct hold_pool *pool)
 	pool->files--;
 }
 
-static int open_perf_map(const struct held_file *file, int folder, bool may_wait)
+/* No inode says which file is meant, so a link or a mount must not lead perf to another. */
+static int open_perf_map(pid_t pid, int folder, bool may_wait)
 {
+	struct open_how how = {
+		.flags		= O_PATH | O_CLOEXEC,
+		.resolve	= RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV,
+	};
 	char name[32];
 
-	snprintf(name, sizeof(name), "/perf-%d.map", file->inner_pid);
-	return folder < 0 ? -1 : open_under(folder, name, may_wait);
+	if (!may_wait)
+		how.resolve |= RESOLVE_CACHED;
+
+	snprintf(name, sizeof(name), "perf-%d.map", pid);
+	return folder < 0 ? -1 : syscall(__NR_openat2, folder, name, &how, sizeof(how));
 }
 
 static void release_folder(struct held_file *file)
@@ -298,7 +315,7 @@ static bool catch_perf_map(struct held_file *file)
 		away.files -= file->folder >= 0;
 	}
 
-	fd = open_perf_map(file, file->folder, false);
+	fd = open_perf_map(file->inner_pid, file->folder, false);
 	if (fd >= 0 || !inner_pid)
 		release_folder(file);
 	if (fd >= 0)
@@ -327,11 +344,17 @@ static int find_perf_map(struct held_file *file)
 	int fd, folder = inner_pid ? open_in_root_of(file, file->jit, "/tmp", true) : -1;
 
 	file->inner_pid = inner_pid ?: file->inner_pid;
-	fd = open_perf_map(file, folder >= 0 ? folder : file->folder, true);
+	fd = open_perf_map(file->inner_pid, folder >= 0 ? folder : file->folder, true);
 	close(folder);
 	if (fd < 0 && file->fd >= 0)
 		fd = dup(file->fd);
-	return fd >= 0 ? fd : open_under(AT_FDCWD, file->path, true);
+	if (fd >= 0)
+		return fd;
+
+	folder = open("/tmp", O_PATH | O_CLOEXEC);
+	fd = open_perf_map(file->jit, folder, true);
+	close(folder);
+	return fd;
 }
 
 /* For a file that is needed, and so worth waiting for. Returns a new O_PATH descriptor, or -1. */

@@ -91,7 +91,11 @@ static struct kept_file *add_file(struct keeper *keeper, const struct held_file 
 static void hear_of(struct keeper *keeper, const struct held_file *key,
 		    const struct perf_record_mmap2 *map)
 {
-	struct mapper mapper = { .pid = map->pid, .start = map->start, .end = map->start + map->len };
+	struct mapper mapper = {
+		.pid	= map->pid,
+		.start	= map->start,
+		.end	= map->start + map->len,
+	};
 	struct kept_file *file;
 
 	pthread_mutex_lock(&keeper->lock);
@@ -294,10 +298,9 @@ void keeper__next_span(struct keeper *keeper, bool new_file)
 /* After keeper__settle(). */
 struct kept_file *keeper__find(struct keeper *keeper, const char *path, const struct dso_id *id)
 {
-	struct held_file key = { .path = path, .id = *id };
+	struct held_file key = { .path = path, .id = *id, .jit = jit_of_perf_map(path) };
 	struct kept_file *file;
 
-	perf_pid_map_tid(path, &key.jit);
 	return hashmap__find(&keeper->files, &key, &file) ? file : NULL;
 }
 

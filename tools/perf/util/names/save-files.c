@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <linux/string.h>
 
 #include "keeper.h"
 #include "save-files.h"
@@ -27,6 +28,7 @@ int file_saver__start(struct file_saver *saver, struct keeper *keeper, struct ma
 {
 	saver->keeper = keeper;
 	saver->machine = machine;
+	saver->started = clock__ns(CLOCK_REALTIME);
 	saver->copied = mmap(NULL, sizeof(*saver->copied), PROT_READ | PROT_WRITE,
 			     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (saver->copied == MAP_FAILED)
@@ -72,14 +74,18 @@ void file_saver__add_dsos(struct file_saver *saver, bool all)
 	}
 }
 
-/* Names one file of this machine. A perf map grows, and keeps its id as it does. */
-static void make_up_id(struct build_id *bid, const struct held_file *file, const struct statx *st)
+/*
+ * Names one file of this machine. A perf map keeps its id as it grows, but only for
+ * this recording: a later process with the same pid may write to the same inode.
+ */
+static void make_up_id(struct build_id *bid, const struct file_saver *saver,
+		       const struct held_file *file, const struct statx *st)
 {
 	u64 facts[] = {
 		str_hash(file->path), st->stx_dev_major, st->stx_dev_minor, st->stx_ino,
 		st->stx_btime.tv_sec, st->stx_btime.tv_nsec,
-		file->jit ? 0 : st->stx_size, file->jit ? 0 : st->stx_mtime.tv_sec,
-		file->jit ? 0 : st->stx_mtime.tv_nsec,
+		file->jit ? saver->started : st->stx_size,
+		file->jit ? 0 : st->stx_mtime.tv_sec, file->jit ? 0 : st->stx_mtime.tv_nsec,
 	};
 	/* The steps of FNV-1a, on words and from three starts. */
 	u64 sums[3] = { 1, 2, 3 };
@@ -92,11 +98,19 @@ static void make_up_id(struct build_id *bid, const struct held_file *file, const
 	build_id__init(bid, (u8 *)sums, BUILD_ID_SIZE);
 }
 
+/* A memfd's name is its owner's choice, and with ".." in it would lead out of the cache. */
+static void name_in_cache(char *name, const char *path)
+{
+	strlcpy(name, path, PATH_MAX);
+	if (is_memfd(path))
+		strreplace(name + 1, '/', '_');
+}
+
 /* The copy is perf's own file, so it has no bit that would lend perf's rights to others. */
 static bool copy_to_cache(struct file_saver *saver, const struct held_file *file,
 			  const char *source, const struct statx *st, struct build_id *bid)
 {
-	char id[SBUILD_ID_SIZE], copy[PATH_MAX], *folder;
+	char id[SBUILD_ID_SIZE], name[PATH_MAX], copy[PATH_MAX], *folder;
 	bool copied;
 
 	build_id__sprintf(bid, id);
@@ -110,7 +124,8 @@ static bool copy_to_cache(struct file_saver *saver, const struct held_file *file
 	if (*saver->copied + st->stx_size > saver->copy_limit)
 		return false;
 
-	folder = build_id_cache__cachedir(id, file->path, NULL, false, false);
+	name_in_cache(name, file->path);
+	folder = build_id_cache__cachedir(id, name, NULL, false, false);
 	if (!folder)
 		return false;
 
@@ -121,7 +136,7 @@ static bool copy_to_cache(struct file_saver *saver, const struct held_file *file
 	unlink(copy);
 	copied = !mkdir_p(folder, 0755) &&
 		 !copyfile_mode(source, copy, (st->stx_mode & 0755) | 0400) &&
-		 !build_id_cache__add(id, copy, copy, NULL, false, false, file->path, NULL);
+		 !build_id_cache__add(id, copy, copy, NULL, false, false, name, NULL);
 	free(folder);
 	return copied;
 }
@@ -143,7 +158,7 @@ static enum file_fate save_file(struct file_saver *saver, struct held_file *file
 
 	proc_fd(fd, source);
 	if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &st) ||
-	    !S_ISREG(st.stx_mode))
+	    !S_ISREG(st.stx_mode) || !st.stx_size)
 		return FILE_UNNOTED;
 	if (!file->jit && held_file__has_changed(file, fd))
 		return FILE_REWRITTEN;
@@ -156,7 +171,7 @@ static enum file_fate save_file(struct file_saver *saver, struct held_file *file
 	if (!file->jit && !fd__is_elf(fd))
 		return access(source, R_OK) ? FILE_DENIED : FILE_UNNOTED;
 
-	make_up_id(bid, file, &st);
+	make_up_id(bid, saver, file, &st);
 	if (copy_to_cache(saver, file, source, &st, bid))
 		return FILE_COPY_ONLY;
 
@@ -170,13 +185,12 @@ static int save_dso(struct dso *dso, void *data)
 	const char *path = dso__long_name(dso);
 	struct kept_file *file, unheard = {
 		.held = { .path = path, .id = *dso__id(dso), .fd = -1, .folder = -1,
-			  .fate = FILE_MISSED },
+			  .jit = jit_of_perf_map(path), .fate = FILE_MISSED },
 	};
 	struct build_id bid = {};
 	enum file_fate fate;
 	int fd;
 
-	perf_pid_map_tid(path, &unheard.held.jit);
 	if (!dso__hit(dso) || dso__kernel(dso) || dso__is_vdso(dso) || path[0] != '/' ||
 	    (!unheard.held.jit && !unheard.held.id.ino))
 		return 0;

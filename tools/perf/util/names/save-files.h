@@ -15,6 +15,7 @@ struct machine;
 struct file_saver {
 	struct keeper *keeper;
 	struct machine *machine;
+	u64 started;
 	/* In bytes, for all of one perf record. */
 	u64 copy_limit;
 	/* Shared with the processes that finish switched files. */

@@ -55,7 +55,7 @@ static noinline __used void pass_two_sites(void)
 {
 	char *where = page;
 
-	asm volatile("overhead_site_nop: nop\ncost_site_store:" : : "r"(where) : "memory");
+	asm volatile("overhead_site_nop: nop\noverhead_site_store:" : : "r"(where) : "memory");
 	WRITE_ONCE(*where, 1);
 }
 
@@ -128,7 +128,8 @@ static int open_trial(const struct trial *trial, bool budget, bool skip)
 }
 
 /* Returns whether an instruction was single-stepped, which the estimates then include. */
-static bool run_trial(struct trial *trial, struct overhead_estimate *estimate, bool budget, int wait_ms)
+static bool run_trial(struct trial *trial, struct overhead_estimate *estimate, bool budget,
+		      int wait_ms)
 {
 	struct kernel_overhead costs, skipped;
 	int fd, other;
@@ -262,7 +263,8 @@ void estimate_hits(struct overhead_estimates *all, enum overhead_kind kind)
 		estimate_uprobe(estimate, kind == OVERHEAD_KIND_URETPROBE, budget);
 	} else {
 		trial = trial_for(kind, all->sampling);
-		run_trial(&trial, estimate, budget, kind >= OVERHEAD_KIND_KPROBE ? OPTIMIZER_MS : 0);
+		run_trial(&trial, estimate, budget,
+			  kind >= OVERHEAD_KIND_KPROBE ? OPTIMIZER_MS : 0);
 	}
 
 	munmap(page, page_size);

@@ -70,7 +70,8 @@ static enum overhead_kind kind_of(struct evsel *evsel)
 									     OVERHEAD_KIND_SOFTWARE;
 }
 
-static const struct overhead_estimate *estimate_of(struct overhead_estimates *all, enum overhead_kind kind)
+static const struct overhead_estimate *estimate_of(struct overhead_estimates *all,
+						   enum overhead_kind kind)
 {
 	struct overhead_estimate *estimate = &all->of[kind];
 
@@ -99,7 +100,8 @@ void overhead_estimates__before_open(struct overhead_estimates *all, struct evli
 }
 
 /* Once @evsel is open, since it may have fallen back to another event. */
-const struct overhead_estimate *overhead_estimates__for(struct overhead_estimates *all, struct evsel *evsel)
+const struct overhead_estimate *overhead_estimates__for(struct overhead_estimates *all,
+							struct evsel *evsel)
 {
 	return estimate_of(all, kind_of(evsel));
 }

@@ -37,7 +37,8 @@ struct overhead_estimates {
 };
 
 void overhead_estimates__before_open(struct overhead_estimates *all, struct evlist *evlist);
-const struct overhead_estimate *overhead_estimates__for(struct overhead_estimates *all, struct evsel *evsel);
+const struct overhead_estimate *overhead_estimates__for(struct overhead_estimates *all,
+							struct evsel *evsel);
 
 /* Labels in perf's own code, for it to put uprobes on. */
 extern const char overhead_site_nop[], overhead_site_store[];

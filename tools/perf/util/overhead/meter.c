@@ -65,13 +65,15 @@ static int find_estimates(struct overhead_meter *meter)
 		return -ENOMEM;
 
 	evlist__for_each_entry(meter->evlist, evsel)
-		meter->estimate_of[evsel->core.idx] = overhead_estimates__for(&meter->estimates, evsel);
+		meter->estimate_of[evsel->core.idx] =
+			overhead_estimates__for(&meter->estimates, evsel);
 
 	return 0;
 }
 
 /* Once the events are open. A meter can be started again on new ones; its table goes on. */
-int overhead_meter__start(struct overhead_meter *meter, struct evlist *evlist, struct target *target)
+int overhead_meter__start(struct overhead_meter *meter, struct evlist *evlist,
+			  struct target *target)
 {
 	if (!meter->enabled)
 		return 0;
@@ -136,13 +138,15 @@ u64 overhead_meter__end(struct overhead_meter *meter, enum perf_user_overhead_ty
 }
 
 /* For the CPU time of a process that has worked for perf. */
-void overhead_meter__add_helper(struct overhead_meter *meter, enum perf_user_overhead_type type, u64 ns)
+void overhead_meter__add_helper(struct overhead_meter *meter, enum perf_user_overhead_type type,
+				u64 ns)
 {
 	meter->helpers += ns;
 	__sync_fetch_and_add(&own_cost(meter, type)->ns, ns);
 }
 
-static int emit(struct overhead_meter *meter, struct perf_record_overhead *record, struct evsel *evsel)
+static int emit(struct overhead_meter *meter, struct perf_record_overhead *record,
+		struct evsel *evsel)
 {
 	record->header.type = evsel ? PERF_RECORD_OVERHEAD : PERF_RECORD_USER_OVERHEAD;
 	record->header.size = sizeof(*record);

@@ -44,7 +44,8 @@ int overhead_meter__parse_interval(const struct option *opt, const char *text, i
 int overhead_meter__config(struct overhead_meter *meter, const char *name, const char *value);
 void overhead_meter__configure(struct overhead_meter *meter, struct evlist *evlist, bool sampling);
 
-int overhead_meter__start(struct overhead_meter *meter, struct evlist *evlist, struct target *target);
+int overhead_meter__start(struct overhead_meter *meter, struct evlist *evlist,
+			  struct target *target);
 void overhead_meter__started(struct overhead_meter *meter);
 int overhead_meter__announce(struct overhead_meter *meter);
 int overhead_meter__collect(struct overhead_meter *meter);
@@ -56,6 +57,7 @@ struct overhead_span overhead_meter__begin(const struct overhead_meter *meter);
 u64 overhead_meter__end(struct overhead_meter *meter, enum perf_user_overhead_type type,
 			struct overhead_span span);
 u64 overhead_meter__own_ns(const struct overhead_meter *meter);
-void overhead_meter__add_helper(struct overhead_meter *meter, enum perf_user_overhead_type type, u64 ns);
+void overhead_meter__add_helper(struct overhead_meter *meter, enum perf_user_overhead_type type,
+				u64 ns);
 
 #endif /* __PERF_OVERHEAD_METER_H */

@@ -287,7 +287,8 @@ static void overhead_table__fprintf(const struct overhead_table *table, struct e
 
 	if (budget)
 		fprintf(fp, "# budget : %g%%, for which the rate was lowered %.2f times\n",
-			100.0 * budget / PERF_OVERHEAD_PPM_MAX, overhead_table__rate_divisor(table));
+			100.0 * budget / PERF_OVERHEAD_PPM_MAX,
+			overhead_table__rate_divisor(table));
 	if (budget && table->all.of[PERF_OVERHEAD_TRACEPOINT].count)
 		fprintf(fp, "# skipped tracepoint hit : %" PRIu64 " ns\n",
 			skipped_hit_ns(&table->all));
@@ -332,7 +333,8 @@ static void overhead_table__fprintf_json(const struct overhead_table *table, str
 	if (table->has_kernel)
 		fprintf(fp,
 			"\"profiled-ns\": %llu, \"kernel-ns\": %llu, \"budget-ppm\": %llu, \"spared-samples\": %llu, ",
-			overhead_table__user(table, PROFILED).ns, (__u64)kernel_overhead__ns(&table->all),
+			overhead_table__user(table, PROFILED).ns,
+			(__u64)kernel_overhead__ns(&table->all),
 			overhead_table__user(table, BUDGET).count,
 			table->all.of[PERF_OVERHEAD_SPARED].count);
 	fputs("\"left-out\": [", fp);

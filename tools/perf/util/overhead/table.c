@@ -111,7 +111,8 @@ u32 overhead_table__left_out(const struct overhead_table *table)
 /* Of the profiled CPU time or, if the target never ran, of one CPU. */
 double overhead_table__percent(const struct overhead_table *table, u64 ns)
 {
-	u64 base = overhead_table__user(table, PROFILED).ns ?: overhead_table__user(table, ELAPSED).ns;
+	u64 base = overhead_table__user(table, PROFILED).ns ?:
+		   overhead_table__user(table, ELAPSED).ns;
 
 	return base ? 100.0 * ns / base : 0;
 }

@@ -74,7 +74,8 @@ static void *copy_of_hot(void *where)
 	char *code;
 
 	memcpy(page, hot, PAGE);
-	code = mmap(where, PAGE, PROT_READ | PROT_WRITE, ANONYMOUS | (where ? MAP_FIXED : 0), -1, 0);
+	code = mmap(where, PAGE, PROT_READ | PROT_WRITE, ANONYMOUS | (where ? MAP_FIXED : 0),
+		    -1, 0);
 	must(code != MAP_FAILED);
 	memcpy(code, page, PAGE);
 	__builtin___clear_cache(code, code + PAGE);
@@ -105,7 +106,8 @@ static void *hot_in_memfd(void)
 
 static void run_from_memfd(void)
 {
-	int self = open("/proc/self/exe", O_RDONLY), fd = memfd_create("program", MFD_CLOEXEC);
+	int fd = memfd_create(arguments[3] ?: "program", MFD_CLOEXEC);
+	int self = open("/proc/self/exe", O_RDONLY);
 
 	while (sendfile(fd, self, NULL, 1 << 30) > 0)
 		continue;
@@ -117,9 +119,10 @@ static void run_from_memfd(void)
 /* Maps the page of hot(), and the one before it, as a library's would be. */
 static char *hot_as_library(void)
 {
+	int self = open("/proc/self/exe", O_RDONLY);
 	char *room = mmap(NULL, 3 * PAGE, PROT_NONE, ANONYMOUS, -1, 0);
-	char *code = mmap(room, 2 * PAGE, CODE, MAP_PRIVATE | MAP_FIXED,
-			  open("/proc/self/exe", O_RDONLY), (char *)hot - __executable_start - PAGE);
+	char *code = mmap(room, 2 * PAGE, CODE, MAP_PRIVATE | MAP_FIXED, self,
+			  (char *)hot - __executable_start - PAGE);
 
 	must(code != MAP_FAILED);
 	return code + PAGE;

@@ -11,18 +11,29 @@
 #   crowd and the like  on the PATH: programs of the perf_events selftests
 #   DISPOSABLE_KERNEL   set if the kernel's settings may be changed
 
-skip() { echo "$*" >"$HOME/.skipped"; exit 2; }
-fail() { echo "$*"; exit 1; }
+skip() {
+	echo "$*" >"$HOME/.skipped"
+	exit 2
+}
+
+fail() {
+	echo "$*"
+	exit 1
+}
 
 need_root() { [ "$(id -u)" = 0 ] || skip "needs root"; }
 need_vmlinux() { [ -r "${VMLINUX:-}" ] || skip "needs VMLINUX"; }
 need_stock_perf() { command -v perf-stock >/dev/null || skip "needs perf-stock"; }
 need_selftest() { command -v "$1" >/dev/null || skip "needs the selftests' $1"; }
+
 need_disposable_kernel() {
-	need_root; [ -n "${DISPOSABLE_KERNEL:-}" ] || skip "needs DISPOSABLE_KERNEL"
+	need_root
+	[ -n "${DISPOSABLE_KERNEL:-}" ] || skip "needs DISPOSABLE_KERNEL"
 }
+
 has_kernel_option() { zcat /proc/config.gz | grep -x "CONFIG_$1=y" >/dev/null; }
 need_kernel_option() { has_kernel_option "$1" || skip "needs CONFIG_$1"; }
+
 need_module() {
 	need_disposable_kernel
 	[ -e "${PERF_TEST_MODULES:-}/$1.ko" ] || skip "needs PERF_TEST_MODULES"
@@ -56,13 +67,26 @@ as_nobody() {
 }
 
 # has FILE REGEX and lacks FILE REGEX
-has() { grep -Eq -- "$2" "$1" || { head -n 40 "$1"; fail "$1 lacks /$2/"; }; }
-lacks() { [ -e "$1" ] || fail "no $1"; ! grep -E -m 10 -- "$2" "$1" || fail "$1 has /$2/"; }
+has() {
+	if ! grep -Eq -- "$2" "$1"; then
+		head -n 40 "$1"
+		fail "$1 lacks /$2/"
+	fi
+}
+
+lacks() {
+	[ -e "$1" ] || fail "no $1"
+	! grep -E -m 10 -- "$2" "$1" || fail "$1 has /$2/"
+}
+
 equal() { [ "$1" = "$2" ] || fail "'$1' is not '$2'"; }
 # holds EXPRESSION: as awk sees it.
 holds() { awk "BEGIN { exit !($1) }" || fail "not true: $1"; }
 # refuses REGEX COMMAND: it fails, and says so.
-refuses() { ! "${@:2}" >refusal 2>&1 || fail "accepted: ${*:2}"; has refusal "$1"; }
+refuses() {
+	! "${@:2}" >refusal 2>&1 || fail "accepted: ${*:2}"
+	has refusal "$1"
+}
 
 # wait_for COMMAND: until it succeeds, for at most ten minutes of a slow machine's.
 wait_for() {
@@ -95,7 +119,8 @@ export READ_ZEROES="dd if=/dev/zero of=/dev/null bs=4k count=10000 status=none"
 run_cases() {
 	local name folder status=2 result
 	for name in $(compgen -A function case_); do
-		folder=$(mktemp -d "${TMPDIR:-/tmp}/perf-test.XXXXXX") && chmod 777 "$folder"
+		folder=$(mktemp -d "${TMPDIR:-/tmp}/perf-test.XXXXXX")
+		chmod 777 "$folder"
 		(
 			cd "$folder" || exit
 			export HOME=$folder PERF_BUILDID_DIR=$folder/.debug

@@ -72,5 +72,5 @@ missing_rounds() {
 has_rounds() {
 	local missing
 	missing=$(missing_rounds "$@")
-	[ -z "$missing" ] || { cat "$1"; fail "$1 lacks: $missing"; }
+	[ -z "$missing" ] || fail "$1 lacks: $missing, in: $(cat "$1")"
 }

@@ -25,10 +25,11 @@ start() {
 	wait_for has_started
 }
 
-# tally COMM [OPTION...]: leaves in "tally" the names of its samples in user mode, with their counts.
+# tally COMM [OPTION...]: leaves in "tally" the names of its user-mode samples, with counts.
 tally() {
 	${READER:-perf} script -G -F comm,misc,ip,sym "${@:2}" >samples
-	awk -v comm="$1" '$1 == comm && $2 == "U" { print $4 }' samples | sort | uniq -c | sort -rn >tally
+	awk -v comm="$1" '$1 == comm && $2 == "U" { print $4 }' samples |
+		sort | uniq -c | sort -rn >tally
 }
 
 # named COMM NAME [OPTION...]: nine in ten of its samples have that name, and none that of another.
@@ -37,7 +38,7 @@ named() {
 	tally "$1" "${@:3}"
 	all=$(awk '{ sum += $1 } END { print sum + 0 }' tally)
 	right=$(awk -v name="$2" '$2 == name { sum += $1 } END { print sum + 0 }' tally)
-	[ "$right" -ge 10 ] && [ $((10 * right)) -ge $((9 * all)) ] || fail "$1 is not $2: $(cat tally)"
+	((right >= 10 && 10 * right >= 9 * all)) || fail "$1 is not $2: $(cat tally)"
 	awk -v name="$2" '$2 != name' tally >others
 	lacks others ' (hot|jit)_'
 }
