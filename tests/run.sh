@@ -38,7 +38,7 @@ choose_suites() {
 	local name asked=${TESTS:-}
 	declare -A other_names=(
 		[kernel_facts]=inject_facts
-		[module_names]=replay_modules
+		[module_names]='replay_modules names_modules'
 		[odd_names]=printable_names
 		[profiling_cost]='overhead_options budget_options'
 	)

@@ -1,41 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Every record type and every field of the attr has a byte swap, and it can be
- * undone. A type or field that is added without a row here fails the test.
+ * undone. A type or field that is added without a row fails the test.
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
-#include <linux/perf_inject.h>
 
+#include "byte-order.h"
 #include "data.h"
 #include "debug.h"
 #include "event.h"
 #include "evlist.h"
 #include "evsel.h"
-#include "util/cross-arch/attr-swap.h"
 #include "sample.h"
 #include "session.h"
 #include "tests.h"
-#include "util/bad-recordings/newer-perf.h"
-#include "util/cross-arch/swap-back.h"
 #include "util.h"
+#include "util/bad-recordings/newer-perf.h"
+#include "util/cross-arch/attr-swap.h"
+#include "util/cross-arch/swap-back.h"
 
-/*
- * A record is spelt as its fields: 1, 2, 4 or 8 for a number of that many bytes,
- * with =N if its value matters; sN for a string and bN for other bytes.
- */
-#define ID		" 8 8"
-#define ROW(name, ...)	{ .type = PERF_RECORD_##name, .fields = __VA_ARGS__ }
-#define ENVELOPE(type)	"8=0x10000 8=0 4=" #type " 2 "
+LIST_HEAD(row_tables);
 
-static const struct row {
-	u32 type;
-	const char *fields;
-	u16 misc;
-} rows[] = {
+static const struct row rows[] = {
 	ROW(MMAP, "4 4 8 8 8 s16" ID),
 	ROW(LOST, "8 8" ID),
 	ROW(COMM, "4 4 s8" ID),
@@ -59,7 +49,6 @@ static const struct row {
 	ROW(CGROUP, "8 s8" ID),
 	ROW(TEXT_POKE, "8 2=5 2=5 b12" ID),
 	ROW(AUX_OUTPUT_HW_ID, "8" ID),
-	ROW(INJECT, "4 4=0 8" ID),
 	ROW(HEADER_ATTR, "4 4=64 8 8 8 8 8=0 4 4 8" ID),
 	ROW(HEADER_EVENT_TYPE, "8 s16"),
 	ROW(HEADER_TRACING_DATA, "4 4=0"),
@@ -82,20 +71,15 @@ static const struct row {
 	ROW(EVENT_UPDATE, "8=1 8 8"),
 	ROW(EVENT_UPDATE, "8=2 8 s16"),
 	ROW(EVENT_UPDATE, "8=3 8 2=0 2=2 2 2"),
-	ROW(EVENT_UPDATE, ENVELOPE(48) "2=24 4 4=0 8"),
-	ROW(EVENT_UPDATE, ENVELOPE(113) "2=56 8 8 8 8 8 8"),
-	ROW(EVENT_UPDATE, ENVELOPE(200) "2=16 b8"),
 	ROW(TIME_CONV, "8 8 8"),
 	ROW(TIME_CONV, "8 8 8 8 8 1 1 b6"),
 	ROW(HEADER_FEATURE, "8 b12"),
 	ROW(COMPRESSED, "b13"),
 	ROW(FINISHED_INIT, ""),
 	ROW(COMPRESSED2, "8=13 b16"),
-	ROW(USER_OVERHEAD, "8 8 8 8 8 8"),
-	ROW(OVERHEAD, "8 8 8 8 8 8"),
-	ROW(MAP_ID, "8 1=20 b23"),
-	ROW(WAITS, "4 4=2 4 4 s8"),
 };
+
+CHECK_ROWS(rows)
 
 /* Each of these claims more than it has. */
 static const struct row damaged[] = {
@@ -214,13 +198,12 @@ static int row_failed(const struct row *row, const char *how)
 	return TEST_FAIL;
 }
 
-static int test_records(struct reader *reader)
+static int test_table(struct reader *reader, const struct row_table *table, bool *covered)
 {
-	bool covered[PERF_RECORD_HEADER_MAX] = {};
 	union perf_event native;
 	int ret = TEST_OK;
 
-	for (const struct row *row = rows; row < rows + ARRAY_SIZE(rows); row++) {
+	for (const struct row *row = table->rows; row < table->rows + table->nr; row++) {
 		covered[row->type] = true;
 		spell(row, &native, false);
 
@@ -231,6 +214,17 @@ static int test_records(struct reader *reader)
 		else if (!reader__restores(reader, NULL))
 			ret = row_failed(row, "is not swapped back right");
 	}
+	return ret;
+}
+
+static int test_records(struct reader *reader)
+{
+	bool covered[PERF_RECORD_HEADER_MAX] = {};
+	struct row_table *table;
+	int ret = TEST_OK;
+
+	list_for_each_entry(table, &row_tables, node)
+		ret |= test_table(reader, table, covered);
 
 	for (u32 type = 1; type < PERF_RECORD_HEADER_MAX; type++) {
 		if ((type < PERF_RECORD_MAX || perf_event__is_known(type)) && !covered[type]) {

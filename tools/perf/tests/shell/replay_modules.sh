@@ -4,29 +4,8 @@
 
 # shellcheck source=lib/cases.sh
 . "$(dirname "$0")/lib/cases.sh"
-
-setup() {
-	need_module busy_a
-	need_kernel_option PERF_EVENTS_REPLAY
-	at_end 'for name in a b p; do rmmod busy_$name; done 2>/dev/null'
-	cp "$PERF_TEST_MODULES"/busy_?.ko .
-}
-
-install_modules() {
-	folder=/lib/modules/$(uname -r)/perf-test
-	mkdir -p "$folder"
-	cp busy_?.ko "$folder"
-	at_end "rm -r $folder"
-}
-
-spin() { echo "echo ${2:-200} >/sys/module/busy_$1/parameters/spin_ms"; }
-text_of() { cat "/sys/module/busy_$1/sections/.text"; }
-record() { ${RECORDER:-perf} record -q -e cpu-clock:k -F 500 "$@"; }
-
-names() {
-	${READER:-perf} script -F ip,sym,dso --show-kernel-path "$@" |
-		awk '{ print $2, $3 }' | uniq >names
-}
+# shellcheck source=lib/modules.sh
+. "$(dirname "$0")/lib/modules.sh"
 
 case_a_large_module_does_not_cover_its_neighbour() {
 	setup
@@ -47,14 +26,6 @@ case_a_large_module_does_not_cover_its_neighbour() {
 	READER=perf-stock names
 	has names '^busy_b_spin '
 }
-
-# The memory of a module is free again only after a grace period, and a flush of vmalloc's.
-unload() {
-	rmmod "busy_$1"
-	sleep 0.3
-}
-
-export -f unload
 
 case_module_loaded_meanwhile_is_named_with_its_init_code() {
 	setup
@@ -219,23 +190,6 @@ case_module_that_is_only_a_caller_has_its_path() {
 	has maps "MMAP .* $folder/stuck.ko$"
 }
 
-# The maps that a flight recorder writes at its end have no time, and overtake the others.
-case_map_at_the_tail_does_not_take_an_earlier_ones_build_id() {
-	setup
-	install_modules
-	for _ in 1 2 3 4 5; do
-		record -a --tail-synthesize -- bash -c \
-			"insmod busy_p.ko; cat /sys/module/busy_p/sections/.text >before
-			$(spin p); unload p; insmod busy_b.ko; $(spin b)"
-		[ "$(text_of b)" != "$(cat before)" ] || break
-		unload b
-	done
-	equal "$(text_of b)" "$(cat before)"
-	rmmod busy_b
-	names
-	equal "$(grep -o '^busy_._spin' names | uniq | xargs)" 'busy_p_spin busy_b_spin'
-}
-
 case_compressed_module_is_named_from_its_file() {
 	setup
 	install_modules
@@ -243,34 +197,6 @@ case_compressed_module_is_named_from_its_file() {
 	record -- sh -c "insmod busy_b.ko; $(spin b); rmmod busy_b"
 	names
 	has names '^busy_b_spin .*/busy_b.ko.gz'
-}
-
-case_module_from_elsewhere_is_named_after_it_has_gone() {
-	setup
-	for options in '' -z -a; do
-		rm -rf .debug
-		insmod busy_a.ko
-		record $options -- bash -c "
-			$(spin a 400)
-			unload a
-			insmod busy_b.ko
-			$(spin b 400)
-			unload b"
-		names
-		grep busy_._spin names | uniq >spins
-		equal "$(xargs <spins)" 'busy_a_spin ([busy_a]) busy_b_spin ([busy_b])'
-	done
-}
-
-case_module_whose_file_is_newer_is_named_after_it_has_gone() {
-	setup
-	install_modules
-	insmod "$folder/busy_b.ko"
-	cp busy_p.ko "$folder/busy_b.ko"
-	record -- sh -c "$(spin b 400); rmmod busy_b"
-	names
-	has names '^busy_b_spin '
-	lacks names busy_p
 }
 
 case_module_outside_lib_modules_is_named_from_the_first_sample() {

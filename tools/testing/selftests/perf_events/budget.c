@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Budgets: which PMUs take one, skipping hits early, and pausing a tracepoint in a storm.
+ * Budgets: lowering the rate, which PMUs allow it, skipping hits early, and pausing a
+ * tracepoint in a storm.
  */
 #include "overhead.h"
 
@@ -26,6 +27,78 @@ FIXTURE_SETUP(budget)
 
 FIXTURE_TEARDOWN(budget)
 {
+}
+
+TEST_F(budget, bad_requests_are_refused)
+{
+	int plain = open_accounted(software_event(PERF_COUNT_SW_PAGE_FAULTS), 1, 0);
+	int other = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_PERIOD);
+
+	EXPECT_EQ(share_budget(self->fd, STDOUT_FILENO), EBADF);
+	EXPECT_EQ(share_budget(self->fd, plain), ENOENT);
+	EXPECT_EQ(set_budget(plain, 1000), EINVAL);
+
+	EXPECT_EQ(set_budget(self->fd, 1000), 0);
+	EXPECT_EQ(set_budget(other, 1000), 0);
+	EXPECT_EQ(share_budget(self->fd, other), EBUSY);
+}
+
+TEST_F(budget, thins_tracepoints_and_weights_what_is_kept)
+{
+	int fd = self->fd;
+	int other = open_accounted(tracepoint("syscalls/sys_exit_lseek"), 1, PERF_SAMPLE_PERIOD);
+	struct tally kept;
+
+	ASSERT_EQ(set_budget(fd, 20000), 0);
+	ASSERT_EQ(share_budget(other, fd), 0);
+	enable(fd, true);
+	enable(other, true);
+	seek(100000);
+
+	kept = tally(&self->ring);
+	EXPECT_EQ(read_event(fd, 0), 100000);
+	EXPECT_LT(kept.samples, 50000);
+	EXPECT_LT(COUNT(other, SAMPLE), 50000);
+	EXPECT_EQ(kept.periods, kept.samples + COUNT(fd, SPARED));
+}
+
+static void stretches(struct __test_metadata *_metadata, struct perf_event_attr attr,
+		      uint64_t period)
+{
+	int fd = open_accounted(attr, period, PERF_SAMPLE_PERIOD);
+	struct tally kept;
+	struct ring ring;
+
+	ring_map(&ring, fd, 64);
+	ASSERT_EQ(ask(fd, .flags = PERF_OVERHEAD_SET_BUDGET, .budget_ppm = 5000,
+		      .interrupt_ns = 20000), 0);
+	enable(fd, true);
+	while (COUNT(fd, SAMPLE) < 40)
+		spin(10);
+	enable(fd, false);
+
+	kept = tally(&ring);
+	EXPECT_GT(COUNT(fd, SPARED), 0);
+	EXPECT_GT(kept.longest, attr.freq ? 0 : 2 * period);
+	/* A sample stands for what was counted before it; some PMUs' drivers are one ahead. */
+	EXPECT_LE(kept.periods, read_event(fd, 0) + 2 * kept.longest);
+}
+
+TEST_F(budget, stretches_a_timers_period)
+{
+	stretches(_metadata, software_event(PERF_COUNT_SW_TASK_CLOCK), 500000);
+}
+
+TEST_F(budget, stretches_a_pmus_period_and_lowers_its_frequency)
+{
+	struct perf_event_attr attr = cycles;
+
+	if (!has_pmu())
+		SKIP(return, "needs a PMU");
+
+	stretches(_metadata, attr, 500000);
+	attr.freq = 1;
+	stretches(_metadata, attr, 2000);
 }
 
 /* Returns the errno of asking for a budget on the module's PMU. */

@@ -192,7 +192,7 @@ TEST_F(inject, a_32bit_caller_gets_the_same_facts)
 	struct fact native[2], *fact;
 
 	if (!sibling("caller32"))
-		SKIP(return, "the 32-bit caller is built for x86_64 only");
+		SKIP(return, "needs caller32, which is built for x86_64 only");
 
 	ASSERT_EQ(inject(self->fd, BOTH), 0);
 	for (int i = 0; i < 2; i++)

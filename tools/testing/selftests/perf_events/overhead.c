@@ -1,20 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * PERF_EVENT_IOC_OVERHEAD: who is charged for what, and budgets. How close the
- * times are to the truth depends on the machine, and is not tested here.
+ * PERF_EVENT_IOC_OVERHEAD: who is charged for what. How close the times
+ * are to the truth depends on the machine, and is not tested here.
  */
 #include "overhead.h"
-
-static const struct perf_event_attr cycles = {
-	.size	= sizeof(cycles),
-	.type	= PERF_TYPE_HARDWARE,
-	.config	= PERF_COUNT_HW_CPU_CYCLES,
-};
-
-static bool has_pmu(void)
-{
-	return !close(syscall(__NR_perf_event_open, &cycles, 0, -1, -1, 0));
-}
 
 FIXTURE(overhead) {
 	struct ring ring;
@@ -56,9 +45,6 @@ TEST_F(overhead, bad_arguments_are_refused)
 	EXPECT_EQ(ask(fd, .totals = 8, .nr_totals = 1), EFAULT);
 	EXPECT_EQ(set_budget(fd, 0), EINVAL);
 	EXPECT_EQ(set_budget(fd, PERF_OVERHEAD_PPM_MAX + 1), EINVAL);
-	EXPECT_EQ(share_budget(fd, STDOUT_FILENO), EBADF);
-	EXPECT_EQ(share_budget(fd, self->plain), ENOENT);
-	EXPECT_EQ(set_budget(self->plain, 1000), EINVAL);
 
 	EXPECT_EQ(errno_of(ioctl(fd, _IOWR('$', 0x42, longer), &longer)), E2BIG);
 	longer.tail = 0;
@@ -66,11 +52,6 @@ TEST_F(overhead, bad_arguments_are_refused)
 	EXPECT_EQ(longer.query.nr_totals, PERF_OVERHEAD_MAX);
 	longer.query.size = 8;
 	EXPECT_EQ(errno_of(ioctl(fd, PERF_EVENT_IOC_OVERHEAD, &longer)), EINVAL);
-
-	EXPECT_EQ(set_budget(fd, 1000), 0);
-	longer.tail = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_PERIOD);
-	EXPECT_EQ(set_budget(longer.tail, 1000), 0);
-	EXPECT_EQ(share_budget(fd, longer.tail), EBUSY);
 }
 
 TEST_F(overhead, short_array_is_not_overrun)
@@ -326,64 +307,6 @@ TEST_F(overhead, unprivileged_user_learns_nothing_about_kernel_mode)
 	EXPECT_EQ(COUNT(timer, INTERRUPT), COUNT(timer, SAMPLE));
 	EXPECT_EQ(COUNT(hits, TRACEPOINT), 0);
 	EXPECT_EQ(NS(hits, TRACEPOINT), 0);
-}
-
-TEST_F(overhead, budget_thins_tracepoints_and_weights_what_is_kept)
-{
-	int fd = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_PERIOD);
-	int other = open_accounted(tracepoint("syscalls/sys_exit_lseek"), 1, PERF_SAMPLE_PERIOD);
-	struct tally kept;
-
-	ring_map(&self->ring, fd, 512);
-	ASSERT_EQ(set_budget(fd, 20000), 0);
-	ASSERT_EQ(share_budget(other, fd), 0);
-	enable(fd, true);
-	enable(other, true);
-	seek(100000);
-
-	kept = tally(&self->ring);
-	EXPECT_EQ(read_event(fd, 0), 100000);
-	EXPECT_LT(kept.samples, 50000);
-	EXPECT_LT(COUNT(other, SAMPLE), 50000);
-	EXPECT_EQ(kept.periods, kept.samples + COUNT(fd, SPARED));
-}
-
-static void stretches(struct __test_metadata *_metadata, struct ring *ring,
-		      struct perf_event_attr attr, uint64_t period)
-{
-	int fd = open_accounted(attr, period, PERF_SAMPLE_PERIOD);
-	struct tally kept;
-
-	ring_map(ring, fd, 64);
-	ASSERT_EQ(ask(fd, .flags = PERF_OVERHEAD_SET_BUDGET, .budget_ppm = 5000,
-		      .interrupt_ns = 20000), 0);
-	enable(fd, true);
-	while (COUNT(fd, SAMPLE) < 40)
-		spin(10);
-	enable(fd, false);
-
-	kept = tally(ring);
-	EXPECT_GT(COUNT(fd, SPARED), 0);
-	EXPECT_GT(kept.longest, attr.freq ? 0 : 2 * period);
-	/* A sample stands for what was counted before it; some PMUs' drivers are one ahead. */
-	EXPECT_LE(kept.periods, read_event(fd, 0) + 2 * kept.longest);
-}
-
-TEST_F(overhead, budget_stretches_a_timers_period)
-{
-	stretches(_metadata, &self->ring, software_event(PERF_COUNT_SW_TASK_CLOCK), 500000);
-}
-
-TEST_F(overhead, budget_stretches_a_pmus_period_and_lowers_its_frequency)
-{
-	struct perf_event_attr attr = cycles;
-
-	if (!has_pmu())
-		SKIP(return, "needs a PMU");
-
-	stretches(_metadata, &self->ring, attr, 500000);
-	attr.freq = 1;
-	stretches(_metadata, &self->ring, attr, 2000);
 }
 
 TEST_F(overhead, multiplexing_is_shared_among_the_rotated)

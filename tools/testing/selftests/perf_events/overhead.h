@@ -21,6 +21,17 @@ struct costs {
 #define set_budget(fd, ppm)	ask(fd, .flags = PERF_OVERHEAD_SET_BUDGET, .budget_ppm = ppm)
 #define share_budget(fd, with)	ask(fd, .flags = PERF_OVERHEAD_SHARE_BUDGET, .budget_fd = with)
 
+static const struct perf_event_attr cycles = {
+	.size	= sizeof(cycles),
+	.type	= PERF_TYPE_HARDWARE,
+	.config	= PERF_COUNT_HW_CPU_CYCLES,
+};
+
+static inline bool has_pmu(void)
+{
+	return !close(syscall(__NR_perf_event_open, &cycles, 0, -1, -1, 0));
+}
+
 static inline struct costs costs_of(int fd)
 {
 	struct costs costs;
