@@ -37,6 +37,7 @@ waits() {
 }
 
 # What deadlocked() says of "lock_waiters cycles".
+# shellcheck disable=SC2034
 printf -v CYCLES 'self%s' "$(printf ' three%.0s' 1 2 3)"
 
 # The names of the threads that are deadlocked.
