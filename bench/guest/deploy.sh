@@ -27,7 +27,7 @@ cat >contained <<'END'
 #!/bin/sh
 [ $$ = 1 ] || exec unshare -mpf "$0" "$@"
 kind=$1
-mount -t tmpfs box box
+mount -t tmpfs none box
 cp "$2" box/app
 shift 2
 mount -t tmpfs tmp /tmp

@@ -173,7 +173,7 @@ case_copies_stop_at_the_limit() {
 case_descriptors_are_bounded_and_hold_up_no_umount() {
 	need_spinners
 	mkdir disk
-	mount -t tmpfs disk disk
+	mount -t tmpfs none disk
 	at_end 'umount disk 2>/dev/null'
 	for number in {1..40}; do cp a "disk/app$number"; done
 	ulimit -n 128
@@ -206,7 +206,7 @@ case_never_less_than_stock_perf() {
 	need_stock_perf
 	mkdir shared private
 	cp a shared/app
-	start unshare -m sh -c 'mount -t tmpfs private private; cp a private/app; exec ./b idle 60000'
+	start unshare -m sh -c 'mount -t tmpfs none private; cp a private/app; exec ./b idle 60000'
 	holder=$pid
 	id=$(perf buildid-list -i a)
 	for where in host chroot mount both; do

@@ -47,9 +47,9 @@ int machine__read_file_note(struct machine *machine,
 	struct dso *dso;
 	int path = 0;
 
-	sscanf(note, "%hhu %u:%u %" SCNu64 " %" SCNu64 " %n", &fate, &id.maj, &id.min, &id.ino,
-	       &id.ino_generation, &path);
-	if (!path || note[path] != '/' || entry->size > BUILD_ID_SIZE)
+	if (sscanf(note, "%hhu %u:%u %" SCNu64 " %" SCNu64 " %n", &fate, &id.maj, &id.min, &id.ino,
+		   &id.ino_generation, &path) != 5 ||
+	    note[path] != '/' || entry->size > BUILD_ID_SIZE)
 		return -EINVAL;
 
 	dso = machine__findnew_dso_id(machine, note + path, &id);
@@ -126,7 +126,7 @@ bool dso__use_copied_map(struct dso *dso, const char *live, char *path)
 		return false;
 
 	dso__set_nsinfo(dso, NULL);
-	strlcpy(path, copy, PATH_MAX);
+	snprintf(path, PATH_MAX, "%s", copy);
 	return true;
 }
 
@@ -135,7 +135,9 @@ pid_t jit_of_perf_map(const char *path)
 {
 	int pid, length = 0;
 
-	sscanf(path, "/tmp/perf-%d.map%n", &pid, &length);
+	if (sscanf(path, "/tmp/perf-%d.map%n", &pid, &length) != 1)
+		return 0;
+
 	return length && !path[length] && pid > 0 ? pid : 0;
 }
 

@@ -101,7 +101,7 @@ static void make_up_id(struct build_id *bid, const struct file_saver *saver,
 /* A memfd's name is its owner's choice, and with ".." in it would lead out of the cache. */
 static void name_in_cache(char *name, const char *path)
 {
-	strlcpy(name, path, PATH_MAX);
+	snprintf(name, PATH_MAX, "%s", path);
 	if (is_memfd(path))
 		strreplace(name + 1, '/', '_');
 }

@@ -48,7 +48,7 @@ static int note_symbol(void *arg, const char *name, char type, u64 addr)
 
 int kallsyms__find_extent(const char *filename, struct kernel_extent *extent)
 {
-	const char *given[] = { extent->name, NULL };
+	const char * const given[] = { extent->name, NULL };
 	struct extent_search search = {
 		.extent	= extent,
 		.names	= extent->name ? given : ref_reloc_sym_names,

@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <sys/time.h>
@@ -24,7 +25,8 @@
 #define hot		JOIN(hot_, VARIANT)
 #define outer		JOIN(outer_, VARIANT)
 #define OWN_FRAME	__attribute__((__noipa__))
-#define OWN_PAGE	__attribute__((__section__("own_page"), __aligned__(PAGE)))
+#define ATTRIBUTE(what)	__attribute__((what))
+#define OWN_PAGE	ATTRIBUTE(section("own_page")) ATTRIBUTE(aligned(PAGE))
 
 #define PAGE		4096
 #define CODE		(PROT_READ | PROT_EXEC)
@@ -36,7 +38,6 @@
 /* A build id does not cover the names of symbols, so something else has to differ too. */
 const char variant[] = TEXT(VARIANT);
 
-extern char __executable_start[];
 static char **arguments;
 
 /* A copy of this runs anywhere. */
@@ -119,10 +120,11 @@ static void run_from_memfd(void)
 /* Maps the page of hot(), and the one before it, as a library's would be. */
 static char *hot_as_library(void)
 {
+	unsigned long first_page = getauxval(AT_PHDR) & -PAGE;
 	int self = open("/proc/self/exe", O_RDONLY);
 	char *room = mmap(NULL, 3 * PAGE, PROT_NONE, ANONYMOUS, -1, 0);
 	char *code = mmap(room, 2 * PAGE, CODE, MAP_PRIVATE | MAP_FIXED, self,
-			  (char *)hot - __executable_start - PAGE);
+			  (unsigned long)hot - first_page - PAGE);
 
 	must(code != MAP_FAILED);
 	return code + PAGE;
@@ -170,7 +172,7 @@ static void in_bpf(void)
 	run.test.repeat = 1000;
 
 	start_clock();
-	while (!sys_bpf(BPF_PROG_TEST_RUN, &run))
+	while (!sys_bpf(BPF_PROG_TEST_RUN, &run) || errno == EINTR)
 		continue;
 }
 

@@ -56,7 +56,7 @@ make_container() {
 	cat >contained <<-'END'
 		#!/bin/sh
 		[ $$ = 1 ] || exec unshare -mpf "$0" "$@"
-		mount -t tmpfs box box
+		mount -t tmpfs none box
 		cp "$1" box/app
 		shift
 		mount -t tmpfs tmp /tmp
