@@ -71,13 +71,19 @@ letters_before() {
 	done
 }
 
-# pick TOPIC FOR: adds the commits of TOPIC, on the way to those of the topic FOR.
+# pick TOPIC: adds its commits from the whole series.
 pick() {
 	local index
 	for index in ${own[$1]}; do
-		g cherry-pick --ff --allow-empty "${commits[index]}" &>"$tmp/picked" ||
-			die "${patches[index]##*/} does not apply on the dependencies of '$2': $(grep CONFLICT "$tmp/picked")"
+		g cherry-pick --ff --allow-empty "${commits[index]}" &>"$tmp/said" ||
+			die "${patches[index]##*/} does not apply on the dependencies of '$1': $(grep CONFLICT "$tmp/said")"
 	done
+}
+
+# apply_mail TOPIC FOR: as a reader of the letter of the topic FOR would.
+apply_mail() {
+	g am -q "$top/build/topics/$1"/*.patch &>"$tmp/said" ||
+		die "'$1' does not apply after the other dependencies of '$2': $(grep error "$tmp/said")"
 }
 
 # topic_letter LETTER: its text, and then what it depends on.
@@ -108,10 +114,10 @@ write_topic() {
 	g checkout -q --detach base
 	mapfile -t before < <(letters_before "$name")
 	for letter in "${before[@]}"; do
-		pick "$(name_of "$letter")" "$name"
+		apply_mail "$(name_of "$letter")" "$name"
 	done
 	start=$(g rev-parse HEAD)
-	pick "$name" "$name"
+	pick "$name"
 
 	topic_letter "$1" >"$tmp/letter"
 	write_mail "$top/build/topics/$name" "$start" "$tmp/letter"

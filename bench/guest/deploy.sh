@@ -38,7 +38,7 @@ cat >deploy <<'END'
 #!/bin/sh
 # The ring overflows while perf is stopped, and the records of the next process are lost.
 kill -STOP $PPID
-./filler plain 2500
+./filler plain 1200
 ./overflow plain 800 &
 sleep 0.1
 kill -CONT $PPID
@@ -53,7 +53,7 @@ mv next service
 ./memfd memfd 400 &
 ./memfd_jit jit-memfd 400 jit_two &
 ./new_bpf bpf 400 new &
-./module -c 'echo 3000 >/sys/module/busy_a/parameters/spin_ms'
+./module -c 'echo 2000 >/sys/module/busy_a/parameters/spin_ms'
 wait
 
 kill -9 $resting
@@ -100,7 +100,7 @@ prepare() {
 # Prints "KIND RIGHT MISSING WRONG". Other functions of the kernel and of the C library are left out.
 judge() {
 	awk 'NR == FNR { wanted[$1] = "^" $2 "$"; next }
-		{ kind = $1 ~ /^[0-9]+$/ ? "memfd" : $1 }
+		{ kind = $1 ~ /^([0-9]+|memfd:.*)$/ ? "memfd" : $1 }
 		!(kind in wanted) { next }
 		$3 ~ wanted[kind] { right[kind]++; next }
 		$3 == "[unknown]" { missing[kind]++; next }
@@ -114,9 +114,9 @@ for perf in perf-stock perf; do
 	cp wanted contained deploy /var/tmp
 	(
 		cd "/var/tmp/$perf"
-		export PERF_BUILDID_DIR=$PWD/cache
+		export HOME=$PWD
 		prepare
-		$perf record -q -a -e cpu-clock -F 1000 -m 16 -o perf.data ./deploy >/dev/null
+		$perf record -q -a -e cpu-clock -F 1000 -m 8 -o perf.data ./deploy >/dev/null
 		# Other programs take the addresses of those that have gone.
 		rest ./b bpf 60000 later1
 		rest ./b bpf 60000 later2
@@ -131,8 +131,13 @@ done
 printf '\n%-24s %26s %26s\n' 'samples of a deploy' 'stock: right missing wrong' 'patched: the same'
 join perf-stock perf | awk '{ printf "  %-22s %12d %7d %5d %12d %7d %5d\n", $1, $2, $3, $4, $5, $6, $7 }'
 
-# share FILE COLUMN: each kind weighs the same.
-share() { awk -v column="$2" '{ sum += $column / ($2 + $3 + $4) } END { print 100 * sum / NR }' "$1"; }
+# share FILE COLUMN: each kind weighs the same. One that got not even its comm counts as missing.
+share() {
+	awk -v column="$2" '{
+		all = $2 + $3 + $4
+		sum += all ? $column / all : column == 3
+	} END { print 100 * sum / NR }' "$1"
+}
 
 heading 'names in a deploy (% of the samples)' share of
 for perf in perf-stock perf; do

@@ -30,7 +30,11 @@ record() {
 	costs)		perf record "${small[@]}" --overhead-interval=50 --max-overhead=5 -e page-faults -- "${work[@]}" ;;
 	wall)		perf record "${small[@]}" --wall-clock=2 -- "${work[@]}" ;;
 	waits)		perf test -w hang &
-			until perf waits -p $! "${out[@]}" | tee waits.live | grep '^Deadlock' >/dev/null; do sleep 0.1; done
+			: >waits.live
+			until grep -q '^Deadlock' waits.live; do
+				sleep 0.1
+				perf waits -p $! "${out[@]}" >waits.live
+			done
 			kill $! ;;
 	syscalls)	perf record "${small[@]}" -e 'raw_syscalls:*' -- sh -c 'exit 42' || true ;;
 	esac

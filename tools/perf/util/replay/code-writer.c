@@ -194,15 +194,16 @@ static int write_maps(void *records, size_t size, void *writer)
 /* Returns -EOPNOTSUPP, having done nothing, if /proc has to serve instead. */
 int code_writer__replay(struct code_writer *writer)
 {
+	const struct record_opts *opts = writer->opts;
 	u32 flags = PERF_REPLAY_KERNEL | (symbol_conf.use_modules ? PERF_REPLAY_MODULES : 0);
 
 	if (!writer->opened || !replay__possible(writer->fd, flags))
 		return -EOPNOTSUPP;
 
-	if (!writer->opts->no_bpf_event)
+	if (!opts || !opts->no_bpf_event)
 		flags |= PERF_REPLAY_BPF;
 	/* A decoder of traces needs their instructions, which only a copy of kcore has. */
-	if (!writer->opts->text_poke && replay__possible(writer->fd, PERF_REPLAY_STUBS))
+	if (!(opts && opts->text_poke) && replay__possible(writer->fd, PERF_REPLAY_STUBS))
 		flags |= PERF_REPLAY_STUBS;
 
 	return replay__run(writer->fd, flags, write_maps, writer);

@@ -14,6 +14,7 @@ struct record_opts;
 struct code_writer {
 	struct perf_session *session;
 	struct evlist *evlist;
+	/* NULL for the defaults. */
 	const struct record_opts *opts;
 	struct replay_output out;
 	/* The recording will be read for hits, so only those modules need their files found. */

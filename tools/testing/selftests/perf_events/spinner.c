@@ -25,8 +25,8 @@
 #define hot		JOIN(hot_, VARIANT)
 #define outer		JOIN(outer_, VARIANT)
 #define OWN_FRAME	__attribute__((__noipa__))
-#define ATTRIBUTE(what)	__attribute__((what))
-#define OWN_PAGE	ATTRIBUTE(section("own_page")) ATTRIBUTE(aligned(PAGE))
+#define ATTRIBUTES(...)	__attribute__((__VA_ARGS__))
+#define OWN_PAGE	ATTRIBUTES(section("own_page"), aligned(PAGE))
 
 #define PAGE		4096
 #define CODE		(PROT_READ | PROT_EXEC)
@@ -97,7 +97,7 @@ static void *listed(void *code)
 	return code;
 }
 
-static void *hot_in_memfd(void)
+static void *copy_in_memfd(void)
 {
 	int fd = memfd_create("code", 0);
 
@@ -118,7 +118,7 @@ static void run_from_memfd(void)
 }
 
 /* Maps the page of hot(), and the one before it, as a library's would be. */
-static char *hot_as_library(void)
+static char *map_as_library(void)
 {
 	unsigned long first_page = getauxval(AT_PHDR) & -PAGE;
 	int self = open("/proc/self/exe", O_RDONLY);
@@ -130,9 +130,9 @@ static char *hot_as_library(void)
 	return code + PAGE;
 }
 
-static void *jit_where_a_library_was(void)
+static void *copy_over_library(void)
 {
-	char *code = hot_as_library();
+	char *code = map_as_library();
 
 	munmap(code - PAGE, 2 * PAGE);
 	return copy_of_hot(code);
@@ -142,6 +142,8 @@ static void under_a_large_frame(void)
 {
 	char room[20000];
 
+	/* A stack dump ends at the first page that has not been touched. */
+	memset(room, 1, sizeof(room));
 	asm volatile("" : : "r" (room) : "memory");
 	outer(hot);
 	asm volatile("" : : "r" (room) : "memory");
@@ -192,17 +194,17 @@ int main(int argc, char **argv)
 	else if (!strcmp(how, "moved"))
 		outer(copy_of_hot(hot));
 	else if (!strcmp(how, "moved-library"))
-		outer(copy_of_hot(hot_as_library()));
+		outer(copy_of_hot(map_as_library()));
 	else if (!strcmp(how, "after-library"))
-		outer(copy_of_hot(hot_as_library() + PAGE));
+		outer(copy_of_hot(map_as_library() + PAGE));
 	else if (!strcmp(how, "over-library"))
-		outer(jit_where_a_library_was());
+		outer(copy_over_library());
 	else if (!strcmp(how, "unlisted"))
 		outer(copy_of_hot(NULL));
 	else if (argc > 3 && !strcmp(how, "jit"))
 		outer(listed(copy_of_hot(NULL)));
 	else if (argc > 3 && !strcmp(how, "jit-memfd"))
-		outer(listed(hot_in_memfd()));
+		outer(listed(copy_in_memfd()));
 	else if (argc > 3 && !strcmp(how, "jit-in-program"))
 		outer(listed(copy_of_hot(hot)));
 	else if (argc > 3 && !strcmp(how, "bpf"))
