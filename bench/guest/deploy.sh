@@ -53,7 +53,8 @@ mv next service
 ./memfd memfd 400 &
 ./memfd_jit jit-memfd 400 jit_two &
 ./new_bpf bpf 400 new &
-./module -c 'echo 2000 >/sys/module/busy_a/parameters/spin_ms'
+# The module cannot be preempted, so one long spin would keep perf off the only CPU.
+./module -c 'for turn in $(seq 30); do echo 12 >/sys/module/busy_a/parameters/spin_ms; done'
 wait
 
 kill -9 $resting

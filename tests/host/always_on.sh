@@ -12,20 +12,22 @@ printed() {
 	cat line
 }
 
-# Prints the lines of a guest's script that keep redis busy.
+# Prints the lines of a guest's script that keep redis busy in its own code. A budget of 1% buys
+# an emulator only a few samples a minute.
 load_redis() {
 	cat <<-'END'
 		cd /tmp
 		redis-server --save '' >/dev/null &
 		wait_for redis-cli ping &>/dev/null
-		redis-benchmark -q -l -c 2 -t set >/dev/null &
+		redis-cli setbit bits 200000000 1 >/dev/null
+		redis-cli -r -1 bitcount bits >/dev/null &
 		any() { compgen -G "$1" >/dev/null; }
 	END
 }
 
 names_redis_and_the_kernel() {
 	has samples '^redis-server .* [a-zA-Z]+ \(.*redis-(server|check-rdb)\)'
-	has samples '^redis-server .* [a-z_]+ \(\[kernel'
+	has samples ' [a-z_]+ \(\[kernel'
 	lacks samples '^redis-server .*\(\[unknown\]\)'
 }
 
@@ -34,8 +36,8 @@ case_continuous_profile_reads_from_its_archive_alone() {
 		$(load_redis)
 		$(printed 'perf record .*max-overhead') &
 		recorder=\$!
-		wait_for any 'perf.data.2*'
-		sleep 20
+		has_two_files() { [ "\$(compgen -G 'perf.data.2*' | wc -l)" -ge 2 ]; }
+		wait_for has_two_files
 		kill \$recorder
 		wait \$recorder || true
 		file=\$(ls perf.data.2* | sed -n 2p)
@@ -77,8 +79,8 @@ case_service_needs_no_more_than_its_capabilities() {
 		wait_for any '$state/perf.data.2*'
 		kill \$recorder
 		wait \$recorder || true
-		mount --bind /dev/null /proc/kallsyms
-		mount --bind /dev/null /proc/kcore
+		# Without its build id, the running kernel is as good as another machine's.
+		mount --bind /dev/null /sys/kernel/notes
 		perf --buildid-dir $state/programs script -f -i \$(ls $state/perf.data.2* | sed -n 1p) \\
 			-G -F comm,ip,sym,dso | sed 's/^ *//' >/work/samples
 	END

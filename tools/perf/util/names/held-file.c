@@ -94,6 +94,9 @@ void held_files__set_limits(void)
 	at_home.bytes = MAX_POOL_BYTES;
 	away = at_home;
 
+	/* Once perf has threads, growing the table of descriptors waits for an RCU grace period. */
+	close(fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 2 * at_home.files));
+
 	if (!statx(AT_FDCWD, "/", AT_STATX_DONT_SYNC, STATX_MNT_ID, &root))
 		root_mount = root.stx_mnt_id;
 }

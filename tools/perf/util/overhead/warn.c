@@ -159,7 +159,7 @@ static int largest_part(const struct overhead_table *table, u64 *most)
 }
 
 static void warn_with_cause(const struct overhead_table *table, struct evlist *evlist,
-			    const char *headline)
+			    const char *headline, const char *span)
 {
 	struct advice advice = { .table = table, .evlist = evlist };
 	char ways[256] = "";
@@ -172,10 +172,10 @@ static void warn_with_cause(const struct overhead_table *table, struct evlist *e
 		length += scnprintf(ways + length, sizeof(ways) - length, "%s%s",
 				    !i ? "" : i + 1 < advice.nr ? ", " : " or ", advice.ways[i]);
 
-	ui__warning("%s\nThe largest part is %s, at %.1f%%.\nTo cut it, try %s.\n", headline,
+	ui__warning("%s\nThe largest part is %s, at %.1f%%%s.\nTo cut it, try %s.\n", headline,
 		    type == PERF_USER_OVERHEAD_CPU ? "perf's other work" :
 						     perf_overhead__name(type),
-		    overhead_table__percent(table, ns), ways);
+		    overhead_table__percent(table, ns), span, ways);
 }
 
 static double budget_percent(const struct overhead_table *table)
@@ -183,16 +183,16 @@ static double budget_percent(const struct overhead_table *table)
 	return 100.0 * overhead_table__user(table, BUDGET).count / PERF_OVERHEAD_PPM_MAX;
 }
 
-/* While recording. @percent is the cost of late. */
+/* While recording. @percent is the cost in the last second. */
 void overhead_table__warn_over_budget(const struct overhead_table *table, struct evlist *evlist,
 				      double percent)
 {
 	char headline[128];
 
 	scnprintf(headline, sizeof(headline),
-		  "The budget of %g%% cannot be held: profiling now costs %.2f%%.",
+		  "The budget of %g%% cannot be held: profiling cost %.2f%% in the last second.",
 		  budget_percent(table), percent);
-	warn_with_cause(table, evlist, headline);
+	warn_with_cause(table, evlist, headline, " of the time since the start");
 }
 
 /* Start-up is no reason to warn: it is over before the profile begins, and slows nothing in it. */
@@ -215,7 +215,7 @@ void overhead_table__warn(const struct overhead_table *table, struct evlist *evl
 		  overhead_table__percent(table, overhead_table__ns(table)),
 		  overhead_table__user(table, PROFILED).ns ? "the profiled CPU time" : "one CPU",
 		  overhead_table__percent(table, later), over ? ", which is over the budget" : "");
-	warn_with_cause(table, evlist, headline);
+	warn_with_cause(table, evlist, headline, "");
 }
 
 void perf_session__warn_about_overhead(struct perf_session *session)
