@@ -113,6 +113,22 @@ static void hear_of(struct keeper *keeper, const struct held_file *key,
 	pthread_mutex_unlock(&keeper->lock);
 }
 
+/* A process may map one file thousands of times in a row. */
+static bool repeats_last(const struct keeper *keeper, const struct perf_record_mmap2 *map)
+{
+	static __thread struct {
+		u64 ino, ino_generation;
+		u32 pid, min, span;
+	} last;
+
+	if (map->ino && map->ino == last.ino && map->ino_generation == last.ino_generation &&
+	    map->pid == last.pid && map->min == last.min && keeper->span == last.span)
+		return true;
+
+	last = (typeof(last)){ map->ino, map->ino_generation, map->pid, map->min, keeper->span };
+	return false;
+}
+
 static void hear_mapping(struct keeper *keeper, const struct perf_record_mmap2 *map)
 {
 	const char *name = map->filename;
@@ -137,7 +153,8 @@ void keeper__hear(struct keeper *keeper, const union perf_event *event)
 
 	if (event->header.type == PERF_RECORD_MMAP2 && event->mmap2.prot & PROT_EXEC &&
 	    (event->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER) {
-		hear_mapping(keeper, &event->mmap2);
+		if (!repeats_last(keeper, &event->mmap2))
+			hear_mapping(keeper, &event->mmap2);
 	} else if (event->header.type == PERF_RECORD_FORK && event->fork.pid != event->fork.ppid) {
 		pthread_mutex_lock(&keeper->lock);
 		keeper->parents[event->fork.pid % KEEPER_PARENTS].pid = event->fork.pid;

@@ -105,14 +105,18 @@ static bool numbers_fit(const struct perf_record_waits *record)
 void perf_event__waits_swap(union perf_event *event, bool sample_id_all __maybe_unused)
 {
 	struct perf_record_waits *record = &event->waits;
+	u32 other_nr;
 
 	if (record->header.size < sizeof(*record))
 		return;
 
+	/* This swaps in both directions. A count that fits is the smaller of its two readings. */
+	other_nr = bswap_32(record->nr);
 	record->part = bswap_32(record->part);
-	record->nr = bswap_32(record->nr);
+	record->nr = min(record->nr, other_nr);
 	for (u32 i = 0; numbers_fit(record) && i < record->nr; i++)
 		record->numbers[i] = bswap_32(record->numbers[i]);
+	record->nr = other_nr;
 }
 
 /* Finds the first @wanted texts. A later perf may write more numbers and texts than we want. */

@@ -174,7 +174,9 @@ TEST_F(budget, hit_is_not_skipped_early_if_another_event_or_a_filter_needs_it)
 
 TEST_F(budget, reader_is_charged_for)
 {
-	int dear = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_PERIOD);
+	/* Large samples, so that reading them outweighs making them even on a slow machine. */
+	int dear = open_accounted(tracepoint(SEEKS), 1,
+				  PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN);
 
 	ASSERT_EQ(set_budget(self->fd, PERF_OVERHEAD_PPM_MAX), 0);
 	ASSERT_EQ(ask(dear, .flags = PERF_OVERHEAD_SET_BUDGET, .budget_ppm = 500000,

@@ -7,6 +7,7 @@
  * VARIANT in the names, so a profiler that reads the wrong file finds a wrong name.
  */
 #define _GNU_SOURCE
+#include <elf.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -117,14 +118,29 @@ static void run_from_memfd(void)
 	exit(1);
 }
 
-/* Maps the page of hot(), and the one before it, as a library's would be. */
+/* In the program's file. */
+static size_t offset_of_hot(void)
+{
+	return (unsigned long)hot - (getauxval(AT_PHDR) & -PAGE);
+}
+
+/* From the page of hot() to the end of its segment. */
+static size_t rest_of_code(void)
+{
+	const Elf64_Phdr *segment = (void *)getauxval(AT_PHDR);
+
+	while (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X))
+		segment++;
+	return ((segment->p_offset + segment->p_filesz + PAGE - 1) & -PAGE) - offset_of_hot();
+}
+
+/* Maps that and the page before it as a library's would be, with a free page after them. */
 static char *map_as_library(void)
 {
-	unsigned long first_page = getauxval(AT_PHDR) & -PAGE;
 	int self = open("/proc/self/exe", O_RDONLY);
-	char *room = mmap(NULL, 3 * PAGE, PROT_NONE, ANONYMOUS, -1, 0);
-	char *code = mmap(room, 2 * PAGE, CODE, MAP_PRIVATE | MAP_FIXED, self,
-			  (unsigned long)hot - first_page - PAGE);
+	size_t size = PAGE + rest_of_code();
+	char *room = mmap(NULL, size + PAGE, PROT_NONE, ANONYMOUS, -1, 0);
+	char *code = mmap(room, size, CODE, MAP_PRIVATE | MAP_FIXED, self, offset_of_hot() - PAGE);
 
 	must(code != MAP_FAILED);
 	return code + PAGE;
@@ -134,7 +150,7 @@ static void *copy_over_library(void)
 {
 	char *code = map_as_library();
 
-	munmap(code - PAGE, 2 * PAGE);
+	munmap(code - PAGE, PAGE + rest_of_code());
 	return copy_of_hot(code);
 }
 
@@ -196,7 +212,7 @@ int main(int argc, char **argv)
 	else if (!strcmp(how, "moved-library"))
 		outer(copy_of_hot(map_as_library()));
 	else if (!strcmp(how, "after-library"))
-		outer(copy_of_hot(map_as_library() + PAGE));
+		outer(copy_of_hot(map_as_library() + rest_of_code()));
 	else if (!strcmp(how, "over-library"))
 		outer(copy_over_library());
 	else if (!strcmp(how, "unlisted"))
