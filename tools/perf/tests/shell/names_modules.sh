@@ -24,16 +24,19 @@ case_map_at_the_tail_does_not_take_an_earlier_ones_build_id() {
 	equal "$(grep -o '^busy_._spin' names | uniq | xargs)" 'busy_p_spin busy_b_spin'
 }
 
+# perf needs a turn on a CPU to fetch the symbols, and a module that spins cannot be preempted.
 case_module_from_elsewhere_is_named_after_it_has_gone() {
 	setup
 	for options in '' -z -a; do
 		rm -rf .debug
 		insmod busy_a.ko
 		record $options -- bash -c "
-			$(spin a 400)
+			sleep 0.5
+			$(spin a)
 			unload a
 			insmod busy_b.ko
-			$(spin b 400)
+			sleep 0.5
+			$(spin b)
 			unload b"
 		names
 		grep busy_._spin names | uniq >spins
@@ -46,7 +49,7 @@ case_module_whose_file_is_newer_is_named_after_it_has_gone() {
 	install_modules
 	insmod "$folder/busy_b.ko"
 	cp busy_p.ko "$folder/busy_b.ko"
-	record -- sh -c "$(spin b 400); rmmod busy_b"
+	record -- sh -c "sleep 0.5; $(spin b); rmmod busy_b"
 	names
 	has names '^busy_b_spin '
 	lacks names busy_p
