@@ -198,6 +198,7 @@ case_throttling_is_told_with_its_share_and_the_setting() {
 	equal "$(grep throttled reported)" "$(grep throttled said)"
 	refuses 'record with --overhead' perf report --show-profiling-cost
 
+	set_sysctl perf_event_max_sample_rate 100000
 	perf record -e cpu-clock -c 100000000 -- perf test -w noploop 1 2>said
 	lacks said throttled
 }

@@ -19,7 +19,8 @@ has_no_controls() { equal "$(tr -d '\n\t -~' <"$1" | wc -c)" 0; }
 case_newline_and_escape_stay_on_their_line() {
 	spin_as $'two\nlines\e[2J'
 	# The kernel and /proc write such a name differently, and newer perfs can ask either.
-	for options in '' $(perf record -h 2>&1 | grep -o -- --no-replay); do
+	perf record -h >usage 2>&1 || true
+	for options in '' $(sed -n 's/^ *\(--no-replay\) .*/\1/p' usage); do
 		perf record -q $options -e cpu-clock:u -F 200 -p $! -- sh -c 'sleep 0.5' $'\e[2J'
 		perf script -F comm,ip,dso >script
 		has script '^ *two\\nlines\\033\[2J .*/two\\012lines\\033\[2J\)$'
