@@ -37,7 +37,13 @@ static pid_t *sleeper_tid;
 /* If set, what inner() makes of the link to its caller's frame. */
 static void *(*tamper)(void *frame);
 
-/* syscall() has no frame of its own, so a chain skips its caller. */
+/* syscall() has no frame of its own, so its caller shows only where a register has it. */
+#if defined(__s390x__) || defined(__aarch64__)
+#define LEAF_CALLER	1
+#else
+#define LEAF_CALLER	0
+#endif
+
 FRAME(inner)
 {
 	void **frame = __builtin_frame_address(0);
@@ -137,8 +143,10 @@ TEST_F(sleeping, chain_has_the_kernels_frames_then_the_users)
 	if (!WALKS_USER)
 		SKIP(return, "this architecture gives only the user IP");
 
-	EXPECT_EQ(find_user_frame(sample->chain, at, middle), at + 2);
-	EXPECT_EQ(find_user_frame(sample->chain, at, outer), at + 3);
+	if (LEAF_CALLER)
+		EXPECT_EQ(find_user_frame(sample->chain, at, inner), at + 2);
+	EXPECT_EQ(find_user_frame(sample->chain, at, middle), at + 2 + LEAF_CALLER);
+	EXPECT_EQ(find_user_frame(sample->chain, at, outer), at + 3 + LEAF_CALLER);
 }
 
 TEST_F(sleeping, weight_is_the_state_and_a_running_task_has_no_sample)
@@ -271,7 +279,7 @@ TEST_F(sleeping, looping_unmapped_or_held_frame_ends_the_chain)
 		sample = snapshot(self->everybody, *sleeper_tid, 0);
 		ASSERT_NE(sample, NULL);
 		EXPECT_GE(frames_after(sample->chain, PERF_CONTEXT_USER), 1);
-		EXPECT_LE(frames_after(sample->chain, PERF_CONTEXT_USER), 2);
+		EXPECT_LE(frames_after(sample->chain, PERF_CONTEXT_USER), 2 + LEAF_CALLER);
 	}
 }
 
