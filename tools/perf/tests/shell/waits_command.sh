@@ -46,8 +46,12 @@ case_frame_pointers_give_a_leafs_caller_and_nothing_stale() {
 	scene file_waiters pipes
 	snapshot -p "$scene" --call-graph fp
 	field empty stack | sed 's/.*"read", //' >callers
-	[ "$(uname -m)" = x86_64 ] || has callers '^"read_byte", "pipes", "main"'
-	has callers '"pipes", "main"'
+	case $(uname -m) in
+	x86_64)	has callers '^("read_byte", )?"pipes", "main"' ;;
+	# The C library makes a frame without a back chain, so the chain may end there.
+	s390x)	has callers '^"read_byte"($|, "pipes", "main")' ;;
+	*)	has callers '^"read_byte", "pipes", "main"' ;;
+	esac
 }
 
 case_a_thousand_threads_in_one_deadlock() {

@@ -82,7 +82,7 @@ static void pay(struct wall_ledger *ledger, struct wall_thread *thread, enum wal
 	struct wall_span span = {
 		.pid	= thread->pid,
 		.tid	= thread->tid,
-		.time	= time,
+		.time	= max(time, ledger->earliest),
 		.period	= thread->accounts[account].owed,
 		.weight	= thread->accounts[account].weight,
 	};
@@ -332,6 +332,18 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 	claim_all(thread, account);
 }
 
+/* Once the word that @joined clears as it exits is known. */
+static void settle_join(struct wall_ledger *ledger, struct wall_thread *joined)
+{
+	struct wall_thread *thread = find_thread(ledger, joined->joiner.tid);
+
+	if (thread && thread->switches == joined->joiner.switches &&
+	    joined->clear_child_tid == joined->joiner.address)
+		thread->accounts[WALL_ASLEEP].weight = WALL_CLOCK_WEIGHT(WALL_CLOCK_ASLEEP,
+									 WAIT_JOIN);
+	joined->joiner.tid = 0;
+}
+
 /* @walked: the kernel tried for a stack, though there may be no @sample. */
 void wall_ledger__see(struct wall_ledger *ledger, const struct perf_record_wait *wait,
 		      const union perf_event *sample, bool walked)
@@ -357,6 +369,20 @@ void wall_ledger__see(struct wall_ledger *ledger, const struct perf_record_wait 
 	thread->sleeps = wait->sleeps;
 	thread->clear_child_tid = wait->clear_child_tid ?: thread->clear_child_tid;
 	thread->roll_call = ledger->roll_call;
+	ledger->latest = max_t(u64, ledger->latest, wait->time);
+
+	if (thread->joiner.tid && thread->clear_child_tid)
+		settle_join(ledger, thread);
+}
+
+/*
+ * Before each look. Readers have by now passed all that was written up to the last look but
+ * one. A thread that no look has shown since, as while it exits, must not be paid before that.
+ */
+void wall_ledger__next_round(struct wall_ledger *ledger)
+{
+	ledger->earliest = ledger->next_earliest;
+	ledger->next_earliest = max(ledger->latest, ledger->looked);
 }
 
 /* @tid was just seen waiting for the word at @address to stop being @other, perhaps a thread. */
@@ -364,9 +390,15 @@ void wall_ledger__check_join(struct wall_ledger *ledger, u32 tid, u64 address, u
 {
 	struct wall_thread *thread = find_thread(ledger, tid), *joined = find_thread(ledger, other);
 
-	if (thread && joined && joined->pid == thread->pid && joined->clear_child_tid == address)
-		thread->accounts[WALL_ASLEEP].weight = WALL_CLOCK_WEIGHT(WALL_CLOCK_ASLEEP,
-									 WAIT_JOIN);
+	if (!thread || !joined || joined->pid != thread->pid)
+		return;
+
+	/* That word may not be known until the other thread is next seen off the CPU. */
+	joined->joiner.tid = tid;
+	joined->joiner.address = address;
+	joined->joiner.switches = thread->switches;
+	if (joined->clear_child_tid)
+		settle_join(ledger, joined);
 }
 
 /* Those that the last roll call missed have left the cgroup, or their EXIT was lost. */

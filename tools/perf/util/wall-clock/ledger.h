@@ -24,6 +24,11 @@ struct wall_thread {
 	/* How it was last seen, and the scheduler's figures then. */
 	enum wall_account seen;
 	u64 time, running, runnable, switches, clear_child_tid;
+	/* A thread that may be joining this one, and how often it had been switched by then. */
+	struct {
+		u32 tid;
+		u64 address, switches;
+	} joiner;
 	u32 sleeps;
 	unsigned int roll_call;
 
@@ -43,6 +48,8 @@ struct wall_ledger {
 	struct hashmap threads;
 	/* By the event's clock, when the last look began. A thread that it left out was asleep. */
 	u64 looked;
+	/* The latest time that a look has given, and the earliest that a sample may still have. */
+	u64 latest, earliest, next_earliest;
 	unsigned int roll_call;
 	/* A sleeper has no stack, and would not be given one until it has run. */
 	bool lacks_stack;
@@ -55,6 +62,7 @@ void wall_ledger__exit(struct wall_ledger *ledger, u32 tid, u64 time, bool in_sc
 void wall_ledger__timer_sample(struct wall_ledger *ledger, struct wall_record *record);
 void wall_ledger__see(struct wall_ledger *ledger, const struct perf_record_wait *wait,
 		      const union perf_event *sample, bool walked);
+void wall_ledger__next_round(struct wall_ledger *ledger);
 void wall_ledger__check_join(struct wall_ledger *ledger, u32 tid, u64 address, u32 other);
 void wall_ledger__drop_absent(struct wall_ledger *ledger);
 void wall_ledger__settle(struct wall_ledger *ledger, bool forget);

@@ -316,6 +316,7 @@ int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
 	}
 
 	span = overhead_meter__begin(budget->meter);
+	wall_ledger__next_round(&wall->ledger);
 	read_news(wall);
 	if (wall->called_roll)
 		wall_ledger__drop_absent(&wall->ledger);
