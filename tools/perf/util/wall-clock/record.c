@@ -21,6 +21,7 @@
 #include "util/record.h"
 #include "util/sleeping/ticks.h"
 #include "util/util.h"
+#include "util/waits/kind.h"
 
 #define DEFAULT_INTERVAL	"10"
 /* Of the interval. No cycle of a round length is in step with this. */
@@ -212,10 +213,15 @@ struct look {
 
 static void note_join(struct look *look, const struct perf_record_wait *wait)
 {
+	struct wait_facts facts;
 	struct join *join;
 
-	if (wait->memory_size <= PERF_WAIT_FUTEX_OFFSET || wait->fd >= 0 || !wait->args[2] ||
-	    wait->args[1] & FUTEX_PRIVATE_FLAG)
+	if (!wait->state || !wait->args[2] || wait->args[1] & FUTEX_PRIVATE_FLAG)
+		return;
+
+	/* The arguments are enough. The memory is missing if the new thread held the mmap_lock. */
+	wait__classify(wait, &facts);
+	if (facts.kind != WAIT_FUTEX)
 		return;
 
 	join = malloc(sizeof(*join));
