@@ -12,15 +12,14 @@ printed() {
 	cat line
 }
 
-# Prints the lines of a guest's script that keep redis busy in its own code. A budget of 1% buys
-# an emulator only a few samples a minute.
+# Prints the lines of a guest's script that give redis some work in its own code.
 load_redis() {
 	cat <<-'END'
 		cd /tmp
 		redis-server --save '' >/dev/null &
-		wait_for redis-cli ping &>/dev/null
-		redis-cli setbit bits 200000000 1 >/dev/null
-		redis-cli -r -1 bitcount bits >/dev/null &
+		until redis-cli ping &>/dev/null; do sleep 1; done
+		redis-cli setbit bits 16000000 1 >/dev/null
+		redis-cli -r -1 -i 0.2 bitcount bits >/dev/null &
 		any() { compgen -G "$1" >/dev/null; }
 	END
 }
@@ -31,13 +30,14 @@ names_redis_and_the_kernel() {
 	lacks samples '^redis-server .*\(\[unknown\]\)'
 }
 
+# At an emulator's speed, a budget of 1% buys hardly any samples. With ICOUNT=1, the guest's clock
+# counts instructions, so that profiling costs it about what it costs a real machine.
 case_continuous_profile_reads_from_its_archive_alone() {
-	on_host <<-END
+	ICOUNT=1 on_host <<-END
 		$(load_redis)
 		$(printed 'perf record .*max-overhead') &
 		recorder=\$!
-		has_two_files() { [ "\$(compgen -G 'perf.data.2*' | wc -l)" -ge 2 ]; }
-		wait_for has_two_files
+		until [ "\$(compgen -G 'perf.data.2*' | wc -l)" -ge 2 ]; do sleep 1; done
 		kill \$recorder
 		wait \$recorder || true
 		file=\$(ls perf.data.2* | sed -n 2p)
@@ -70,13 +70,13 @@ case_service_needs_no_more_than_its_capabilities() {
 	command=$(printed ExecStart= | sed 's/^ExecStart=//; s/%%/%/')
 	caps=$(printed AmbientCapabilities= | sed 's/.*=//; s/CAP_/+/g; s/ /,/g' | tr '[:upper:]' '[:lower:]')
 	state=/var/lib/$(printed StateDirectory= | cut -d= -f2)
-	on_host <<-END
+	ICOUNT=1 on_host <<-END
 		$(load_redis)
 		install -d -o nobody $state
 		setpriv --reuid nobody --regid nogroup --clear-groups --inh-caps $caps --ambient-caps $caps \\
 			$command 2>/work/said &
 		recorder=\$!
-		wait_for any '$state/perf.data.2*'
+		until any '$state/perf.data.2*'; do sleep 1; done
 		kill \$recorder
 		wait \$recorder || true
 		# Without its build id, the running kernel is as good as another machine's.

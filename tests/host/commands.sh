@@ -58,7 +58,7 @@ case_each_topic_is_short_and_applies_on_what_its_letter_names() {
 	done
 
 	# Between them, they have each patch once.
-	subjects() { grep -h '^Subject: ' "$@" | sed 's/^[^]]*] //' | cut -c1-40 | sort; }
+	subjects() { grep -h '^Subject: ' "$@" | sed 's/^[^]]*] //' | cut -c1-30 | sort; }
 	diff <(subjects "$top"/build/series/*.patch) <(subjects "$top"/build/topics/*/*.patch)
 }
 

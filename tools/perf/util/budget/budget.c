@@ -32,6 +32,8 @@
 #define MOST_CREDIT		4
 /* The budget is not held if two seconds on end cost so much more. */
 #define OVER			1.25
+/* A recording that hovers about its budget for days must not fill a log. */
+#define WARNING_GAP_NS		(600 * NSEC_PER_SEC)
 
 static int set_share(struct budget *budget, double share, struct perf_overhead_query *query)
 {
@@ -302,8 +304,10 @@ int budget__poll(struct budget *budget)
 	double excess = budget__timeout(budget, -1) ? 0 : review(budget);
 	int err = excess ? overhead_meter__collect(meter) : 0;
 
-	if (excess && !budget->silent)
+	if (excess && !budget->silent && budget->last.time >= budget->next_warning) {
 		overhead_table__warn_over_budget(&meter->table, meter->evlist, excess);
+		budget->next_warning = budget->last.time + WARNING_GAP_NS;
+	}
 	return err;
 }
 

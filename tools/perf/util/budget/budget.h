@@ -20,6 +20,7 @@ struct budget {
 	u32 ppm, interrupt_ns;
 	/* The command has its own way to say that the budget does not hold. */
 	bool silent;
+	u64 next_warning;
 	/* An event that never runs holds the kernel's part, and the others share that. */
 	bool opened;
 	int fd;
