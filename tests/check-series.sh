@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Builds the series one patch at a time, each topic on its own, and all of it in configurations that no guest has.
-# CHECKS names the parts to run; FROM=NNNN starts the two walks at that patch.
+# CHECKS names the parts to run; FROM=NNNN starts the walks at that patch, or its topic.
 # docs/development.md says what each part proves.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
@@ -150,8 +150,8 @@ advance() {
 }
 
 copy_base() {
-	step "Copying the base" rsync -a --exclude='/drivers/**.[ch]' --exclude=/Documentation/devicetree \
-		"$base/" "$source"
+	step "Copying the base" rsync -a --include='/drivers/perf/**' --exclude='/drivers/**.[ch]' \
+		--exclude=/Documentation/devicetree "$base/" "$source"
 }
 
 # walk NAME FUNCTION PATHSPEC...: goes on after a patch that fails, to name them all.
@@ -217,7 +217,7 @@ perf_patch() {
 	perf_make "$objects" PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config
 	for file in $(changed "$commit^" "$commit" 'tools/perf/*.c'); do
 		file=${file#tools/perf/}
-		[ -e "$objects/${file%.c}.o" ] || [[ $file == arch/* || $file == util/python.c ]] ||
+		[ -e "$objects/${file%.c}.o" ] || [[ $file == @(arch/*|ui/browsers/*|util/python.c) ]] ||
 			die "no makefile builds $file"
 	done
 }
@@ -250,7 +250,7 @@ build_topic() {
 }
 
 check_topics() {
-	local letter name commit at=base failed=() source=$tmp/topics/linux
+	local letter name number commit at=base failed=() source=$tmp/topics/linux
 	need_script_libraries
 	"$top/scripts/export.sh" series
 	find_new_names
@@ -261,7 +261,8 @@ check_topics() {
 
 	for letter in "$top"/patches/[0-9]*.txt; do
 		name=$(basename "$letter" .txt)
-		name=${name#*-}
+		number=${name%%-*} name=${name#*-}
+		((10#$number / 100 >= 10#${FROM:-0} / 100)) || continue
 		apply_topic "$name"
 		advance "$at" "$commit"
 		at=$commit
