@@ -126,7 +126,10 @@ case_java_frames_have_names_and_the_jvm_keeps_its_owners() {
 	END
 	waits teller '^Java monitor .*keeps its owner.*jcmd'
 	field teller stack >stack
-	equal "$(grep -c 'Bank.credit.*Bank.transfer.*Bank.*run.*start_thread' stack)" 2
+	# A thread interprets a method while the other is having it compiled.
+	frame='"(void Bank[^"]*|Interpreter)", '
+	has stack 'Bank.credit'
+	equal "$(grep -Ec "monitorenter.*($frame){3}.StubRoutines.*start_thread" stack)" 2
 	equal "$(deadlocked)" ''
 }
 
