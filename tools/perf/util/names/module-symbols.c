@@ -18,18 +18,22 @@
 #include "util/debug.h"
 #include "util/event.h"
 #include "util/path.h"
+#include "util/periodic.h"
 #include "util/replay/replay.h"
 #include "util/strbuf.h"
 #include "util/symbol.h"
 #include "util/util.h"
 
 #define MAX_BYTES	SZ_64M
+/* A module is announced a moment before it is in sysfs. */
+#define PATIENCE_NS	(5 * NSEC_PER_SEC)
 
 struct module {
 	struct list_head node;
 	struct build_id bid;
 	/* Where it is loaded, if its symbols are still to be fetched. */
 	u64 addr;
+	u64 heard_at;
 	/* KSYMBOL records. */
 	struct strbuf records;
 	/* In brackets. */
@@ -65,6 +69,11 @@ static void fetch(struct module_symbols *symbols, struct module *module)
 		.addr	= module->addr,
 	};
 
+	if (!is_loaded(module) && clock__ns(CLOCK_MONOTONIC) - module->heard_at < PATIENCE_NS) {
+		symbols->due = true;
+		return;
+	}
+
 	module->addr = 0;
 	if (symbols->bytes > MAX_BYTES || !replay__possible(symbols->fd, arg.flags))
 		return;
@@ -89,6 +98,7 @@ void module_symbols__hear(struct module_symbols *symbols, const struct perf_reco
 			continue;
 
 		module->addr = module->records.len ? 0 : map->start;
+		module->heard_at = clock__ns(CLOCK_MONOTONIC);
 		symbols->due = true;
 		return;
 	}
@@ -99,6 +109,7 @@ void module_symbols__hear(struct module_symbols *symbols, const struct perf_reco
 
 	build_id__init(&module->bid, map->build_id, map->build_id_size);
 	module->addr = map->start;
+	module->heard_at = clock__ns(CLOCK_MONOTONIC);
 	module->records = (struct strbuf)STRBUF_INIT;
 	memcpy(module->name, map->filename, strlen(map->filename));
 	list_add_tail(&module->node, &symbols->modules);
