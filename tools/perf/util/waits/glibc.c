@@ -2,7 +2,7 @@
 /*
  * Recognising a lock, and reading its owner, in the bytes around a futex.
  *
- * Any program can wait on any word. So the bytes pass for one of glibc's locks
+ * Any program can wait on any word. So the bytes count as one of glibc's locks
  * only if every field, and the way that the thread waits, is as glibc leaves it.
  * The layouts are those of its 64-bit ports since version 2.25.
  */

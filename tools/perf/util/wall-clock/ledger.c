@@ -332,6 +332,18 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 	claim_all(thread, account);
 }
 
+/* Once the word that @joined clears as it exits is known. */
+static void settle_join(struct wall_ledger *ledger, struct wall_thread *joined)
+{
+	struct wall_thread *thread = find_thread(ledger, joined->joiner.tid);
+
+	if (thread && thread->switches == joined->joiner.switches &&
+	    joined->clear_child_tid == joined->joiner.address)
+		thread->accounts[WALL_ASLEEP].weight = WALL_CLOCK_WEIGHT(WALL_CLOCK_ASLEEP,
+									 WAIT_JOIN);
+	joined->joiner.tid = 0;
+}
+
 /* @walked: the kernel tried for a stack, though there may be no @sample. */
 void wall_ledger__see(struct wall_ledger *ledger, const struct perf_record_wait *wait,
 		      const union perf_event *sample, bool walked)
@@ -358,6 +370,9 @@ void wall_ledger__see(struct wall_ledger *ledger, const struct perf_record_wait 
 	thread->clear_child_tid = wait->clear_child_tid ?: thread->clear_child_tid;
 	thread->roll_call = ledger->roll_call;
 	ledger->latest = max_t(u64, ledger->latest, wait->time);
+
+	if (thread->joiner.tid && thread->clear_child_tid)
+		settle_join(ledger, thread);
 }
 
 /*
@@ -375,9 +390,15 @@ void wall_ledger__check_join(struct wall_ledger *ledger, u32 tid, u64 address, u
 {
 	struct wall_thread *thread = find_thread(ledger, tid), *joined = find_thread(ledger, other);
 
-	if (thread && joined && joined->pid == thread->pid && joined->clear_child_tid == address)
-		thread->accounts[WALL_ASLEEP].weight = WALL_CLOCK_WEIGHT(WALL_CLOCK_ASLEEP,
-									 WAIT_JOIN);
+	if (!thread || !joined || joined->pid != thread->pid)
+		return;
+
+	/* The kernel gives that word only once the other thread has run. */
+	joined->joiner.tid = tid;
+	joined->joiner.address = address;
+	joined->joiner.switches = thread->switches;
+	if (joined->clear_child_tid)
+		settle_join(ledger, joined);
 }
 
 /* Those that the last roll call missed have left the cgroup, or their EXIT was lost. */

@@ -24,6 +24,11 @@ struct wall_thread {
 	/* How it was last seen, and the scheduler's figures then. */
 	enum wall_account seen;
 	u64 time, running, runnable, switches, clear_child_tid;
+	/* A thread that may be joining this one, and how often it had been switched by then. */
+	struct {
+		u32 tid;
+		u64 address, switches;
+	} joiner;
 	u32 sleeps;
 	unsigned int roll_call;
 

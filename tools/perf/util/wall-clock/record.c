@@ -219,7 +219,7 @@ static void note_join(struct look *look, const struct perf_record_wait *wait)
 	if (!wait->state || !wait->args[2] || wait->args[1] & FUTEX_PRIVATE_FLAG)
 		return;
 
-	/* The arguments are enough. The memory is missing if the new thread held the mmap_lock. */
+	/* The arguments are enough, and the memory is missing if the mmap_lock was held. */
 	wait__classify(wait, &facts);
 	if (facts.kind != WAIT_FUTEX)
 		return;
