@@ -32,15 +32,17 @@ static void fuse_list_thread(struct fuse_listing *listing, const char *key, stru
 static void fuse_list_waiters(struct fuse_listing *listing, struct wait_queue_head *queue)
 {
 	struct wait_queue_entry *entry;
+	unsigned long flags;
 
-	guard(spinlock_irqsave)(&queue->lock);
+	spin_lock_irqsave(&queue->lock, flags);
 	list_for_each_entry(entry, &queue->head, entry) {
 		if (!listing->left)
-			return;
+			break;
 
 		listing->left--;
 		fuse_list_thread(listing, "fuse_waiter", task_pid(entry->private));
 	}
+	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
 /* Under RCU and the lock of @requests. */
@@ -81,10 +83,12 @@ void fuse_dev_show_fdinfo(struct seq_file *seq, struct file *file)
 	/* These have no request yet, as when the daemon has never answered FUSE_INIT. */
 	fuse_list_waiters(&listing, &fud->fc->blocked_waitq);
 
-	scoped_guard(spinlock, &fud->fc->iq.lock)
-		fuse_list_requests(&listing, fud->fc, &fud->fc->iq.pending);
+	spin_lock(&fud->fc->iq.lock);
+	fuse_list_requests(&listing, fud->fc, &fud->fc->iq.pending);
+	spin_unlock(&fud->fc->iq.lock);
 
-	guard(spinlock)(&fud->pq.lock);
+	spin_lock(&fud->pq.lock);
 	for (unsigned int i = 0; i < FUSE_PQ_HASH_SIZE; i++)
 		fuse_list_requests(&listing, fud->fc, &fud->pq.processing[i]);
+	spin_unlock(&fud->pq.lock);
 }

@@ -98,10 +98,16 @@ void perf_cost_end_record(void)
 		record->task = NULL;
 }
 
+/* Under RCU, which protects the pointer although task_struct does not mark it so. */
+static struct perf_event_context *perf_task_context(struct task_struct *task)
+{
+	return READ_ONCE(task->perf_event_ctxp);
+}
+
 /* Under RCU. */
 static unsigned int perf_cost_nr_events(struct task_struct *task)
 {
-	struct perf_event_context *ctx = rcu_dereference(task->perf_event_ctxp);
+	struct perf_event_context *ctx = perf_task_context(task);
 
 	return ctx ? READ_ONCE(ctx->nr_events) : 0;
 }
@@ -109,7 +115,7 @@ static unsigned int perf_cost_nr_events(struct task_struct *task)
 /* Under RCU, with preemption disabled. */
 static void perf_cost_charge_events(struct task_struct *task, u64 ns_each)
 {
-	struct perf_event_context *ctx = rcu_dereference(task->perf_event_ctxp);
+	struct perf_event_context *ctx = perf_task_context(task);
 	struct perf_event *event;
 
 	if (!ctx)
@@ -126,7 +132,7 @@ static void perf_cost_charge_events(struct task_struct *task, u64 ns_each)
 
 void perf_cost_begin_task(struct perf_task_span *span)
 {
-	if (!rcu_access_pointer(current->perf_event_ctxp))
+	if (!READ_ONCE(current->perf_event_ctxp))
 		return;
 
 	guard(preempt)();

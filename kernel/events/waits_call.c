@@ -227,7 +227,8 @@ static void describe_fd(struct perf_record_wait *wait, struct task_struct *task)
 /* Under siglock. */
 static bool has_handler(struct task_struct *task, int sig)
 {
-	__sighandler_t handler = task->sighand->action[sig - 1].sa.sa_handler;
+	struct sighand_struct *sighand = rcu_dereference_protected(task->sighand, true);
+	__sighandler_t handler = sighand->action[sig - 1].sa.sa_handler;
 
 	return handler != SIG_DFL && handler != SIG_IGN;
 }
