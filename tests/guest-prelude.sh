@@ -23,3 +23,10 @@ kunit() {
 	insmod "/opt/modules/$1.ko" || return
 	dmesg | sed -En 's/^ +((not )?ok |# )/\1/p'
 }
+
+# The kernel patches its code when the first event on a task is opened, and after the last is
+# closed. Each time, QEMU may trip over a stale breakpoint, and the whole job has to start again.
+# A suite that records a hundred times keeps one event open instead.
+keep_an_event_open() {
+	perf-stock stat -e task-clock -o /dev/null sleep 86400 &>/dev/null &
+}

@@ -119,6 +119,7 @@ write_jobs() {
 			turn=$((1 - turn))
 		fi
 		[ -e "$job" ] || cp tests/guest-prelude.sh "$job"
+		[[ $name != names_* || $debug = 1 ]] || echo keep_an_event_open >>"$job"
 		echo "{ $command; } || echo \"not ok $name ended with status \$?\"" >>"$job"
 	done <"$tmp/guest-suites"
 }

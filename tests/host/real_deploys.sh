@@ -7,7 +7,10 @@
 
 # passes_on_host SUITE: with no case skipped.
 passes_on_host() {
-	on_host <<<"/opt/shell/$1.sh >results || true"
+	on_host <<-END
+		keep_an_event_open
+		/opt/shell/$1.sh >results || true
+	END
 	lacks results '^(not ok|#)|# SKIP'
 	has results '^ok '
 }
