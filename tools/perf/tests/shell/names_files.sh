@@ -73,6 +73,16 @@ case_dwarf_unwinds_through_the_file_that_ran() {
 	has frames ' main$'
 }
 
+case_dwarf_unwinds_through_a_file_that_was_deleted_before() {
+	need_spinners
+	cp a app
+	start ./app plain 60000
+	rm app
+	record --call-graph dwarf -p $pid sleep 0.6
+	perf script -F ip,sym --no-inline >frames
+	has frames ' outer_a$'
+}
+
 case_user_without_privilege_keeps_a_deleted_program() {
 	need_spinners
 	cp a app
