@@ -34,7 +34,7 @@ for name in "${names[@]}"; do
 		scripts/guest.sh run
 	elif [ "$arch" = "$host" ]; then
 		scripts/build.sh installed servers
-		cp -a "$cache/servers/usr" "$DIR/servers"
+		cp -a "$shared/servers/usr" "$DIR/servers"
 		HOST=1 scripts/guest.sh run
 		rm -r "$DIR/servers"
 	fi

@@ -17,7 +17,7 @@ name=perf-series-$version-$revision
 mkdir "$tmp/$name"
 cp "$top"/build/series/* "$top/COPYING" "$tmp/$name"
 cat >"$tmp/$name/README" <<END
-Patches for perf in Linux 6.12.y, made against $version.
+Patches for perf in Linux $BASE.y, made against $version.
 0000-cover-letter.txt says what they do. In a git tree of Linux:
 
     git am /path/to/$name/*.patch

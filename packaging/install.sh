@@ -28,7 +28,8 @@ need_installed_perf
 # The system's Python, which outlives a virtual environment. libbpf is the one in the tree.
 # Loading libLLVM would take longer than all the rest of perf record's start.
 usual_make() {
-	local options=(NO_LIBLLVM=1 NO_SHELLCHECK=1 PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config)
+	local options=(NO_{LIBLLVM,SHELLCHECK,RUST,BABELTRACE2}=1 LIBPERL=1
+		PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config)
 	[ "$flavour" = series ] || options+=(WERROR=0)
 	CCACHE_BASEDIR=$cache/$flavour PYTHONDONTWRITEBYTECODE=1 sub_make -C "$cache/$flavour/linux/tools/perf" \
 		-f Makefile.perf O="$objects" CC='ccache gcc' "${options[@]}" prefix="$prefix" DESTDIR="$stage" "$@"

@@ -40,7 +40,7 @@ when_stale() {
 # What the guest needs, and the series' options: those of make menuconfig, or else all.
 wanted_config() {
 	local chosen=$top/build/options.config
-	cat "$top"/scripts/configs/{common,"$arch"}.config
+	cat "$top"/scripts/configs/{common,"$BASE","$arch"}.config
 	if [ "$debug" = 1 ]; then
 		cat "$top/scripts/configs/debug.config"
 	fi
@@ -64,19 +64,17 @@ make_kernel() {
 make_modules() { kernel_make "$source" "$kernel" CFLAGS_read_write.o=-g modules; }
 
 # fetch_packages STATUS PACKAGE...: downloads into $tmp/archives what a machine with the dpkg
-# status file STATUS would need. It takes no root, and changes nothing on this machine.
+# status file STATUS would need.
 fetch_packages() {
-	local apt=(-o "APT::Architecture=$debarch" -o "APT::Architectures=$debarch" -o "Dir::Cache=$tmp"
-		-o "Dir::State::Lists=$tmp/lists" -o "Dir::State::status=$1" -o Debug::NoLocking=1)
+	local apt=(-o "APT::Architecture=$debarch" -o "APT::Architectures=$debarch" -o "Dir::State::status=$1")
 	rm -rf "$tmp/archives"
-	mkdir -p "$tmp"/{lists,archives}/partial
 	if grep -qx ID=ubuntu /etc/os-release && [ "$debarch" != amd64 ]; then
 		sed -n 's|^VERSION_CODENAME=\(.*\)|deb http://ports.ubuntu.com/ \1 main universe|p' \
 			/etc/os-release >"$tmp/ports.list"
 		apt+=(-o "Dir::Etc::SourceList=$tmp/ports.list" -o Dir::Etc::SourceParts=-)
 	fi
-	apt-get "${apt[@]}" update
-	apt-get "${apt[@]}" install -dy --no-install-recommends "${@:2}"
+	private_apt "${apt[@]}" update
+	private_apt "${apt[@]}" install -dy --no-install-recommends "${@:2}"
 }
 
 unpack_packages() {
@@ -100,8 +98,8 @@ make_sysroot() {
 # Unpacked too, since installing a server would start it. What this machine has is left out.
 make_servers() {
 	fetch_packages /var/lib/dpkg/status nginx postgresql procps python3 redis-server redis-tools wrk
-	mkdir -p "$cache/servers/usr"
-	unpack_packages "$cache/servers"
+	mkdir -p "$shared/servers/usr"
+	unpack_packages "$shared/servers"
 }
 
 make_installed() {
@@ -114,7 +112,7 @@ make_installed() {
 make_perf() {
 	local libs=$sysroot/usr/lib/$cpu-linux-gnu options=(NO_{LIBPYTHON,LIBPERL,JEVENTS,LIBBPF,LIBLLVM}=1
 		NO_{SLANG,LIBUNWIND,LIBCRYPTO,LIBNUMA,LIBAUDIT,LIBPFM4,CAPSTONE,LIBBABELTRACE}=1
-		NO_{JVMTI,LIBDEBUGINFOD,SHELLCHECK,PERF_READ_VDSO32,PERF_READ_VDSOX32}=1)
+		NO_{JVMTI,LIBDEBUGINFOD,SHELLCHECK,PERF_READ_VDSO32,PERF_READ_VDSOX32,RUST,BABELTRACE2}=1)
 	[ "$which" = series ] || options+=(WERROR=0)
 	if [ -n "$cross" ]; then
 		options+=(PKG_CONFIG=pkg-config EXTRA_CFLAGS="-idirafter $sysroot/usr/include")
@@ -168,7 +166,7 @@ build_installed() {
 
 build_servers() {
 	need default-jdk-headless:javac
-	when_stale "$cache/servers/stamp" "Fetching the servers" make_servers -- \
+	when_stale "$shared/servers/stamp" "Fetching the servers" make_servers -- \
 		/var/lib/dpkg/status "$top/scripts/build.sh"
 }
 

@@ -7,8 +7,8 @@
 lock_cache
 # Few maintainers would open a longer thread.
 max_topic_patches=18
-patches=("$top"/patches/[0-9]*.patch)
-letters=("$top"/patches/[0-9]*.txt)
+find_patches
+letters=("$patch_dir"/[0-9]*.txt)
 
 # Whoever runs this is the author of the mail.
 author_name=$(git -C "$top" config user.name || id -un)
@@ -129,7 +129,7 @@ if [ "$1" = series ]; then
 	mapfile -t commits < <(g rev-list --reverse base..)
 	rm -rf "$top"/build/{series,topics}
 
-	write_mail "$top/build/series" base "$top/patches/cover-letter.txt"
+	write_mail "$top/build/series" base "$patch_dir/cover-letter.txt"
 	say "Wrote a cover letter and ${#commits[@]} patches to build/series"
 
 	read_topics

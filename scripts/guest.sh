@@ -89,7 +89,7 @@ cmdline="console=$console panic=-1 oops=panic"
 # /dev/kvm can open and still not run this guest, so the test is a boot, once per host boot.
 kvm_works() {
 	local verdict
-	verdict=$cache/kvm-$(cat /proc/sys/kernel/random/boot_id)
+	verdict=$shared/kvm-$(cat /proc/sys/kernel/random/boot_id)
 	[ "$arch" = "$host" ] && [ -w /dev/kvm ] && [ "${KVM:-1}" != 0 ] || return 1
 	if [ ! -e "$verdict" ]; then
 		timeout 5 "${qemu[@]}" -accel kvm -smp 2,sockets=2 -append "$cmdline" \

@@ -13,9 +13,15 @@ die() {
 say() { printf '==> %s\n' "$*" >&2; }
 
 top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
-cache=$(realpath -m "${O:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-series}")
-[[ $cache =~ ^[[:alnum:]_./+-]+$ ]] ||
-	die "Kbuild cannot work in '$cache': choose a path without spaces or punctuation with O="
+# shellcheck source=scripts/bases.sh
+. "$top/scripts/bases.sh"
+choose_base
+
+# Each base has a cache of its own. What they have in common is in $shared.
+shared=$(realpath -m "${O:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-series}")
+[[ $shared =~ ^[[:alnum:]_./+-]+$ ]] ||
+	die "Kbuild cannot work in '$shared': choose a path without spaces or punctuation with O="
+cache=$(cache_of "$BASE")
 base=$cache/stock/linux tree=$cache/series/linux stack=$cache/stack
 mkdir -p "$cache/log" "$top/build"
 # A script that was killed has left its folder behind; one that lives holds a lock on it.
@@ -40,7 +46,7 @@ s390)	cpu=s390x debarch=s390x image=arch/s390/boot/bzImage qemu_package=s390x ;;
 arm64)	cpu=aarch64 debarch=arm64 image=arch/arm64/boot/Image qemu_package=arm ;;
 *)	die "unknown ARCH '$arch': use x86_64, s390 or arm64" ;;
 esac
-cross=$cpu-linux-gnu- sysroot=$cache/sysroot-$arch variant=$arch
+cross=$cpu-linux-gnu- sysroot=$shared/sysroot-$arch variant=$arch
 [ "$arch" != "$host" ] || cross='' sysroot=''
 [ "$debug" != 1 ] || variant=$arch-debug
 # A test can have a kernel of its own: VARIANT names it, and KFLAGS is for its make.
@@ -52,7 +58,7 @@ kernel=$cache/$flavour/kernel-$variant
 # Kbuild and perf's makefiles give these names meanings of their own.
 sub_make() {
 	env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS -u O -u ARCH -u DEBUG -u PREFIX \
-		CCACHE_DIR="${CCACHE_DIR:-$cache/ccache}" CCACHE_NOHASHDIR=1 \
+		CCACHE_DIR="${CCACHE_DIR:-$shared/ccache}" CCACHE_NOHASHDIR=1 \
 		KBUILD_BUILD_USER=perf KBUILD_BUILD_HOST=series make -kj"$(nproc)" --no-print-directory "$@"
 }
 
@@ -86,9 +92,9 @@ step() {
 # One writer at a time in the cache. Scripts that the holder starts inherit the lock.
 lock_cache() {
 	[ -z "${CACHE_LOCKED:-}" ] || return 0
-	exec 9>"$cache/lock"
+	exec 9>"$shared/lock"
 	if ! flock -n 9; then
-		say "Waiting for another make that uses $cache"
+		say "Waiting for another make that uses $shared"
 		flock 9
 	fi
 	export CACHE_LOCKED=1
@@ -132,12 +138,9 @@ series_options() {
 		{ name = "" }' "$top"/patches/*.patch
 }
 
-# linux_version DIR: prints 6.12.N, or fails.
-linux_version() {
-	local version
-	[ -f "$1/Makefile" ] && [ -f "$1/kernel/events/core.c" ] ||
-		die "'$1' is not a Linux source tree"
-	version=$(sed -En 's/^(VERSION|PATCHLEVEL|SUBLEVEL) = //p' "$1/Makefile" | paste -sd.)
-	[[ $version == 6.12.* ]] || die "the series needs Linux 6.12.y, but this is $version"
-	echo "$version"
+# private_apt OPTION|COMMAND...: apt-get with its lists and downloads in $tmp. It takes no root,
+# and changes nothing on this machine.
+private_apt() {
+	mkdir -p "$tmp"/{lists,archives}/partial
+	apt-get -o "Dir::Cache=$tmp" -o "Dir::State::Lists=$tmp/lists" -o Debug::NoLocking=1 "$@"
 }

@@ -7,15 +7,16 @@ lock_cache
 need sparse shellcheck python3-sphinx:sphinx-build python3-yaml:usr/lib/python3/dist-packages/yaml
 "$top/scripts/export.sh" series
 cd "$top"
-kernel_files=({fs,kernel,arch/*}/*/*.[ch] include/{,uapi/}linux/{,*/}*.h)
+find_patches
+mapfile -t kernel_files < <(sed -En 's,^Adds: ((arch|fs|include|kernel)/.*),\1,p' "${patches[@]}")
 
 # FILE_PATH_CHANGES asks about MAINTAINERS for any new file; the perf entry's patterns cover ours.
 # CAMELCASE finds only libc's and libdw's names. perf test wants line 2 of a shell suite for its
 # description, so SPDX tags are checked here instead. The rest object
 # to any for_each macro, to tests that know their architecture, and to a longer list in a help text.
 checkpatch() {
-	sed -n 's/^Adds: //p' patches/*.patch | while read -r file; do
-		head -n 3 "$file" | grep -q 'SPDX-License-Identifier: GPL-2.0' || die "$file has no SPDX tag"
+	sed -n 's/^Adds: //p' "${patches[@]}" | while read -r file; do
+		head -n 3 "$tree/$file" | grep -q 'SPDX-License-Identifier: GPL-2.0' || die "$file has no SPDX tag"
 	done
 	cd "$cache/log"
 	printf '%s\0' "$top"/build/series/*.patch | xargs -0 -P "$(nproc)" -n 4 \
@@ -26,7 +27,8 @@ checkpatch() {
 
 # Warnings in the base's headers pass; a warning in an added file fails.
 compile() {
-	local sources=({fs,kernel}/*/*.c arch/"${arch/x86_64/x86}"/*/*.c)
+	local sources
+	mapfile -t sources < <(printf '%s\n' "${kernel_files[@]}" | grep -E "^(fs|kernel|arch/${arch/x86_64/x86})/.*c$")
 	cp "$kernel/.config" "$tmp/config"
 	mkdir -p "$kernel-lint"
 	install -C -m 644 "$tmp/config" "$kernel-lint/.config"
@@ -57,7 +59,7 @@ mapfile -t shell < <(find ./* .ci -path ./build -prune -o -type f \( -name '[!.]
 # At the level that perf's own build asks for.
 step shellcheck shellcheck -x -P SCRIPTDIR -S warning "${shell[@]}"
 step checkpatch checkpatch
-step kernel-doc "$tree/scripts/kernel-doc" -none -Wall -Werror "${kernel_files[@]}"
+step kernel-doc env -C "$tree" scripts/kernel-doc -none -Wall -Werror "${kernel_files[@]}"
 step Sphinx sphinx
 for guest in ${ARCH:-x86_64 s390}; do ARCH=$guest "$top/scripts/lint.sh" compile; done
 say "Lint is clean"

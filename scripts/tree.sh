@@ -8,9 +8,8 @@
 # content changes, so that make has nothing to redo and edits in $tree survive.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
-need git rsync xz-utils:xz
+need git perl rsync xz-utils:xz
 lock_cache
-patches=("$top"/patches/[0-9]*.patch)
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE
 
@@ -84,9 +83,28 @@ unpack() {
 	touch "$tree.stamp"
 }
 
+# fetch_backported_source TARBALL: from a suite that this machine's own apt knows nothing of.
+fetch_backported_source() {
+	local keys=/usr/share/keyrings/debian-archive-keyring.gpg
+	local apt=(-o "Dir::Etc::SourceList=$tmp/sources.list" -o Dir::Etc::SourceParts=- -o APT::Architecture=amd64)
+	need "debian-archive-keyring:$keys"
+	echo "deb [arch=amd64 signed-by=$keys] http://deb.debian.org/debian trixie-backports main" >"$tmp/sources.list"
+	cd "$tmp"
+	private_apt "${apt[@]}" --error-on=any update
+	private_apt "${apt[@]}" download "linux-source-$BASE"
+	dpkg -x linux-source-*.deb unpacked
+	mv "unpacked/usr/src/${1##*/}" "$1"
+}
+
 get_base() {
-	local source=${LINUX:-/usr/src/linux-source-6.12.tar.xz} id
-	if [ -z "${LINUX:-}" ] && ! grep -qsx ID=debian /etc/os-release; then
+	local source=${LINUX:-/usr/src/linux-source-$BASE.tar.xz} id
+	if [ -z "${LINUX:-}" ] && [ "$BASE" != $default_base ]; then
+		source=$cache/${source##*/}
+		if [ ! -e "$source" ]; then
+			step "Fetching Linux $BASE" fetch_backported_source "$source" &
+			wait $! || die "Debian's linux-source-$BASE cannot be had here: name a tree or a tarball with LINUX="
+		fi
+	elif [ -z "${LINUX:-}" ] && ! grep -qsx ID=debian /etc/os-release; then
 		need curl ca-certificates:etc/ssl/certs/ca-certificates.crt
 		source=$cache/linux-6.12.122.tar.xz
 		if [ ! -e "$source" ]; then
@@ -109,25 +127,39 @@ get_base() {
 
 # Everything that a stack is made from: the patches, and the files that they add with their modes.
 print_inputs() (
-	cd "$top"
 	printf '%s\n' "${patches[@]##*/}"
 	cat "${patches[@]}"
-	sed -n 's/^Adds: //p' "${patches[@]}" >"$tmp/added"
+	for file in $(sed -n 's/^Adds: //p' "${patches[@]}"); do
+		added_file "$file"
+	done >"$tmp/added"
 	xargs -rd '\n' cat <"$tmp/added"
 	xargs -rd '\n' stat -c %A <"$tmp/added"
 )
 
+# copy_added PATCH FOLDER
+copy_added() {
+	local file
+	added "$1" >"$tmp/added"
+	while read -r file; do
+		[ -e "$top/backport/$BASE/$file" ] || echo "$file"
+	done <"$tmp/added" >"$tmp/shared"
+	copy "$top" "$2" <"$tmp/shared"
+	if has_backport; then
+		comm -23 <(sort "$tmp/added") <(sort "$tmp/shared") | copy "$top/backport/$BASE" "$2"
+	fi
+}
+
 # apply_patch PATCH [LAST]: of the patch LAST, it keeps the hunks that fit.
 apply_patch() {
 	local name=${1##*/}
+	# First, as a backport may have hunks for them.
+	copy_added "$1" "$stack"
 	hunks "$1" >"$tmp/hunks"
 	if [ -s "$tmp/hunks" ] && ! g apply "$tmp/hunks"; then
-		[ "$1" = "${2:-}" ] || die "$name does not fit $base; 'make tree PATCH=${name%%-*}' helps to mend it"
+		[ "$1" = "${2:-}" ] || die "$name does not fit $base; 'make tree BASE=$BASE PATCH=${name%%-*}' helps to mend it"
 		g apply --reject "$tmp/hunks" || find "$stack" -name '*.rej' -exec cat {} \; -delete
 	fi
 
-	added "$1" >"$tmp/added"
-	copy "$top" "$stack" <"$tmp/added"
 	mkdir -p "$stack/tools"
 	sed -n '\|^include/uapi/|p' "$tmp/added" | copy "$top" "$stack/tools"
 	message "$1" | commit_all --cleanup=whitespace -F -
@@ -180,6 +212,18 @@ sync_tree() {
 	g tag -f assembled >/dev/null
 }
 
+# How the files that COMMIT adds differ from the copies that every base starts from.
+diff_of_added() {
+	local file
+	for file in $(g diff --name-only --no-renames --diff-filter=A "$1^" "$1" -- . ':!tools/include/uapi'); do
+		g show "$1:$file" >"$tmp/own"
+		if ! cmp -s "$(added_file "$file")" "$tmp/own"; then
+			echo "diff --git a/$file b/$file"
+			git diff --no-index "$(added_file "$file")" "$tmp/own" | sed '1,/^+++ /d' || true
+		fi
+	done
+}
+
 # write_patch PATCH COMMIT: leaves a patch alone if only its line numbers have moved.
 write_patch() {
 	{
@@ -189,7 +233,10 @@ write_patch() {
 			sed 's/^/Adds: /'
 		g diff --diff-filter=M "$2^" "$2" | sed '/^index /d'
 	} >"$tmp/patch"
-	if ! diff -q -I '^@@ ' "$1" "$tmp/patch" >/dev/null; then
+	if has_backport; then
+		diff_of_added "$2" | cat "$tmp/patch" - >"$1"
+		"$top/scripts/backport.pl" split "$top" "$BASE" "$1" "${BACKPORT:-}"
+	elif ! diff -q -I '^@@ ' "$1" "$tmp/patch" >/dev/null; then
 		cp "$tmp/patch" "$1"
 		say "Wrote ${1#"$top"/}"
 	fi
@@ -197,16 +244,18 @@ write_patch() {
 
 # Is this a file that some patch adds already?
 is_added() {
-	[ -e "$top/$1" ] && ours "$1" && g cat-file -e "assembled:$1" 2>/dev/null
+	[ -e "$(added_file "$1")" ] && ours "$1" && g cat-file -e "assembled:$1" 2>/dev/null
 }
 
+# A merge, so that the lines which a backport has changed stay out of the copy.
 copy_back() {
-	local file=$1
+	local file=$1 copy
+	copy=$(added_file "$file")
 	g show "assembled:$file" >"$tmp/assembled"
-	if ! cmp -s "$tmp/assembled" "$top/$file" && ! cmp -s "$tree/$file" "$top/$file"; then
-		die "$file was edited both here and in $tree: make the two agree"
-	fi
-	cp -v "$tree/$file" "$top/$file"
+	git merge-file -p "$copy" "$tmp/assembled" "$tree/$file" >"$tmp/merged" ||
+		die "$file differs here and in $tree where it was edited: make the two agree, or say BACKPORT=1"
+	cat "$tmp/merged" >"$copy"
+	say "Wrote ${copy#"$top"/}"
 }
 
 # A file that no patch has touched yet has to be in the bottom commit before one can.
@@ -242,30 +291,39 @@ write_patches() {
 	done
 }
 
+# The patch that 'make tree' stopped after, if it did.
+last_patch() { sed "/./ s|^|$patch_dir/|" "$cache/last-patch"; }
+
 refresh() {
-	local file last list=$tmp/to-fold
+	local file list=$tmp/to-fold home=$top
+	[ -z "${BACKPORT:-}" ] || home=$top/backport/$BASE
+	[ -z "${BACKPORT:-}" ] || has_backport || die "BACKPORT=1 is for an older base: patches/ is that of $BASE"
 	: >"$list"
+	: >"$tmp/new-files"
 	for file in ${FILES:-$(edited)}; do
-		if is_added "$file"; then
-			copy_back "$file"
-		else
+		if ! is_added "$file"; then
+			echo "$file" | tee -a "$list" | only_ours >>"$tmp/new-files"
+		elif [ -n "${BACKPORT:-}" ]; then
 			echo "$file" >>"$list"
+		else
+			copy_back "$file"
 		fi
 	done
-	[ -s "$list" ] || return 0
+	[[ -s $list || -n ${BACKPORT:-} ]] || return 0
 	[ -n "$chosen" ] || die "say with PATCH=NNNN which patch takes: $(xargs <"$list")"
 
-	last=$(cat "$cache/last-patch")
-	build_stack "$last"
+	build_stack "$(last_patch)"
 	sync_tree
 	rm "$stack/.git/id"
 
 	add_to_base "$list"
 	fold_in "$list"
-	only_ours <"$list" | copy "$tree" "$top"
+	copy "$tree" "$home" <"$tmp/new-files"
 	write_patches
+	find_patches "${PATCH:-}"
 }
 
+find_patches "${PATCH:-}"
 if [ "$1" = diff ]; then
 	base=$2 stack=$tmp/stack
 	git init -q "$stack"
@@ -276,20 +334,20 @@ fi
 
 chosen=''
 if [ -n "${PATCH:-}" ]; then
-	matches=("$top/patches/$PATCH"-*.patch)
+	matches=("$patch_dir/$PATCH"-*.patch)
 	chosen=${matches[0]:-}
 	[ -n "$chosen" ] || die "there is no patches/$PATCH-*.patch"
 fi
 if [ "$1" = refresh ]; then
 	[ -e "$cache/base.id" ] || die "there is no assembled tree yet: run 'make tree'"
 	refresh
-	chosen=$(cat "$cache/last-patch")
+	chosen=$(last_patch)
 else
 	get_base
 fi
 build_stack "$chosen"
 sync_tree
-echo "$chosen" >"$cache/last-patch"
+echo "${chosen##*/}" >"$cache/last-patch"
 if [ -s "$tmp/edited" ]; then
 	edited | sed 's|^|not yet saved by make refresh: build/linux/|' >&2
 fi

@@ -9,7 +9,8 @@ parts='kernel-patches perf-patches topics options no-perf i386 smallest clang pe
 for part in ${CHECKS:-}; do
 	[[ " $parts " == *" $part "* ]] || die "no check is called '$part': there are $parts"
 done
-patches=("$top"/patches/[0-9]*.patch) first=0
+find_patches
+first=0
 until [[ ${patches[first]##*/} == "${FROM:+$FROM-}"* ]]; do
 	((++first < ${#patches[@]})) || die "there is no patches/$FROM-*.patch"
 done
@@ -44,7 +45,7 @@ kmake() { kernel_make "$source" "$objects" HOSTCC='ccache gcc' ${compiler:+"CC=c
 configure() {
 	local setting
 	{
-		cat "$top"/scripts/configs/{common,"${arch/i386/x86_64}"}.config
+		cat "$top"/scripts/configs/{common,"$BASE","${arch/i386/x86_64}"}.config
 		series_options | sed 's/.*/CONFIG_&=y/'
 		for setting; do echo "CONFIG_$setting"; done
 	} | tac | awk -F= '!seen[$1]++' >"$tmp/wanted"
@@ -127,7 +128,7 @@ perf_make() {
 	mkdir -p "$1"
 	CCACHE_BASEDIR=${source%/*} PYTHONDONTWRITEBYTECODE=1 sub_make -C "$source/tools/perf" -f Makefile.perf \
 		O="$1" CC='ccache gcc' DEBUG=1 BUILD_BPF_SKEL=0 NO_{JEVENTS,LIBLLVM,SLANG,LIBUNWIND,LIBCRYPTO,LIBNUMA}=1 \
-		NO_{LIBAUDIT,LIBPFM4,CAPSTONE,LIBBABELTRACE,JVMTI,LIBDEBUGINFOD,SHELLCHECK}=1 "${@:2}" "$1/perf"
+		NO_{LIBAUDIT,LIBPFM4,CAPSTONE,LIBBABELTRACE,JVMTI,LIBDEBUGINFOD,SHELLCHECK,RUST,BABELTRACE2}=1 "${@:2}" "$1/perf"
 }
 
 # The walks. A function for one patch has the patch in $commit.
@@ -259,7 +260,7 @@ check_topics() {
 	local stack=$tmp/topics/stack
 	copy_base
 
-	for letter in "$top"/patches/[0-9]*.txt; do
+	for letter in "$patch_dir"/[0-9]*.txt; do
 		name=$(basename "$letter" .txt)
 		number=${name%%-*} name=${name#*-}
 		((10#$number / 100 >= 10#${FROM:-0} / 100)) || continue
@@ -302,7 +303,7 @@ check_no-perf() {
 # Everything that the series can do without is off, so that a whole kernel is quick to link.
 smallest_kernel() {
 	local off
-	mapfile -t off < <(sed -En 's/^CONFIG_(.*)=[ym]$/\1=n/p' "$top"/scripts/configs/{common,x86_64}.config |
+	mapfile -t off < <(sed -En 's/^CONFIG_(.*)=[ym]$/\1=n/p' "$top"/scripts/configs/{common,"$BASE",x86_64}.config |
 		grep -Ev '^(EXPERT|PERF_EVENTS|PROCESSOR_SELECT|HZ_.*|UNWINDER_.*|KERNEL_GZIP)=')
 	kernel_with '' "${off[@]}" CC_OPTIMIZE_FOR_SIZE=y
 	kmake vmlinux
@@ -329,7 +330,7 @@ check_clang() {
 
 libelf_alone() {
 	local objects=$cache/series/perf-libelf
-	perf_make "$objects" NO_{LIBBPF,LIBPYTHON,LIBPERL,DWARF,LIBTRACEEVENT,LIBZSTD,ZLIB,LZMA,LIBCAP,DEMANGLE,SDT}=1
+	perf_make "$objects" NO_{LIBBPF,LIBPYTHON,LIBPERL,DWARF,LIBDW,LIBTRACEEVENT,LIBZSTD,ZLIB,LZMA,LIBCAP,DEMANGLE,SDT}=1
 	readelf -d "$objects/perf" | sed -n 's/.*NEEDED.*\[\(.*\)\.so.*/\1/p' >"$tmp/libraries"
 	grep -qx libelf "$tmp/libraries" || die "perf was built without libelf"
 	! grep -Evx 'lib(elf|c|m|dl|rt|pthread)|ld-.*' "$tmp/libraries" || die "perf was built with more than libelf"

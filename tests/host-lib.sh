@@ -5,6 +5,10 @@ top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
 # Cases get a $HOME of their own, so settle where the cache is first.
 O=$(realpath -m "${O:-${XDG_CACHE_HOME:-$HOME/.cache}/perf-series}")
 export O
+# shellcheck source=scripts/bases.sh
+. "$top/scripts/bases.sh"
+BASE=${BASE:-$default_base}
+cache=$(shared=$O cache_of "$BASE")
 # shellcheck source=tools/perf/tests/shell/lib/cases.sh
 . "$top/tools/perf/tests/shell/lib/cases.sh"
 
@@ -20,4 +24,4 @@ in_guest() {
 	ARCH=$1 SCRIPT=$script DIR=. "$top/scripts/guest.sh" run
 }
 
-vmlinux_of() { echo "$O/series/kernel-$1$([ "${DEBUG:-}" != 1 ] || echo -debug)/vmlinux"; }
+vmlinux_of() { echo "$cache/series/kernel-$1$([ "${DEBUG:-}" != 1 ] || echo -debug)/vmlinux"; }

@@ -16,7 +16,8 @@ or_all_skipped='|| [ $? = 2 ]'
 # Prints a line "name command" for each suite that runs in a guest.
 guest_suites() {
 	local file name
-	for file in tools/testing/selftests/perf_events/*.c; do
+	find_patches
+	for file in $(sed -n 's|^Adds: \(tools/testing/selftests/perf_events/[^/]*\.c\)$|\1|p' "${patches[@]}"); do
 		name=$(basename "$file" .c)
 		if grep -q TEST_HARNESS_MAIN "$file"; then
 			echo "$name /opt/selftests/$name"
@@ -139,6 +140,15 @@ build_all() {
 build_for_host_guest() {
 	if [[ $ARCHES == *x86_64* && $host = x86_64 && $debug != 1 ]]; then
 		ARCH=x86_64 scripts/build.sh installed servers
+	fi
+}
+
+# Only a run for another base compares the two, so that one for the default needs no other source.
+build_default_base() {
+	if [[ $ARCHES == *x86_64* && $BASE != "$default_base" ]]; then
+		BASE=$default_base LINUX='' ARCH=x86_64 DEBUG=0 scripts/build.sh kernel perf perf-stock
+		# That has put the other base's programs in build/.
+		ARCH=x86_64 DEBUG=0 scripts/build.sh kernel perf perf-stock
 	fi
 }
 

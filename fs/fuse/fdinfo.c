@@ -9,6 +9,7 @@
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
 
+#include "fuse_dev_i.h"
 #include "fuse_i.h"
 
 /* Requests and waiters that are looked at, as that happens under spinlocks. */
@@ -65,30 +66,25 @@ static void fuse_list_requests(struct fuse_listing *listing, struct fuse_conn *f
 	}
 }
 
-void fuse_dev_show_fdinfo(struct seq_file *seq, struct file *file)
+void fuse_dev_show_waiters(struct seq_file *seq, struct fuse_dev *fud)
 {
-	struct fuse_dev *fud = READ_ONCE(file->private_data);
+	struct fuse_chan *chan = fuse_dev_chan_get(fud);
 	struct fuse_listing listing = {
 		.seq	= seq,
 		.ns	= proc_pid_ns(file_inode(seq->file)->i_sb),
 		.left	= FUSE_FDINFO_MAX,
 	};
 
-	if (!fud)
-		return;
-
-	seq_printf(seq, "fuse_connection:\t%u\n", fud->fc->dev);
-
 	guard(rcu)();
 	/* These have no request yet, as when the daemon has never answered FUSE_INIT. */
-	fuse_list_waiters(&listing, &fud->fc->blocked_waitq);
+	fuse_list_waiters(&listing, &chan->blocked_waitq);
 
-	spin_lock(&fud->fc->iq.lock);
-	fuse_list_requests(&listing, fud->fc, &fud->fc->iq.pending);
-	spin_unlock(&fud->fc->iq.lock);
+	spin_lock(&chan->iq.lock);
+	fuse_list_requests(&listing, chan->conn, &chan->iq.pending);
+	spin_unlock(&chan->iq.lock);
 
 	spin_lock(&fud->pq.lock);
-	for (unsigned int i = 0; i < FUSE_PQ_HASH_SIZE; i++)
-		fuse_list_requests(&listing, fud->fc, &fud->pq.processing[i]);
+	for (unsigned int i = 0; fud->pq.processing && i < FUSE_PQ_HASH_SIZE; i++)
+		fuse_list_requests(&listing, chan->conn, &fud->pq.processing[i]);
 	spin_unlock(&fud->pq.lock);
 }

@@ -68,7 +68,8 @@ void perf_cost_count_sample(struct perf_event *event, unsigned int size);
 
 /* A whole span: a mark kept by the caller would make it save registers while accounting is off. */
 struct perf_callchain_entry *perf_cost_callchain(struct pt_regs *regs, bool kernel, bool user,
-						 bool crosstask, struct perf_event *event);
+						 bool crosstask, struct perf_event *event,
+						 u64 defer_cookie);
 
 /* Charged only if a record was begun in between. */
 u64 perf_cost_begin_side_band(void);
@@ -76,7 +77,7 @@ void perf_cost_note_record(struct perf_event *event);
 void perf_cost_end_side_band(u64 mark, struct perf_event *event);
 
 /* Around building a record and offering it to all events. The outer two may be preempted. */
-void perf_cost_begin_record(void);
+void perf_cost_begin_record(enum perf_overhead_type type);
 void perf_cost_note_offered(void);
 void perf_cost_end_record(void);
 

@@ -237,6 +237,11 @@ int perf_budget_check(struct perf_event *event, const struct perf_overhead_query
 	if (!(attr->sample_type & PERF_SAMPLE_PERIOD))
 		return -EINVAL;
 
+	/* Keeps the PMU from being taken away. */
+	guard(mutex)(&event->mmap_mutex);
+	if (READ_ONCE(event->state) < PERF_EVENT_STATE_EXIT)
+		return -ENODEV;
+
 	if (!(event->pmu->capabilities & PERF_PMU_CAP_BUDGET))
 		return -EOPNOTSUPP;
 

@@ -66,6 +66,17 @@ static __always_inline u64 perf_cost_close(u64 mark, u64 now)
 	return ns;
 }
 
+static __always_inline void perf_cost_tell_budget(struct perf_budget *budget,
+						  struct perf_event *event,
+						  enum perf_overhead_type type, u64 ns, u64 now)
+{
+	if (type == PERF_OVERHEAD_SAMPLE || type == PERF_OVERHEAD_CALLCHAIN)
+		perf_budget_charge(budget, event, &(struct perf_budget_cost){ .sampling = ns },
+				   now);
+	else
+		perf_budget_charge(budget, event, &(struct perf_budget_cost){ .fixed = ns }, now);
+}
+
 static __always_inline void perf_cost_charge(struct perf_overhead *overhead,
 					     struct perf_event *event,
 					     enum perf_overhead_type type, u64 ns, u64 now)
@@ -81,11 +92,8 @@ static __always_inline void perf_cost_charge(struct perf_overhead *overhead,
 	atomic64_add(ns, &event->cost.totals[type].ns);
 
 	budget = READ_ONCE(overhead->budget);
-	if (budget && (type == PERF_OVERHEAD_SAMPLE || type == PERF_OVERHEAD_CALLCHAIN))
-		perf_budget_charge(budget, event, &(struct perf_budget_cost){ .sampling = ns },
-				   now);
-	else if (budget)
-		perf_budget_charge(budget, event, &(struct perf_budget_cost){ .fixed = ns }, now);
+	if (budget)
+		perf_cost_tell_budget(budget, event, type, ns, now);
 }
 
 /* Ends a span whose time is for the caller to charge. */
@@ -101,8 +109,7 @@ void perf_cost_add(struct perf_event *event, enum perf_overhead_type type, u64 n
 
 	atomic64_add(ns, &event->cost.totals[type].ns);
 	if (budget)
-		perf_budget_charge(budget, event, &(struct perf_budget_cost){ .fixed = ns },
-				   sched_clock_noinstr());
+		perf_cost_tell_budget(budget, event, type, ns, sched_clock_noinstr());
 }
 
 void perf_cost_end(u64 mark, struct perf_event *event, enum perf_overhead_type type)
@@ -132,13 +139,14 @@ void perf_cost_count_sample(struct perf_event *event, unsigned int size)
 }
 
 struct perf_callchain_entry *perf_cost_callchain(struct pt_regs *regs, bool kernel, bool user,
-						 bool crosstask, struct perf_event *event)
+						 bool crosstask, struct perf_event *event,
+						 u64 defer_cookie)
 {
 	u64 mark = __perf_cost_begin();
 	struct perf_callchain_entry *entry;
 
 	entry = get_perf_callchain(regs, kernel, user, event->attr.sample_max_stack, crosstask,
-				   true);
+				   true, defer_cookie);
 	perf_cost_end(mark, event, PERF_OVERHEAD_CALLCHAIN);
 	return entry;
 }
@@ -190,13 +198,14 @@ void perf_cost_note_record(struct perf_event *event)
 void perf_cost_end_side_band(u64 mark, struct perf_event *event)
 {
 	bool recorded = this_cpu_read(perf_cost_cpu.recording) == event;
+	enum perf_overhead_type type;
 
 	if (!mark)
 		return;
 
-	perf_cost_note_listener(event, recorded);
+	type = perf_cost_note_listener(event, recorded);
 	if (recorded)
-		perf_cost_end(mark, event, PERF_OVERHEAD_SIDE_BAND);
+		perf_cost_end(mark, event, type);
 }
 
 static __always_inline struct perf_cost_hit *perf_cost_hit(int rctx)

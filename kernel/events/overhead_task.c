@@ -15,6 +15,7 @@ struct perf_cost_record {
 	struct task_struct *task;
 	unsigned long switches;
 	u64 mark;
+	enum perf_overhead_type type;
 	/* Who pays. Valid only while the record is being offered, under RCU. */
 	struct perf_event *listener;
 	bool recorded;
@@ -42,32 +43,37 @@ static struct perf_cost_record *perf_cost_open_record(void)
 	return record;
 }
 
-void perf_cost_begin_record(void)
+void perf_cost_begin_record(enum perf_overhead_type type)
 {
 	struct perf_cost_record *record;
 
 	guard(preempt)();
 	record = this_cpu_ptr(&perf_cost_record);
 	record->mark = perf_cost_begin();
+	record->type = type;
 	record->task = current;
 	record->switches = perf_task_switches();
 	record->listener = NULL;
 	record->recorded = false;
 }
 
-/* The first event that takes the record pays, or else the first that takes any. */
-void perf_cost_note_listener(struct perf_event *event, bool recorded)
+/* The first event that takes the record pays, or else the first that takes any. Returns as what. */
+enum perf_overhead_type perf_cost_note_listener(struct perf_event *event, bool recorded)
 {
 	struct perf_cost_record *record = perf_cost_open_record();
 	struct perf_event_attr *attr = &event->attr;
 
-	if (!record || record->recorded || (record->listener && !recorded))
-		return;
+	if (!record)
+		return PERF_OVERHEAD_SIDE_BAND;
+	if (record->recorded || (record->listener && !recorded))
+		return record->type;
 
 	if (perf_overhead_of(event) && (recorded || attr->mmap || attr->comm || attr->task)) {
 		record->listener = event;
 		record->recorded = recorded;
 	}
+
+	return record->type;
 }
 
 void perf_cost_note_offered(void)
@@ -77,8 +83,7 @@ void perf_cost_note_offered(void)
 	if (!record || !record->listener)
 		return;
 
-	perf_cost_add(record->listener, PERF_OVERHEAD_SIDE_BAND,
-		      perf_cost_take(record->mark) + record->rest);
+	perf_cost_add(record->listener, record->type, perf_cost_take(record->mark) + record->rest);
 	record->mark = perf_cost_begin();
 	record->rest = 0;
 	record->listener = NULL;

@@ -120,6 +120,16 @@ int perf_replay_namespaces(struct perf_replay_call *call, struct task_struct *ta
 
 int perf_replay_tasks(struct perf_replay_call *call);
 int perf_replay_maps(struct perf_replay_call *call, struct task_struct *leader);
+int perf_replay_one_vma(struct perf_replay_call *call, struct vm_area_struct *vma);
+
+#ifdef CONFIG_PERF_EVENTS_REPLAY_VMA_LOCKS
+int perf_replay_busy_mm(struct perf_replay_call *call, struct mm_struct *mm);
+#else
+static inline int perf_replay_busy_mm(struct perf_replay_call *call, struct mm_struct *mm)
+{
+	return -EBUSY;
+}
+#endif
 
 #ifdef CONFIG_PERF_EVENTS_SLEEPING_STACKS
 int perf_replay_check_sleeping(struct perf_event *event, u32 flags);
@@ -138,6 +148,11 @@ static inline int perf_replay_sleeping(struct perf_replay_call *call, struct tas
 	return -EOPNOTSUPP;
 }
 #endif
+
+static inline bool perf_replay_kernel_frames(const struct perf_event_attr *attr)
+{
+	return !attr->exclude_kernel && !attr->exclude_callchain_kernel;
+}
 
 /* Only for a call with PERF_REPLAY_WAITS, which needs CONFIG_PERF_EVENTS_WAITS. */
 int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u32 tid,

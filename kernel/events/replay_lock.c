@@ -46,7 +46,7 @@ int perf_replay_lock(struct perf_replay_call *call, struct rw_semaphore *lock)
 	mod_timer(&alarm.timer, jiffies + msecs_to_jiffies(REPLAY_PATIENCE_MS >> call->timeouts));
 	err = down_read_interruptible(lock);
 	in_time = timer_delete_sync(&alarm.timer);
-	destroy_timer_on_stack(&alarm.timer);
+	timer_destroy_on_stack(&alarm.timer);
 
 	if (!err)
 		return 0;

@@ -69,7 +69,7 @@ static void replay_describe(struct perf_mmap2_head *head, struct vm_area_struct 
 	head->id.inode = perf_mapping_inode(vma->vm_file);
 }
 
-/* Under mmap_lock. */
+/* Under mmap_lock, or the lock of @vma. */
 static int replay_vma(struct perf_replay_call *call, struct vm_area_struct *vma,
 		      struct replay_name *name)
 {
@@ -102,6 +102,14 @@ static int replay_vma(struct perf_replay_call *call, struct vm_area_struct *vma,
 
 	memcpy_and_pad((void *)head + head_size, name_size, name->text, name->len, 0);
 	return 0;
+}
+
+/* Under the lock of @vma alone, which does not keep the name of the one before valid. */
+int perf_replay_one_vma(struct perf_replay_call *call, struct vm_area_struct *vma)
+{
+	struct replay_name name = {};
+
+	return replay_vma(call, vma, &name);
 }
 
 /*
@@ -162,17 +170,33 @@ static struct mm_struct *replay_get_mm(struct perf_replay_call *call, struct tas
 	return NULL;
 }
 
+/* Returns as replay_vmas() does. */
+static int replay_some_vmas(struct perf_replay_call *call, struct mm_struct *mm)
+{
+	int err;
+
+	if (!down_read_trylock(&mm->mmap_lock)) {
+		err = perf_replay_busy_mm(call, mm);
+		if (err != -EBUSY)
+			return err;
+
+		err = perf_replay_lock(call, &mm->mmap_lock);
+		if (err)
+			return err;
+	}
+
+	err = replay_vmas(call, mm);
+	up_read(&mm->mmap_lock);
+	return err;
+}
+
 /* The caller holds a reference on @mm's users, and no lock. */
 static int replay_mm(struct perf_replay_call *call, struct mm_struct *mm)
 {
 	int err;
 
 	do {
-		err = perf_replay_lock(call, &mm->mmap_lock);
-		if (err)
-			return err;
-		err = replay_vmas(call, mm);
-		up_read(&mm->mmap_lock);
+		err = replay_some_vmas(call, mm);
 		if (err <= 0)
 			return err;
 

@@ -44,11 +44,6 @@ struct sleeper {
 	u64 abi;
 };
 
-static bool wants_kernel_frames(const struct perf_event_attr *attr)
-{
-	return !attr->exclude_kernel && !attr->exclude_callchain_kernel;
-}
-
 /* Samples of any other event would be taken for what that counts. Waits account for time. */
 static bool counts_nothing_else(struct perf_event *event, u32 flags)
 {
@@ -69,7 +64,7 @@ int perf_replay_check_sleeping(struct perf_event *event, u32 flags)
 	if (attr->sample_type & ~ALL_FIELDS || !(attr->sample_type & PERF_SAMPLE_CALLCHAIN))
 		return -EINVAL;
 
-	if (!wants_kernel_frames(attr))
+	if (!perf_replay_kernel_frames(attr))
 		return 0;
 
 	/* As for /proc/pid/stack; but that gives names, where this gives addresses. */
@@ -212,11 +207,11 @@ static bool may_trace(struct perf_replay_call *call, struct task_struct *task)
 
 	if (!perf_replay_visible(call, task))
 		return false;
-	if (wants_kernel_frames(attr) &&
+	if (perf_replay_kernel_frames(attr) &&
 	    !ptrace_may_access(task, PTRACE_MODE_ATTACH_FSCREDS | PTRACE_MODE_NOAUDIT))
 		return false;
 
-	return (attr->exclude_user && wants_kernel_frames(attr)) ||
+	return (attr->exclude_user && perf_replay_kernel_frames(attr)) ||
 	       ptrace_may_access(task, PTRACE_MODE_ATTACH_REALCREDS | PTRACE_MODE_NOAUDIT);
 }
 
@@ -245,7 +240,8 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 	struct perf_user_stack stack = {};
 	struct sleeper sleeper = {
 		.frames		= call->frames,
-		.max_frames	= wants_kernel_frames(attr) ? min(frames, REPLAY_MAX_FRAMES) : 0,
+		.max_frames	= perf_replay_kernel_frames(attr) ?
+				  min(frames, REPLAY_MAX_FRAMES) : 0,
 		.returns	= &call->returns,
 		.user		= !attr->exclude_user && !in_exec,
 		.runnable	= perf_replay_wants_waits(call),

@@ -94,6 +94,13 @@ static bool may_see_call(struct perf_replay_call *call, struct task_struct *task
 	       ptrace_may_access(task, PTRACE_MODE_ATTACH_REALCREDS | PTRACE_MODE_NOAUDIT);
 }
 
+/* Kernel frames, for which the caller has CAP_SYS_ADMIN, would show as much. */
+static bool may_see_lock(struct perf_replay_call *call, struct task_struct *task)
+{
+	return perf_replay_kernel_frames(&call->event->attr) &&
+	       ptrace_may_access(task, PTRACE_MODE_ATTACH_FSCREDS | PTRACE_MODE_NOAUDIT);
+}
+
 /* Under @task's exec_update_lock, unless it is @in_exec. */
 int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u32 tid, bool in_exec)
 {
@@ -126,6 +133,8 @@ int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u3
 
 		if (attach && times.state)
 			perf_wait_describe_call(wait, task);
+		if (times.state && may_see_lock(call, task))
+			perf_wait_describe_lock(wait, task, call->event->ns);
 
 		/* If it has run meanwhile, the stack and the call may be of different waits. */
 		sched_task_times(task, &after);

@@ -18,6 +18,7 @@
 #include <net/sock.h>
 #include <asm/syscall.h>
 
+#include "../time/posix-timers.h"
 #include "sleeping_user.h"
 #include "waits_call.h"
 
@@ -250,8 +251,9 @@ static bool has_alarm(struct task_struct *task)
 			break;
 
 		found = !--left ||
-			(READ_ONCE(timer->it_active) && timer->it_sigev_notify != SIGEV_NONE &&
-			 has_handler(task, timer->sigq->info.si_signo));
+			(READ_ONCE(timer->it_status) != POSIX_TIMER_DISARMED &&
+			 timer->it_sigev_notify != SIGEV_NONE &&
+			 has_handler(task, timer->sigq.info.si_signo));
 	}
 
 	unlock_task_sighand(task, &flags);

@@ -3,8 +3,17 @@
 #define _KERNEL_EVENTS_WAITS_CALL_H
 
 struct perf_record_wait;
+struct pid_namespace;
 struct task_struct;
 
 void perf_wait_describe_call(struct perf_record_wait *wait, struct task_struct *task);
+
+#ifdef CONFIG_PERF_EVENTS_WAITS_LOCKS
+void perf_wait_describe_lock(struct perf_record_wait *wait, struct task_struct *task,
+			     struct pid_namespace *ns);
+#else
+static inline void perf_wait_describe_lock(struct perf_record_wait *wait, struct task_struct *task,
+					   struct pid_namespace *ns) { }
+#endif
 
 #endif /* _KERNEL_EVENTS_WAITS_CALL_H */

@@ -44,7 +44,7 @@ bool sched_task_ran_since(struct task_struct *p, u64 since)
 static bool is_throttled(struct task_struct *p)
 {
 #ifdef CONFIG_CFS_BANDWIDTH
-	return p->sched_class == &fair_sched_class && p->se.cfs_rq->throttle_count;
+	return p->throttled;
 #else
 	return false;
 #endif

@@ -24,7 +24,7 @@ build() {
 	# Were perf to notice ASan, it would lay its structs out differently from the other objects.
 	flags+=('-D__has_feature(x)=0' -include "$objects/PERF-VERSION-FILE")
 	for name in "${sources[@]/#/$tree/tools/perf/util/}" "$top/tests/fuzz/perf-data"; do
-		CCACHE_DIR=${CCACHE_DIR:-$cache/ccache} ccache "${cc[@]}" -fsanitize=fuzzer-no-link "${flags[@]}" \
+		CCACHE_DIR=${CCACHE_DIR:-$shared/ccache} ccache "${cc[@]}" -fsanitize=fuzzer-no-link "${flags[@]}" \
 			-c "$name.c" -o "$tmp/${name//\//-}.o"
 	done
 	objcopy --localize-symbol=main "$objects/perf-in.o" "$tmp/builtins"

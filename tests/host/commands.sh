@@ -5,14 +5,14 @@
 # shellcheck source=tests/host-lib.sh
 . "$(dirname "$0")/../host-lib.sh"
 unset TESTKIT MAKEFLAGS
-base=$O/stock/linux
+base=$cache/stock/linux
 guest=${ARCHES%% *}
 
 # The part of the base that the series can tell from the whole.
 small_base() {
 	mkdir "$1"
 	cp "$base/Makefile" "$1"
-	sed -n 's|^diff --git a/\([^ ]*\) .*|\1|p' "$top"/patches/*.patch | sort -u |
+	git -C "$cache/stack" ls-tree -r --name-only base |
 		env -C "$base" xargs cp --parents -t "$HOME/$1"
 }
 
@@ -28,9 +28,10 @@ case_git_am_and_apply_give_the_assembled_tree() {
 	git -C mailed add -Af
 	git -C mailed -c user.name=test -c user.email=test commit -qm base
 	git -C mailed -c user.name=test -c user.email=test am -q "$top"/build/series/*.patch
-	make -C "$top" apply LINUX="$HOME/my tree"
+	# The base follows from the tree.
+	env -u BASE make -C "$top" apply LINUX="$HOME/my tree"
 	diff <(contents mailed) <(contents 'my tree')
-	env -C 'my tree' find . -type f -exec cmp {} "$O/series/linux/{}" \; >differences
+	env -C 'my tree' find . -type f -exec cmp {} "$cache/series/linux/{}" \; >differences
 	lacks differences .
 	cmp mailed/{,tools/}include/uapi/linux/perf_inject.h
 	lacks "$top/build/series/0000-cover-letter.txt" 'HERE \*\*\*'
@@ -48,7 +49,7 @@ case_each_topic_is_short_and_applies_on_what_its_letter_names() {
 	for folder in "$top"/build/topics/*; do
 		letter=$folder/0000-cover-letter.txt
 		has "$letter" '^Subject: \[PATCH 0+/([1-9]|0[1-9]|1[0-8])\] '
-		has "$letter" '^The base is Linux 6\.12\.'
+		has "$letter" "^The base is Linux $BASE\."
 		lacks "$letter" 'HERE \*\*\*|^Depends:'
 		git checkout -q --detach base
 		for name in $(sed -n 's/^  \[\(.*\)\] .*/\1/p' "$letter"); do
@@ -64,17 +65,17 @@ case_each_topic_is_short_and_applies_on_what_its_letter_names() {
 
 case_dist_holds_the_whole_series_under_a_versioned_name() {
 	make -C "$top" dist 2>said
-	has said 'Wrote build/perf-series-6\.12\.[0-9]+-[0-9]{8}.*\.tar\.gz$'
+	has said "Wrote build/perf-series-$BASE\.[0-9]+-[0-9]{8}.*\.tar\.gz\$"
 	tar -xf "$top/$(grep -o 'build/perf-series-.*' said)"
 	has perf-series-*/0000-cover-letter.txt '^Subject: \[PATCH 0+/'
-	equal "$(printf '%s\n' perf-series-*/*.patch | wc -l)" "$(printf '%s\n' "$top"/patches/*.patch | wc -l)"
+	equal "$(printf '%s\n' perf-series-*/*.patch | wc -l)" "$(git -C "$cache/stack" rev-list --count base..)"
 	diff -r -x README -x COPYING perf-series-* "$top/build/series"
 }
 
 case_apply_leaves_a_tree_that_does_not_fit_untouched() {
 	small_base linux
-	sed -i 's/^PATCHLEVEL = 12/PATCHLEVEL = 6/' linux/Makefile
-	refuses 'needs Linux 6.12.y, but this is 6.6' make -C "$top" apply LINUX="$HOME/linux"
+	sed -i 's/^VERSION = .*/VERSION = 6/; s/^PATCHLEVEL = .*/PATCHLEVEL = 6/' linux/Makefile
+	refuses "needs Linux $BASE.y, but this is 6.6" make -C "$top" apply LINUX="$HOME/linux"
 	cp "$base/Makefile" linux
 	sed -i 's/_perf_ioctl(event, cmd, arg)/other(event)/' linux/kernel/events/core.c
 	contents linux >before
@@ -83,13 +84,17 @@ case_apply_leaves_a_tree_that_does_not_fit_untouched() {
 	refuses 'not a Linux source tree' make -C "$top" apply LINUX="$HOME"
 }
 
-case_refresh_carries_edits_back_and_loses_none() {
+own_checkout() {
 	small_base linux
 	echo pristine >linux/README
 	mkdir repo
 	tar -C "$top" -c --exclude=./build --exclude=./.git . | tar -x -C repo
 	export O=$HOME/cache LINUX=$HOME/linux
 	make -C repo tree
+}
+
+case_refresh_carries_edits_back_and_loses_none() {
+	own_checkout
 	printf 'docs: Say more\n\nWhy.\n---\n' >repo/patches/9990-more.patch
 	echo more >>repo/build/linux/README
 	echo new >repo/build/linux/NEWS
@@ -102,11 +107,36 @@ case_refresh_carries_edits_back_and_loses_none() {
 	has repo/NEWS new
 	has repo/kernel/events/inject.c edited
 	diff -r -x 9990-more.patch repo/patches "$top/patches"
+	diff -r repo/backport "$top/backport"
 
 	echo mine >repo/build/linux/NEWS
 	echo theirs >repo/NEWS
 	refuses 'NEWS has edits' make -C repo tree
 	has repo/build/linux/NEWS mine
+}
+
+case_backport_keeps_only_what_differs_and_notices_when_it_is_outdated() {
+	has_backport || skip "$BASE has no backport"
+	own_checkout
+	own=repo/backport/$BASE
+
+	# The backport has hunks for this file. An edit elsewhere in it is for both bases.
+	echo '/* both */' >>repo/build/linux/kernel/events/replay_lock.c
+	make -C repo refresh
+	diff <(cat "$top/kernel/events/replay_lock.c"; echo '/* both */') repo/kernel/events/replay_lock.c
+
+	echo '/* alone */' >>repo/build/linux/kernel/events/inject.c
+	make -C repo refresh PATCH=0910 BACKPORT=1
+	cmp {repo,"$top"}/kernel/events/inject.c
+	has "$own"/0910-*.patch '^\+/\* alone \*/$'
+	diff -r repo/patches "$top/patches"
+
+	sed -i '/^+.*perf_event_state_revoked/I s/$/ /' repo/patches/0910-*.patch
+	refuses 'replaces a hunk that has changed in patches/: kernel/events/core.c' make -C repo tree
+	make -C repo tree PATCH=0910
+	make -C repo refresh PATCH=0910 BACKPORT=1
+	make -C repo tree
+	cmp {repo/build,"$cache/series"}/linux/kernel/events/core.c
 }
 
 case_run_prints_returns_files_and_fails_with_the_script() {
@@ -116,7 +146,7 @@ case_run_prints_returns_files_and_fails_with_the_script() {
 	refuses 'failed with status 3' make -C "$top" run ARCH="$guest" SCRIPT="$HOME/job.sh" DIR="$HOME/a \$dir"
 	has refusal '^in$'
 	has refusal '^err$'
-	has refusal '^perf version 6.12'
+	has refusal "^perf version $BASE"
 	has 'a $dir/new file' out
 }
 
@@ -150,6 +180,7 @@ case_run_starts_again_only_for_a_breakpoint_that_is_gone() {
 
 case_bad_settings_are_refused_with_the_cause() {
 	refuses "unknown ARCH 'mips'" make -C "$top" kernel ARCH=mips
+	refuses "unknown BASE '5.4'" make -C "$top" kernel BASE=5.4
 	refuses 'without spaces' make -C "$top" kernel O="$HOME/a b"
 	refuses 'is not a file' make -C "$top" run SCRIPT=missing.sh
 	refuses 'HOST=1 needs an x86_64 guest' make -C "$top" shell HOST=1 ARCH=s390

@@ -55,7 +55,7 @@ define_here_and_fire_there() {
 	shows printed "$PROBED_BITFIELD_VALUES"
 }
 
-module_of() { echo "$O/series/tests-$1$([ "${DEBUG:-}" != 1 ] || echo -debug)/built_modules/$2.ko"; }
+module_of() { echo "$cache/series/tests-$1$([ "${DEBUG:-}" != 1 ] || echo -debug)/built_modules/$2.ko"; }
 
 case_s390() { define_here_and_fire_there s390; }
 case_arm64() { define_here_and_fire_there arm64; }

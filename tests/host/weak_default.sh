@@ -12,7 +12,7 @@ case_offset_is_refused_and_perf_still_records() {
 		perf report --header-only >header
 		perf script >script
 	END
-	linked=$(nm "$O/series/kernel-arm64-weak/vmlinux" | sed -n 's/ . _stext$//p')
+	linked=$(nm "$cache/series/kernel-arm64-weak/vmlinux" | sed -n 's/ . _stext$//p')
 	lacks text "^$linked"
 	has said 'relocation offset: Operation not supported'
 	has header '^# kernel HZ : 1000$'

@@ -32,7 +32,8 @@ struct file_reader {
 	struct waits_reader reader;
 };
 
-static int read_record(struct perf_session *session, union perf_event *event)
+static int read_record(const struct perf_tool *tool __maybe_unused, struct perf_session *session,
+		       union perf_event *event)
 {
 	return waits_reader__take(&container_of(session->tool, struct file_reader, tool)->reader,
 				  event);

@@ -22,7 +22,7 @@
 #define PERF_WAIT_VFORKED		0x0020
 /* Its pid namespace lies below that of the event. */
 #define PERF_WAIT_NESTED		0x0040
-/* The fields from @nr on are valid. */
+/* The fields from @nr to @memory are valid. */
 #define PERF_WAIT_CALL			0x0100
 /* It is a 32-bit task on a 64-bit kernel; neither its file nor its memory is stated. */
 #define PERF_WAIT_COMPAT		0x0200
@@ -31,6 +31,9 @@
 /* The file is a socket with a time-out for receiving, or for sending. */
 #define PERF_WAIT_RCVTIMEO		0x0800
 #define PERF_WAIT_SNDTIMEO		0x1000
+/* It waits for a mutex, or for an rw_semaphore, inside the kernel. */
+#define PERF_WAIT_KERNEL_MUTEX		0x2000
+#define PERF_WAIT_KERNEL_RWSEM		0x4000
 
 /* Where a futex word is in @memory. A lock may start before its word. */
 #define PERF_WAIT_FUTEX_OFFSET		16
@@ -62,6 +65,8 @@
  * @memory_size: how many bytes of @memory could be read
  * @sleeps: how many of @switches were to sleep, modulo 2^32
  * @memory: what is around the word of a futex call, or the struct flock of an fcntl
+ * @lock_owner: the thread that holds the kernel lock that it waits for, or 0 if unknown
+ * @reserved: 0
  */
 struct perf_record_wait {
 	struct perf_event_header header;
@@ -89,6 +94,8 @@ struct perf_record_wait {
 	__u32 memory_size;
 	__u32 sleeps;
 	__u8 memory[64];
+	__u32 lock_owner;
+	__u32 reserved;
 };
 
 #endif /* _UAPI_LINUX_PERF_WAITS_H */

@@ -49,6 +49,7 @@ static const struct row rows[] = {
 	ROW(CGROUP, "8 s8" ID),
 	ROW(TEXT_POKE, "8 2=5 2=5 b12" ID),
 	ROW(AUX_OUTPUT_HW_ID, "8" ID),
+	ROW(CALLCHAIN_DEFERRED, "8 8=2 8 8" ID),
 	ROW(HEADER_ATTR, "4 4=64 8 8 8 8 8=0 4 4 8" ID),
 	ROW(HEADER_EVENT_TYPE, "8 s16"),
 	ROW(HEADER_TRACING_DATA, "4 4=0"),
@@ -77,6 +78,10 @@ static const struct row rows[] = {
 	ROW(COMPRESSED, "b13"),
 	ROW(FINISHED_INIT, ""),
 	ROW(COMPRESSED2, "8=13 b16"),
+	ROW(BPF_METADATA, "s16 8=1 s64 s256"),
+	/* These two are read only in the byte order that they were written in. */
+	ROW(SCHEDSTAT_CPU, "b16"),
+	ROW(SCHEDSTAT_DOMAIN, "b16"),
 };
 
 CHECK_ROWS(rows)
@@ -160,7 +165,7 @@ static int reader__init(struct reader *reader, u64 sample_type)
 
 	evsel->needs_swap = true;
 	evlist__add(session->evlist, evsel);
-	session->evlist->env = &session->header.env;
+	evlist__set_session(session->evlist, session);
 	session->header.needs_swap = true;
 	session->header.env.other_byte_order = true;
 	session->data = &reader->data;
@@ -170,7 +175,7 @@ static int reader__init(struct reader *reader, u64 sample_type)
 
 static void reader__exit(struct reader *reader)
 {
-	evlist__delete(reader->session.evlist);
+	evlist__put(reader->session.evlist);
 	fclose(reader->file);
 }
 
@@ -255,7 +260,7 @@ static int test_samples(struct reader *reader)
 	TEST_ASSERT_VAL("wrong task", sample.pid == 11 && sample.tid == 12 && sample.cpu == 3);
 	TEST_ASSERT_VAL("wrong raw data", !memcmp(sample.raw_data, "ABCDEFGHIJKL", 12));
 	TEST_ASSERT_VAL("wrong weights", sample.weight == 5 && sample.ins_lat == 6 &&
-			sample.p_stage_cyc == 7);
+			sample.weight3 == 7);
 	TEST_ASSERT_VAL("wrong AUX data", !memcmp(sample.aux_sample.data, "ABCDEFGH", 8));
 	TEST_ASSERT_VAL("sample not swapped back", reader__restores(reader, &sample));
 
@@ -292,9 +297,10 @@ static const struct attr_field {
 	FIELD(sample_max_stack, 2),
 	FIELD(__reserved_2, 2),
 	FIELD(aux_sample_size, 4),
-	FIELD(__reserved_3, 4),
+	{ "__aux_flags", offsetof(struct perf_event_attr, aux_action), 4 },
 	FIELD(sig_data, 8),
 	FIELD(config3, 8),
+	FIELD(config4, 8),
 };
 
 /* Bit fields are laid out from the least significant bit on one side, the most on the other. */

@@ -7,6 +7,7 @@
 #include <perf/threadmap.h>
 
 #include "evsel.h"
+#include "tool_pmu.h"
 
 /* An event's file descriptors are numbered by CPU, and within that by thread. */
 static inline int evsel__nr_threads(struct evsel *evsel)

@@ -39,6 +39,33 @@ case_every_switched_file_has_the_facts() {
 	for file; do has_facts "$file"; done
 }
 
+case_aslr_takes_the_offset_out_and_leaves_hz() {
+	setup
+	perf inject -h 2>help || true
+	grep -q -- --aslr help || skip "needs perf inject --aslr"
+	perf record -q -e cpu-clock -o file -- sh -c "$READ_ZEROES"
+	perf record -q -e cpu-clock -o - -- sh -c "$READ_ZEROES" >pipe
+	perf report --header-only -i file >header
+	offset=$(sed -n 's/^# kernel relocation offset : //p' header)
+	[ "$offset" != 0x0 ] || skip "needs a kernel that was moved"
+	start=$(sed -n 's/ . _stext$//p; s/ . _text$//p' /proc/kallsyms | sed -n 1p)
+
+	# Records are aligned to four bytes at least.
+	words() { od -An -v -tx8 "$1"; od -An -v -tx8 -j4 "$1"; }
+	words file >before
+	has before "$(printf %016x "$offset")"
+	for form in file pipe; do
+		perf inject --aslr -i $form -o hidden
+		perf report --header-only -i hidden >header
+		has header "^# kernel HZ : $hz\$"
+		lacks header 'relocation offset'
+		perf report --stats -i hidden >stats
+		has stats 'SAMPLE events'
+		words hidden >after
+		lacks after "$(printf %016x "$offset")|$start"
+	done
+}
+
 case_dump_and_stats_show_the_records() {
 	setup
 	perf record -q -e cpu-clock true

@@ -104,8 +104,10 @@ case_dear_profile_is_warned_of_with_a_remedy() {
 	# Which part that is depends on how busy the machine is.
 	part=$(sed -n 's/.*The largest part is \(.*\), at .*/\1/p' said)
 	costs
+	largest=$(($(sum kernel "$part" 5) + $(sum tool "$part" 5)))
+	[ "$part" != "perf's other work" ] || largest=$(sum tool CPU 5)
 	for other in sample callchain tracepoint; do
-		holds "$(sum kernel "$part" 5) + $(sum tool "$part" 5) >= $(sum kernel $other 5)"
+		holds "$largest >= $(sum kernel $other 5)"
 	done
 	has said '^To cut it, try .* -+[a-zA-Z]'
 	perf report --stdio -g none --max-stack 1 2>said >/dev/null

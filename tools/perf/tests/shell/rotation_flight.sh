@@ -100,6 +100,19 @@ case_wall_clock_adds_up_in_each_dump() {
 	holds "$(head -n 1 seconds) > 2 && $(tail -n 1 seconds) < 1.05 * $(head -n 1 seconds)"
 }
 
+# The full pipe keeps perf in the middle of its loop until the workload has ended.
+case_end_that_comes_while_perf_writes_still_gives_the_dump() {
+	setup
+	need_kernel_option PERF_EVENTS_OVERHEAD
+	record -q --overwrite --overhead-interval=1 -o - -- bash -c 'spin_for late 4; touch over' | {
+		wait_for test -e over
+		sleep 1
+		cat >perf.data
+	}
+	names perf.data
+	named late
+}
+
 case_ordinary_user_has_room_for_both_rings() {
 	setup
 	set_sysctl perf_event_paranoid 2

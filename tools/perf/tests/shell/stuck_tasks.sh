@@ -13,7 +13,7 @@ setup() {
 	chmod a+w /proc/perf-stuck
 }
 
-# get_stuck mmap|exec [as_nobody CAPABILITY]: leaves the pid in $stuck.
+# get_stuck mmap|lock|exec [as_nobody CAPABILITY]: leaves the pid in $stuck.
 get_stuck() {
 	rm -f pid
 	"${@:2}" sh -c "echo \$\$ >pid; printf jammed >/proc/self/comm; echo $1 >/proc/perf-stuck" &
@@ -48,6 +48,17 @@ case_task_with_its_mmap_lock_has_a_stack_and_no_maps() {
 	# The processes after it still have theirs.
 	perf script --show-mmap-events >maps
 	has maps 'MMAP2.*/perf$'
+}
+
+case_task_with_its_mmap_lock_has_the_maps_that_it_is_not_changing() {
+	setup
+	need_kernel_option PERF_EVENTS_REPLAY_VMA_LOCKS
+	get_stuck lock
+	record -p "$stuck" --sleeping-stacks
+	lacks said 'maps of process'
+	perf script --show-mmap-events >maps
+	has maps "MMAP2 $stuck/$stuck: .* r-xp /"
+	has maps "MMAP2 $stuck/$stuck: .*\[vdso\]"
 }
 
 case_task_in_the_middle_of_an_exec_has_a_stack_and_the_true_cause() {

@@ -136,6 +136,42 @@ case_task_with_a_lock_held_does_not_hold_it_up() {
 	has said 'middle of an exec'
 }
 
+# takes NAME WORD: a task of that name goes for one of the locks of the module "stuck".
+takes() {
+	sh -c "printf $1 >/proc/self/comm; echo $2 >/proc/perf-stuck" &
+	at_end "kill -9 $!; wait $!"
+	wait_for grep -q "($1) D" /proc/$!/stat
+}
+
+case_kernel_lock_leads_to_its_holder() {
+	need_module stuck
+	need_kernel_option PERF_EVENTS_WAITS_LOCKS
+	insmod "$PERF_TEST_MODULES/stuck.ko"
+	at_end 'rmmod stuck'
+	takes has-mutex mutex
+	takes mutex mutex
+	takes has-rwsem write
+	takes reader read
+	takes writer write
+	snapshot -a
+	waits mutex '^a kernel mutex$' has-mutex
+	waits reader '^a kernel rwsem$' has-rwsem
+	waits writer '^a kernel rwsem$' has-rwsem
+	waits has-mutex '^file '
+	equal "$(deadlocked)" ''
+
+	# The holder is followed out of the target.
+	snapshot -p "$(field mutex pid)"
+	waits mutex '^a kernel mutex$' has-mutex
+
+	# The rwsem goes to the reader, and does not record all readers.
+	snapshot -a
+	kill -9 "$(field has-rwsem pid)"
+	wait_for grep -q stuck_write "/proc/$(field reader pid)/wchan"
+	snapshot -a
+	waits writer '^a kernel rwsem$'
+}
+
 # mount_fuse NAME [FILE]: the daemon has that name too. Leaves its pid in $daemon.
 mount_fuse() {
 	need_kernel_option FUSE_FS

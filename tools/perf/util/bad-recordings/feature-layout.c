@@ -54,6 +54,8 @@ static const char *const layouts[HEADER_LAST_FEATURE] = {
 	[HEADER_CLOCK_DATA]	= "v488",
 	[HEADER_HYBRID_TOPOLOGY] = "[ss]",
 	[HEADER_PMU_CAPS]	= "[[ss]s]",
+	[HEADER_E_MACHINE]	= "44",
+	[HEADER_CLN_SIZE]	= "4",
 };
 
 /* What a CPU_MAP record can express. */

@@ -4,7 +4,7 @@
  */
 #include <stdio.h>
 #include <linux/zalloc.h>
-#include <traceevent/event-parse.h>
+#include <event-parse.h>
 
 #include "lost-formats.h"
 #include "report.h"

@@ -49,7 +49,7 @@ int perf_session__deliver_feature(struct perf_session *session, union perf_event
 			.feat = { .header = event->header, .feat_id = HEADER_LAST_FEATURE },
 		};
 
-		return session->tool->feature(session, &last);
+		return session->tool->feature(session->tool, session, &last);
 	}
 
 	if (feat == HEADER_RESERVED || feat >= HEADER_LAST_FEATURE) {
@@ -57,5 +57,5 @@ int perf_session__deliver_feature(struct perf_session *session, union perf_event
 		return 0;
 	}
 
-	return session->tool->feature(session, event);
+	return session->tool->feature(session->tool, session, event);
 }

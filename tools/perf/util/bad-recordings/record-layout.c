@@ -189,6 +189,18 @@ static bool check_compressed2(const struct walk *w, union perf_event *event)
 	return holds_array(w, event->pack2.data, count(w, event->pack2.data_size));
 }
 
+static bool check_callchain(const struct walk *w, union perf_event *event)
+{
+	return holds_array(w, event->callchain_deferred.ips,
+			   count(w, event->callchain_deferred.nr));
+}
+
+static bool check_bpf_metadata(const struct walk *w, union perf_event *event)
+{
+	return holds_array(w, event->bpf_metadata.entries,
+			   count(w, event->bpf_metadata.nr_entries));
+}
+
 struct layout {
 	/* Of the part that is always there. */
 	u16 size;
@@ -223,6 +235,7 @@ static const struct layout layouts[PERF_RECORD_HEADER_MAX] = {
 	[PERF_RECORD_CGROUP]		= { UP_TO(cgroup.path), .string = true },
 	[PERF_RECORD_TEXT_POKE]		= { UP_TO(text_poke.bytes), .check = check_text_poke },
 	[PERF_RECORD_AUX_OUTPUT_HW_ID]	= { WHOLE(aux_output_hw_id) },
+	[PERF_RECORD_CALLCHAIN_DEFERRED] = { WHOLE(callchain_deferred), .check = check_callchain },
 
 	[PERF_RECORD_HEADER_ATTR]	= { UP_TO(attr.attr.config2), .check = check_attr },
 	[PERF_RECORD_HEADER_EVENT_TYPE]	= { UP_TO(event_type.event_type.name), .unpadded = true },
@@ -247,6 +260,7 @@ static const struct layout layouts[PERF_RECORD_HEADER_MAX] = {
 	[PERF_RECORD_COMPRESSED]	= { .unpadded = true },
 	[PERF_RECORD_COMPRESSED2]	= { WHOLE(compressed2), .check = check_compressed2,
 					    .unpadded = true },
+	[PERF_RECORD_BPF_METADATA]	= { WHOLE(bpf_metadata), .check = check_bpf_metadata },
 };
 
 static const char *walk_record(const struct walk *w)
@@ -260,7 +274,7 @@ static const char *walk_record(const struct walk *w)
 	layout = &layouts[event->header.type];
 	if (event->header.size < layout->size)
 		return "is too short for its type";
-	if (event->header.size % sizeof(u64) && !layout->unpadded)
+	if (event->header.size % sizeof(u64) && !perf_event__may_be_unpadded(event->header.type))
 		return "has an impossible size";
 	if (layout->string && !holds_string(w, (void *)event + layout->size))
 		return "has a name without an end";
@@ -283,6 +297,11 @@ const char *perf_event__check(union perf_event *event, bool needs_swap)
 void perf_event__swap_counts(union perf_event *event)
 {
 	walk_record(&(struct walk){ .event = event, .swap_counts = true });
+}
+
+bool perf_event__may_be_unpadded(u32 type)
+{
+	return type < PERF_RECORD_HEADER_MAX && layouts[type].unpadded;
 }
 
 /* Whether a record of @type belongs to some event. */

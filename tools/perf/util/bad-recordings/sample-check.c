@@ -18,7 +18,7 @@
 #include "util/tool.h"
 
 #ifdef HAVE_LIBTRACEEVENT
-#include <traceevent/event-parse.h>
+#include <event-parse.h>
 
 static bool fields_fit(struct evsel *evsel, struct perf_sample *sample)
 {

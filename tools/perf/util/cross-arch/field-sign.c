@@ -12,7 +12,7 @@
 #include <linux/ctype.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
-#include <traceevent/event-parse.h>
+#include <event-parse.h>
 
 #include "field-sign.h"
 #include "util/strbuf.h"

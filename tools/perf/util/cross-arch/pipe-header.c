@@ -95,7 +95,7 @@ static int look_ahead(struct perf_session *session, struct backlog *log, union p
 
 		if (perf_header__feature_fits(&session->header, feat->feat_id, feat->data,
 					      feat->header.size - sizeof(*feat)))
-			perf_event__process_feature(session, event);
+			perf_event__process_feature(session->tool, session, event);
 	}
 	return ret < 0 ? ret : 0;
 }

@@ -16,15 +16,15 @@
 /* @evlist may be NULL. */
 bool evlist__is_recorded(struct evlist *evlist)
 {
-	return evlist && evlist->env && evlist->env->recorded;
+	return evlist && evlist__env(evlist) && evlist__env(evlist)->recorded;
 }
 
 /* The mappings are strings of the form "type:name", one after the other. */
 const char *evlist__recorded_pmu(struct evlist *evlist, u32 type)
 {
-	char *pos = evlist__is_recorded(evlist) ? evlist->env->pmu_mappings : NULL;
+	char *pos = evlist__is_recorded(evlist) ? evlist__env(evlist)->pmu_mappings : NULL;
 
-	for (int i = 0; pos && i < evlist->env->nr_pmu_mappings; i++, pos += strlen(pos) + 1) {
+	for (int i = 0; pos && i < evlist__env(evlist)->nr_pmu_mappings; i++, pos += strlen(pos) + 1) {
 		if (strtoul(pos, &pos, 10) == type)
 			return pos + 1;
 	}
@@ -50,7 +50,7 @@ struct perf_pmu *evlist__local_pmu(struct evlist *evlist, u32 type)
 
 	if (!pmu || same_everywhere || !evlist__is_recorded(evlist))
 		return pmu;
-	if (strcmp(perf_env__arch(evlist->env), perf_env__arch(NULL)))
+	if (strcmp(perf_env__arch(evlist__env(evlist)), perf_env__arch(NULL)))
 		return NULL;
 
 	return strcmp(evlist__recorded_pmu(evlist, type) ?: "", pmu->name) ? NULL : pmu;

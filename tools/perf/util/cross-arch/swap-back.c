@@ -121,7 +121,7 @@ void *evlist__as_recorded(struct evlist *evlist, union perf_event *event,
 	static u64 buf[PERF_SAMPLE_MAX_SIZE / sizeof(u64)];
 	union perf_event *copy = (void *)buf;
 
-	if (!evlist->env || !evlist->env->other_byte_order)
+	if (!evlist__env(evlist) || !evlist__env(evlist)->other_byte_order)
 		return event;
 
 	memcpy(copy, event, event->header.size);
@@ -132,7 +132,7 @@ void *evlist__as_recorded(struct evlist *evlist, union perf_event *event,
 			evsel__unparse_sample(evsel, copy, event, sample);
 	}
 
-	perf_event__swap_back(copy, evlist->core.nr_entries && evlist__sample_id_all(evlist));
+	perf_event__swap_back(copy, evlist__nr_entries(evlist) && evlist__sample_id_all(evlist));
 	return copy;
 }
 

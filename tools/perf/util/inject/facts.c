@@ -44,7 +44,8 @@ static void fact__fprintf(const struct perf_record_inject *fact, const char *pre
 		fprintf(fp, "%skernel fact %#x : 0x%" PRIx64 "\n", prefix, fact->id, value);
 }
 
-int perf_event__process_inject(struct perf_session *session, union perf_event *event)
+int perf_event__process_inject(const struct perf_tool *tool __maybe_unused,
+			       struct perf_session *session, union perf_event *event)
 {
 	const struct perf_record_inject *fact = (void *)event;
 	struct machine *machine = &session->machines.host;
@@ -101,7 +102,8 @@ void perf_session__fprintf_facts(struct perf_session *session, FILE *fp)
 					  session->header.data_size, fprintf_fact_cb, fp);
 }
 
-static int stop_at_init(struct perf_session *session __maybe_unused,
+static int stop_at_init(const struct perf_tool *tool __maybe_unused,
+			struct perf_session *session __maybe_unused,
 			union perf_event *event __maybe_unused)
 {
 	session_done = 1;
@@ -110,10 +112,9 @@ static int stop_at_init(struct perf_session *session __maybe_unused,
 
 static int stop_at_sample(const struct perf_tool *tool __maybe_unused, union perf_event *event,
 			  struct perf_sample *sample __maybe_unused,
-			  struct evsel *evsel __maybe_unused,
 			  struct machine *machine __maybe_unused)
 {
-	return stop_at_init(NULL, event);
+	return stop_at_init(NULL, NULL, event);
 }
 
 /* In a pipe the facts follow the features: read on as far as they can be, and no further. */

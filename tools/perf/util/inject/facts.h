@@ -22,7 +22,8 @@ struct inject_facts {
 };
 
 void inject_facts__add(struct inject_facts *facts, const struct perf_record_inject *fact);
-int perf_event__process_inject(struct perf_session *session, union perf_event *event);
+int perf_event__process_inject(const struct perf_tool *tool, struct perf_session *session,
+			       union perf_event *event);
 
 void perf_session__fprintf_facts(struct perf_session *session, FILE *fp);
 void perf_tool__stop_after_facts(struct perf_tool *tool);

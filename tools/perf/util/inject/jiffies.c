@@ -11,7 +11,7 @@
 #include "util/sample.h"
 
 #ifdef HAVE_LIBTRACEEVENT
-#include <traceevent/event-parse.h>
+#include <event-parse.h>
 #endif
 
 /* The timeout of a timer:timer_start sample, as time. Prints nothing for other samples. */
@@ -34,7 +34,7 @@ int perf_sample__fprintf_jiffies(struct perf_sample *sample __maybe_unused,
 	if (!expires)
 		return 0;
 
-	jiffies = evsel__intval(evsel, sample, "expires") - evsel__intval(evsel, sample, "now");
+	jiffies = perf_sample__intval(sample, "expires") - perf_sample__intval(sample, "now");
 	if (expires->size == sizeof(s32))
 		jiffies = (s32)jiffies;
 

@@ -103,7 +103,6 @@ static const char *refusing_setting(void)
 	const char *setting = "a security module";
 	int kptr_restrict = 0;
 	char *lockdown;
-	bool used_root;
 	size_t size;
 
 	sysctl__read_int("kernel/kptr_restrict", &kptr_restrict);
@@ -118,8 +117,7 @@ static const char *refusing_setting(void)
 			return "kernel lockdown (confidentiality)";
 	}
 
-	if (perf_cap__capable(CAP_PERFMON, &used_root) ||
-	    perf_cap__capable(CAP_SYS_ADMIN, &used_root))
+	if (perf_cap__capable(CAP_PERFMON) || perf_cap__capable(CAP_SYS_ADMIN))
 		return setting;
 
 	if (perf_event_paranoid() > 1)

@@ -23,6 +23,16 @@
 #include "util/namespaces.h"
 #include "util/symbol.h"
 
+/* A @generation of 0 is not known, and matches any. */
+struct dso_id dso_id__of_inode(u32 maj, u32 min, u64 ino, u64 generation)
+{
+	struct dso_id id = { .maj = maj, .min = min, .ino = ino, .ino_generation = generation };
+
+	id.mmap2_valid = true;
+	id.mmap2_ino_generation_valid = generation;
+	return id;
+}
+
 /* Returns the length, or 0 if there is no note. It is text, and so has no byte order. */
 size_t dso__format_note(struct dso *dso, char *note)
 {
@@ -52,6 +62,7 @@ int machine__read_file_note(struct machine *machine,
 	    note[path] != '/' || entry->size > BUILD_ID_SIZE)
 		return -EINVAL;
 
+	id = dso_id__of_inode(id.maj, id.min, id.ino, id.ino_generation);
 	dso = machine__findnew_dso_id(machine, note + path, &id);
 	if (!dso)
 		return -ENOMEM;

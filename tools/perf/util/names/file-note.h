@@ -37,6 +37,7 @@ enum file_fate {
 /* Of a note's name in the table of build ids. */
 #define FILE_NOTE_SIZE	PATH_MAX
 
+struct dso_id dso_id__of_inode(u32 maj, u32 min, u64 ino, u64 generation);
 size_t dso__format_note(struct dso *dso, char *note);
 int machine__read_file_note(struct machine *machine,
 			    const struct perf_record_header_build_id *entry, const char *note);

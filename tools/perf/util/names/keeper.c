@@ -136,7 +136,7 @@ static void hear_mapping(struct keeper *keeper, const struct perf_record_mmap2 *
 	struct held_file jit = { .jit = map->pid };
 	struct held_file file = {
 		.path	= name,
-		.id	= { map->maj, map->min, map->ino, map->ino_generation },
+		.id	= dso_id__of_inode(map->maj, map->min, map->ino, map->ino_generation),
 	};
 
 	if (jit.jit > 0 && (anonymous || is_memfd(name)))

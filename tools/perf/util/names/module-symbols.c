@@ -158,7 +158,7 @@ static void save(const struct module *module)
 {
 	char id[SBUILD_ID_SIZE], path[PATH_MAX], *folder;
 
-	build_id__sprintf(&module->bid, id);
+	build_id__snprintf(&module->bid, id, sizeof(id));
 	folder = build_id_cache__cachedir(id, module->name, NULL, true, false);
 	if (!folder || build_id_cache__cached(id))
 		goto out;

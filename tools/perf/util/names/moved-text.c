@@ -72,8 +72,7 @@ static bool mend(struct thread *thread, struct map *piece, struct map *hole)
 	/* While perf record looks for hits, the file may be one that it has yet to copy. */
 	dso__set_hit(dso);
 
-	fd = dso__data_get_fd(dso, maps__machine(thread__maps(thread)));
-	if (fd < 0)
+	if (!dso__data_get_fd(dso, maps__machine(thread__maps(thread)), &fd))
 		return false;
 
 	fits = file__read_maps(fd, true, segment_holds, &both, NULL) > 0;

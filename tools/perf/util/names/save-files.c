@@ -113,7 +113,7 @@ static bool copy_to_cache(struct file_saver *saver, const struct held_file *file
 	char id[SBUILD_ID_SIZE], name[PATH_MAX], copy[PATH_MAX], *folder;
 	bool copied;
 
-	build_id__sprintf(bid, id);
+	build_id__snprintf(bid, id, sizeof(id));
 	folder = build_id_cache__linkname(id, NULL, 0);
 	path__join(copy, sizeof(copy), folder ?: "", "elf");
 	free(folder);

@@ -230,7 +230,7 @@ static void print_lines(const struct line *lines, size_t nr, u64 samples, FILE *
 void unnamed__fprintf(struct unnamed *unnamed, struct perf_session *session, FILE *out)
 {
 	struct machine *machine = &session->machines.host;
-	bool lost = session->evlist->stats.nr_events[PERF_RECORD_LOST];
+	bool lost = evlist__stats(session->evlist)->nr_events[PERF_RECORD_LOST];
 	const struct line fixed[] = {
 		{ unnamed->user_unmapped, "user code", lost ? &maps_lost : &maps_unrecorded },
 		{ unnamed->kernel_unmapped, "kernel code",

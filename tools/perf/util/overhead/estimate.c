@@ -12,6 +12,7 @@
 #include "estimate.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/tool_pmu.h"
 
 /* The first letter of the line in tracefs's @list that defines @evsel, or 0. */
 static char probe_letter(const char *list, struct evsel *evsel)

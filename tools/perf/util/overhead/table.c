@@ -242,7 +242,8 @@ static void print_record(struct perf_session *session, const struct perf_record_
 	putchar('\n');
 }
 
-int perf_event__process_overhead(struct perf_session *session, union perf_event *event)
+int perf_event__process_overhead(const struct perf_tool *tool __maybe_unused,
+				 struct perf_session *session, union perf_event *event)
 {
 	if (event->header.size < sizeof(event->overhead))
 		return -EINVAL;
@@ -258,7 +259,8 @@ int perf_event__process_overhead(struct perf_session *session, union perf_event 
 	return 0;
 }
 
-int perf_event__print_overhead(struct perf_session *session, union perf_event *event)
+int perf_event__print_overhead(const struct perf_tool *tool __maybe_unused,
+			       struct perf_session *session, union perf_event *event)
 {
 	if (event->header.size < sizeof(event->overhead))
 		return -EINVAL;

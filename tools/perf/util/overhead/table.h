@@ -12,6 +12,7 @@ struct evlist;
 struct evsel;
 struct perf_record_overhead;
 struct perf_session;
+struct perf_tool;
 union perf_event;
 
 /* The types of PERF_RECORD_USER_OVERHEAD. See perf.data-file-format.txt. */
@@ -83,7 +84,9 @@ int overhead_table__add(struct overhead_table *table, const struct perf_record_o
 int overhead_table__from_session(struct overhead_table *table, struct perf_session *session);
 void overhead_table__exit(struct overhead_table *table);
 
-int perf_event__process_overhead(struct perf_session *session, union perf_event *event);
-int perf_event__print_overhead(struct perf_session *session, union perf_event *event);
+int perf_event__process_overhead(const struct perf_tool *tool, struct perf_session *session,
+				 union perf_event *event);
+int perf_event__print_overhead(const struct perf_tool *tool, struct perf_session *session,
+			       union perf_event *event);
 
 #endif /* __PERF_OVERHEAD_TABLE_H */

@@ -91,7 +91,7 @@ int throttle_table__collect(struct throttle_table *table, struct evlist *evlist,
 
 void throttle_table__warn(const struct throttle_table *table, struct evlist *evlist)
 {
-	unsigned int records = evlist->stats.nr_events[PERF_RECORD_THROTTLE];
+	unsigned int records = evlist__stats(evlist)->nr_events[PERF_RECORD_THROTTLE];
 	struct evsel *evsel;
 
 	/* A kernel that keeps no times still leaves its records. */

@@ -82,7 +82,7 @@ int code_writer__open(struct code_writer *writer)
 	    ioctl(writer->fd, PERF_EVENT_IOC_INJECT, PERF_INJECT_MODULE_MAPS))
 		pr_debug("The kernel does not announce modules: %m\n");
 
-	return min(perf_evlist__add_pollfd(&writer->evlist->core, writer->fd, NULL, POLLIN,
+	return min(perf_evlist__add_pollfd(evlist__core(writer->evlist), writer->fd, NULL, POLLIN,
 					   fdarray_flag__nonfilterable |
 					   fdarray_flag__non_perf_event), 0);
 }
@@ -152,7 +152,7 @@ static int write_ksymbol(struct code_writer *writer, const union perf_event *sta
 static int write_map(struct code_writer *writer, union perf_event *stated)
 {
 	const struct perf_record_mmap2 *map = &stated->mmap2;
-	bool plain = !symbol_conf.buildid_mmap2, module = perf_event__is_module_map(stated);
+	bool plain = symbol_conf.no_buildid_mmap2, module = perf_event__is_module_map(stated);
 	bool later = plain && module && writer->hits_known;
 	const char *name = module && !later ? path_now(writer, map) : map->filename;
 	size_t head = plain ? offsetof(struct perf_record_mmap, filename) :

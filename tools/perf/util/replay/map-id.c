@@ -64,13 +64,15 @@ static struct map_id_queue *add_queue(struct machine *machine, u64 start)
 	return queue;
 }
 
-void perf_event__map_id_swap(union perf_event *event, bool sample_id_all __maybe_unused)
+int perf_event__map_id_swap(union perf_event *event, bool sample_id_all __maybe_unused)
 {
 	if (event->header.size >= sizeof(event->map_id))
 		event->map_id.start = bswap_64(event->map_id.start);
+	return 0;
 }
 
-int perf_event__process_map_id(struct perf_session *session, union perf_event *event)
+int perf_event__process_map_id(const struct perf_tool *tool __maybe_unused,
+			       struct perf_session *session, union perf_event *event)
 {
 	const struct perf_record_map_id *record = &event->map_id;
 	struct machine *machine = &session->machines.host;
@@ -90,7 +92,7 @@ int perf_event__process_map_id(struct perf_session *session, union perf_event *e
 	list_add_tail(&id->node, &queue->ids);
 
 	if (dump_trace) {
-		build_id__sprintf(&id->bid, text);
+		build_id__snprintf(&id->bid, text, sizeof(text));
 		printf(": %#" PRIx64 " <%s>\n", (u64)record->start, text);
 	}
 	return 0;

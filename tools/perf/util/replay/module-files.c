@@ -25,7 +25,7 @@ struct machine *map__module_machine(struct map *map)
 	return kmap && kmap->kmaps ? maps__machine(kmap->kmaps) : NULL;
 }
 
-static bool has_build_id(const char *path, struct build_id *bid)
+static bool has_build_id(const char *path, const struct build_id *bid)
 {
 	struct build_id found = {};
 
@@ -38,7 +38,7 @@ static bool has_build_id(const char *path, struct build_id *bid)
  * opened, as that may mean decompressing it. The result lives until perf exits.
  */
 const char *machine__find_module_file(struct machine *machine, const char *name,
-				      struct build_id *bid)
+				      const struct build_id *bid)
 {
 	const char *release = machine->env ? machine->env->os_release : NULL;
 	const struct module_file *file, *first;

@@ -11,7 +11,7 @@ struct map;
 
 struct machine *map__module_machine(struct map *map);
 const char *machine__find_module_file(struct machine *machine, const char *name,
-				      struct build_id *bid);
+				      const struct build_id *bid);
 void dso__check_module_file(struct dso *dso);
 void dso__find_module_file(struct dso *dso, struct machine *machine);
 bool dso__module_is_loaded(struct dso *dso);

@@ -102,7 +102,7 @@ bool dso__prepare_module_kallsyms(struct dso *dso, char *copy)
 	if (symbol_conf.kptr_restrict || !dso__module_is_loaded(dso))
 		return false;
 
-	build_id__sprintf(dso__bid(dso), id);
+	build_id__snprintf(dso__bid(dso), id, sizeof(id));
 	folder = build_id_cache__cachedir(id, dso__long_name(dso), NULL, true, false);
 	if (!folder)
 		return false;
@@ -137,7 +137,7 @@ int dso__load_module_kallsyms(struct dso *dso, struct map *map)
 		return 1;
 
 	/* For a module without a file, perf record caches kallsyms under the module's id. */
-	build_id__sprintf(dso__bid(dso), id);
+	build_id__snprintf(dso__bid(dso), id, sizeof(id));
 	path__join(path, sizeof(path), build_id_cache__linkname(id, folder, sizeof(folder)) ?: "",
 		   "kallsyms");
 	if (load_from(dso, map, path, true))
@@ -145,7 +145,7 @@ int dso__load_module_kallsyms(struct dso *dso, struct map *map)
 
 	kernel = machine__kernel_map(machine);
 	if (kernel && dso__has_build_id(map__dso(kernel))) {
-		build_id__sprintf(dso__bid(map__dso(kernel)), id);
+		build_id__snprintf(dso__bid(map__dso(kernel)), id, sizeof(id));
 		if (build_id_cache__kallsyms_path(id, path, sizeof(path)) &&
 		    load_from(dso, map, path, false))
 			return 1;

@@ -84,7 +84,7 @@ static bool keep_record(union perf_event *event, void *data)
 		       test_bit(event->namespaces.tid, replay->wanted);
 	case PERF_RECORD_MMAP2:
 		/* The kernel does not read a file just for its build id. */
-		if (symbol_conf.buildid_mmap2 && event->mmap2.ino &&
+		if (!symbol_conf.no_buildid_mmap2 && event->mmap2.ino &&
 		    !(event->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
 			perf_record_mmap2__read_build_id(&event->mmap2, replay->out->machine,
 							 false);

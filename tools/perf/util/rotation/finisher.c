@@ -104,7 +104,7 @@ static int fork_finisher(struct finisher *finisher, const char *from, const char
 		_exit(!!finish_and_rename(finisher, from, name));
 
 	ever_forked = true;
-	workload = finisher->session->evlist->workload.pid;
+	workload = evlist__workload_pid(finisher->session->evlist);
 	finisher->pid = max(pid, 0);
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	if (pid > 0)

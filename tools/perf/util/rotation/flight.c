@@ -36,9 +36,8 @@ static void fit_two_rings(struct record_opts *opts)
 {
 	size_t ring = evlist__mmap_size(UINT_MAX);
 	struct rlimit locked;
-	bool used_root;
 
-	if (opts->mmap_pages != UINT_MAX || perf_cap__capable(CAP_IPC_LOCK, &used_root) ||
+	if (opts->mmap_pages != UINT_MAX || perf_cap__capable(CAP_IPC_LOCK) ||
 	    getrlimit(RLIMIT_MEMLOCK, &locked))
 		return;
 
@@ -83,7 +82,7 @@ int flight_recorder__start(struct flight_recorder *flight, struct record_opts *o
 			return 0;
 	}
 
-	flight->marks = calloc(flight->evlist->core.nr_mmaps, sizeof(*flight->marks));
+	flight->marks = calloc(evlist__core(flight->evlist)->nr_mmaps, sizeof(*flight->marks));
 	flight->holds = flight->marks;
 	return flight->marks ? 0 : -ENOMEM;
 }
@@ -106,7 +105,7 @@ bool flight_recorder__leg_is_over(const struct flight_recorder *flight)
 
 	return flight->holds &&
 	       leg->records.len - leg->head_size >
-	       max(leg->head_size, flight->evlist->core.mmap_len * flight->evlist->core.nr_mmaps);
+	       max(leg->head_size, evlist__core(flight->evlist)->mmap_len * evlist__core(flight->evlist)->nr_mmaps);
 }
 
 /* Takes @head. */
@@ -114,8 +113,8 @@ void flight_recorder__next_leg(struct flight_recorder *flight, struct strbuf *he
 {
 	struct evlist *evlist = flight->evlist;
 
-	for (int i = 0; evlist->overwrite_mmap && i < evlist->core.nr_mmaps; i++) {
-		struct perf_mmap *ring = &evlist->overwrite_mmap[i].core;
+	for (int i = 0; evlist__overwrite_mmap(evlist) && i < evlist__core(evlist)->nr_mmaps; i++) {
+		struct perf_mmap *ring = &evlist__overwrite_mmap(evlist)[i].core;
 
 		if (!ring->base)
 			continue;
@@ -157,7 +156,7 @@ int flight_recorder__dump(struct flight_recorder *flight, const struct perf_tool
 	if (!flight->holds)
 		return 0;
 
-	scratch.core.mask = flight->evlist->core.mmap_len - page_size - 1;
+	scratch.core.mask = evlist__core(flight->evlist)->mmap_len - page_size - 1;
 	scratch.data = malloc(mmap__mmap_len(&scratch));
 	if (!scratch.data)
 		return -ENOMEM;

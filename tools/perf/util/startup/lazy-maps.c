@@ -122,7 +122,7 @@ static int lazy_mmap(const struct perf_tool *tool, union perf_event *event,
 }
 
 static int lazy_sample(const struct perf_tool *tool, union perf_event *event,
-		       struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
+		       struct perf_sample *sample, struct machine *machine)
 {
 	bool in_user = sample->cpumode == PERF_RECORD_MISC_USER || sample->callchain ||
 		       sample->user_stack.size;
@@ -130,7 +130,7 @@ static int lazy_sample(const struct perf_tool *tool, union perf_event *event,
 	if (in_user && catch_up(tool, machine, sample->pid))
 		return -1;
 
-	return lazy.eager.sample(tool, event, sample, evsel, machine);
+	return lazy.eager.sample(tool, event, sample, machine);
 }
 
 static int lazy_fork(const struct perf_tool *tool, union perf_event *event,

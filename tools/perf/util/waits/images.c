@@ -161,7 +161,8 @@ static const char *path_of(struct waits_live *live, const struct perf_record_mma
 static void open_image(struct waits_live *live, struct waits_image *image, u32 tid)
 {
 	const struct perf_record_mmap2 *mmap = image->mmap;
-	struct dso_id id = { .maj = mmap->maj, .min = mmap->min, .ino = mmap->ino };
+	struct dso_id id = { .maj = mmap->maj, .min = mmap->min, .ino = mmap->ino,
+			     .mmap2_valid = true };
 	pid_t task = waits_proc__id(tid);
 	struct thread *owner = machine__findnew_thread(live->machine, task, task);
 	const char *name = mmap->filename, *path = NULL;
@@ -184,9 +185,10 @@ static void open_image(struct waits_live *live, struct waits_image *image, u32 t
 			name = path;
 	}
 
+	id.build_id = bid;
 	image->path = path;
 	image->map = map__new(live->machine, mmap->start, mmap->len, mmap->pgoff, &id,
-			      mmap->prot, mmap->flags, &bid, (char *)name, owner);
+			      mmap->prot, mmap->flags, (char *)name, owner);
 	if (image->map && name == path && path != mmap->filename)
 		dso__set_nsinfo(map__dso(image->map), NULL);
 out:
@@ -302,7 +304,7 @@ const char *waits_live__variable(struct waits_live *live, struct waits_process *
 	symbol = code ? symbol_at(find_image(live, process, code), offset) : NULL;
 
 	/* A symbol without a size, such as _end, is stretched to reach the next page. */
-	if (!symbol || symbol->type != STT_OBJECT)
+	if (!symbol || symbol__type(symbol) != STT_OBJECT)
 		return NULL;
 
 	return offset == symbol->start ? symbol->name :

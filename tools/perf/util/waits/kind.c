@@ -10,7 +10,8 @@
 #include <linux/net.h>
 
 #include "kind.h"
-#include "util/syscalltbl.h"
+#include "trace/beauty/syscalltbl.h"
+#include "util/include/dwarf-regs.h"
 
 /* Above the highest system call of any architecture that perf has a table for. */
 #define MAX_CALLS	8192
@@ -66,16 +67,9 @@ const char *wait_kind__name(unsigned int kind)
 	return kind < WAIT_KINDS ? names[kind] : "?";
 }
 
-static const char *call_name(int nr __maybe_unused)
+static const char *call_name(int nr)
 {
-#ifdef HAVE_SYSCALL_TABLE_SUPPORT
-	static struct syscalltbl *table;
-
-	table = table ?: syscalltbl__new();
-	if (table && nr < MAX_CALLS)
-		return syscalltbl__name(table, nr);
-#endif
-	return NULL;
+	return nr < MAX_CALLS ? syscalltbl__name(EM_HOST, nr) : NULL;
 }
 
 /* Calls go by name, as their numbers differ between architectures. */
@@ -180,7 +174,7 @@ void wait__classify(const struct perf_record_wait *wait, struct wait_facts *fact
 		facts->kind = WAIT_STOPPED;
 	else if (wait->flags & PERF_WAIT_IO)
 		facts->kind = WAIT_IO;
-	else if (wait->flags & PERF_WAIT_KERNEL_THREAD)
+	else if (wait->flags & (PERF_WAIT_KERNEL_THREAD | WAIT_KERNEL_LOCKS))
 		facts->kind = WAIT_KERNEL;
 	else if (wait->flags & PERF_WAIT_CALL && wait->nr < 0)
 		facts->kind = WAIT_FAULT;

@@ -31,6 +31,9 @@ enum wait_kind {
 	WAIT_KINDS
 };
 
+#define WAIT_KERNEL_LOCKS	(PERF_WAIT_KERNEL_MUTEX | PERF_WAIT_KERNEL_RWSEM)
+#define WAIT_STATE_INTERRUPTIBLE	1
+
 /* What follows from one PERF_RECORD_WAIT alone. */
 struct wait_facts {
 	enum wait_kind kind;

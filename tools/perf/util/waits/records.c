@@ -102,13 +102,13 @@ static bool numbers_fit(const struct perf_record_waits *record)
 	       record->nr <= (record->header.size - sizeof(*record)) / sizeof(u32);
 }
 
-void perf_event__waits_swap(union perf_event *event, bool sample_id_all __maybe_unused)
+int perf_event__waits_swap(union perf_event *event, bool sample_id_all __maybe_unused)
 {
 	struct perf_record_waits *record = &event->waits;
 	u32 other_nr;
 
 	if (record->header.size < sizeof(*record))
-		return;
+		return 0;
 
 	/* This swaps in both directions. A count that fits is the smaller of its two readings. */
 	other_nr = bswap_32(record->nr);
@@ -117,6 +117,7 @@ void perf_event__waits_swap(union perf_event *event, bool sample_id_all __maybe_
 	for (u32 i = 0; numbers_fit(record) && i < record->nr; i++)
 		record->numbers[i] = bswap_32(record->numbers[i]);
 	record->nr = other_nr;
+	return 0;
 }
 
 /* Finds the first @wanted texts. A later perf may write more numbers and texts than we want. */
@@ -136,7 +137,8 @@ static bool get_texts(const struct perf_record_waits *record, const char **texts
 }
 
 /* For the commands that have no use for a snapshot. */
-int perf_event__process_waits(struct perf_session *session __maybe_unused, union perf_event *event)
+int perf_event__process_waits(const struct perf_tool *tool __maybe_unused,
+			      struct perf_session *session __maybe_unused, union perf_event *event)
 {
 	if (!numbers_fit(&event->waits))
 		return -EINVAL;

@@ -8,6 +8,7 @@
 #include "waits.h"
 
 struct perf_session;
+struct perf_tool;
 
 /* A snapshot, while its records are being read. */
 struct waits_reader {
@@ -19,8 +20,9 @@ struct waits_reader {
 	bool complete;
 };
 
-void perf_event__waits_swap(union perf_event *event, bool sample_id_all);
-int perf_event__process_waits(struct perf_session *session, union perf_event *event);
+int perf_event__waits_swap(union perf_event *event, bool sample_id_all);
+int perf_event__process_waits(const struct perf_tool *tool, struct perf_session *session,
+			      union perf_event *event);
 int waits_reader__take(struct waits_reader *reader, const union perf_event *event);
 int waits__synthesize(struct waits *waits, const struct perf_tool *tool,
 		      perf_event__handler_t process);

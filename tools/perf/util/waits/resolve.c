@@ -64,6 +64,20 @@ static void resolve_in_kernel(struct waits_query *query)
 		waits_query__say(query, "file %s", waits_query__path(query));
 }
 
+static void resolve_kernel_lock(struct waits_query *query)
+{
+	const struct perf_record_wait *wait = query->wait;
+
+	query->by_thread = true;
+	query->thread->waits_for = wait->flags & PERF_WAIT_KERNEL_MUTEX ? "a kernel mutex" :
+									  "a kernel rwsem";
+	if (wait->lock_owner && waits_live__thread(query->live, wait->lock_owner))
+		waits_query__add_holder(query, wait->lock_owner);
+
+	/* A signal ends such a wait, and the kernel does not say whether a timer will send one. */
+	query->open_ended = wait->state == WAIT_STATE_INTERRUPTIBLE;
+}
+
 static void resolve_kind(struct waits_query *query)
 {
 	static const char * const words[WAIT_KINDS] = {
@@ -78,6 +92,8 @@ static void resolve_kind(struct waits_query *query)
 
 	if (kind == WAIT_UNKNOWN)
 		query->thread->waits_for = why_not_running(query->wait);
+	else if (query->wait->flags & WAIT_KERNEL_LOCKS)
+		resolve_kernel_lock(query);
 	else if (kind == WAIT_MUTEX || kind == WAIT_RWLOCK || kind == WAIT_FUTEX)
 		waits__resolve_futex(query);
 	else if (kind == WAIT_FILE_LOCK)

@@ -96,7 +96,7 @@ static int open_event(struct waits_live *live, bool kernel_frames)
 	live->evsel->tracking = true;
 
 	if (self && any) {
-		perf_evlist__set_maps(&live->evlist->core, any, self);
+		perf_evlist__set_maps(evlist__core(live->evlist), any, self);
 		err = evsel__open(live->evsel, any, self);
 	}
 
@@ -140,7 +140,7 @@ void waits_live__close(struct waits_live *live)
 	waits_live__free_networks(live);
 	hashmap__clear(&live->comms);
 	close(live->data_fd);
-	evlist__delete(live->evlist);
+	evlist__put(live->evlist);
 }
 
 static void take_task(struct waits_live *live, union perf_event *event, void *data)

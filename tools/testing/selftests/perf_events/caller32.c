@@ -8,7 +8,7 @@
 
 static int call(unsigned long command, void *arg)
 {
-	return -sys_ioctl(0, command, arg);
+	return -_sys_ioctl(0, command, (unsigned long)arg);
 }
 
 /* Returns how many threads the process has. */
@@ -36,7 +36,7 @@ static __attribute__((__noipa__)) int read_under(int frames)
 {
 	char byte;
 
-	return (frames ? read_under(frames - 1) : sys_read(0, &byte, 1)) / 2;
+	return (frames ? read_under(frames - 1) : _sys_read(0, &byte, 1)) / 2;
 }
 
 int main(int argc, char **argv)

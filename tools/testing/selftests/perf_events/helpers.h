@@ -41,6 +41,9 @@
 #define __section(name)	__attr(__section__(name))
 #define __packed	__attr(__packed__)
 
+/* The programs that the tests profile use these helpers too, and have no tests. */
+static int test_harness_run(int argc, char **argv) __attr(__unused__);
+
 /* Helpers end the test on an error that is not what the test is about. */
 #define must(ok) ((ok) ? (void)0 : \
 	(void)(ksft_print_msg("%s:%d: %s: %m\n", __FILE__, __LINE__, #ok), abort()))

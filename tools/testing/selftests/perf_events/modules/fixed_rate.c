@@ -9,6 +9,10 @@ static bool opts_in;
 module_param(opts_in, bool, 0);
 MODULE_PARM_DESC(opts_in, "Claim that a budget can lower the rate");
 
+static bool revocable;
+module_param(revocable, bool, 0);
+MODULE_PARM_DESC(revocable, "Let the module be unloaded while it has events");
+
 static int fixed_rate_init_event(struct perf_event *event)
 {
 	return event->attr.type == event->pmu->type ? 0 : -ENOENT;
@@ -41,6 +45,7 @@ static struct pmu fixed_rate = {
 static int __init fixed_rate_init(void)
 {
 	fixed_rate.capabilities = opts_in ? PERF_PMU_CAP_BUDGET : 0;
+	fixed_rate.module = revocable ? NULL : THIS_MODULE;
 	return perf_pmu_register(&fixed_rate, "fixed_rate", -1);
 }
 

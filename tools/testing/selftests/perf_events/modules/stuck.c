@@ -1,29 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A task that writes "mmap" or "exec" to /proc/perf-stuck sleeps until it is killed,
- * holding its mmap_lock or its exec_update_lock, as it might on a dead mount.
+ * A task that writes a word to /proc/perf-stuck takes a lock, and sleeps with it until
+ * it is killed, as it might on a dead mount.
+ *
+ *   mmap            its mmap_lock, in the middle of changing its first mapping
+ *   lock            its mmap_lock, before it has changed anything
+ *   exec            its exec_update_lock
+ *   mutex           a mutex that all tasks share
+ *   write, read     an rwsem that all tasks share
  */
 #include <linux/completion.h>
-#include <linux/mm_types.h>
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
 #include <linux/sched/signal.h>
+#include <linux/string.h>
 #include <linux/uaccess.h>
 
 static DECLARE_COMPLETION(never);
+static DEFINE_MUTEX(shared_mutex);
+static DECLARE_RWSEM(shared_rwsem);
+
+static void hold_mm(struct mm_struct *mm, bool changing)
+{
+	mmap_write_lock(mm);
+	if (changing)
+		vma_start_write(find_vma(mm, 0));
+	wait_for_completion_killable(&never);
+	mmap_write_unlock(mm);
+}
+
+static void hold_for_writing(struct rw_semaphore *lock)
+{
+	if (down_write_killable(lock))
+		return;
+
+	wait_for_completion_killable(&never);
+	up_write(lock);
+}
 
 static ssize_t stuck_write(struct file *file, const char __user *text, size_t size, loff_t *pos)
 {
-	struct rw_semaphore *lock;
-	char which;
+	char word[8] = "";
 
-	if (get_user(which, text))
+	if (copy_from_user(word, text, min(size, sizeof(word) - 1)))
 		return -EFAULT;
 
-	lock = which == 'm' ? &current->mm->mmap_lock : &current->signal->exec_update_lock;
-	down_write(lock);
-	wait_for_completion_killable(&never);
-	up_write(lock);
+	if (sysfs_streq(word, "mmap") || sysfs_streq(word, "lock")) {
+		hold_mm(current->mm, sysfs_streq(word, "mmap"));
+	} else if (sysfs_streq(word, "exec")) {
+		hold_for_writing(&current->signal->exec_update_lock);
+	} else if (sysfs_streq(word, "write")) {
+		hold_for_writing(&shared_rwsem);
+	} else if (sysfs_streq(word, "read") && !down_read_killable(&shared_rwsem)) {
+		wait_for_completion_killable(&never);
+		up_read(&shared_rwsem);
+	} else if (sysfs_streq(word, "mutex") && !mutex_lock_killable(&shared_mutex)) {
+		wait_for_completion_killable(&never);
+		mutex_unlock(&shared_mutex);
+	}
+
 	return -EINTR;
 }
 

@@ -11,28 +11,7 @@
 #include "syscalltbl-arch.h"
 #include "util/debug.h"
 #include "util/env.h"
-#include "util/evsel.h"
-#include "util/sample.h"
 #include "util/syscalltbl.h"
-
-#ifdef HAVE_LIBTRACEEVENT
-#include <traceevent/event-parse.h>
-
-/* The tracepoint holds them as longs of the recorded machine. Returns @args. */
-unsigned long *evsel__syscall_args(struct evsel *evsel, struct perf_sample *sample,
-				   unsigned long *args, size_t nr)
-{
-	struct tep_format_field arg = *evsel__field(evsel, "args");
-
-	arg.size /= nr;
-	for (size_t i = 0; i < nr; i++, arg.offset += arg.size) {
-		bool recorded = (u64)arg.offset + arg.size <= sample->raw_size;
-
-		args[i] = recorded ? format_field__intval(&arg, sample, evsel->needs_swap) : 0;
-	}
-	return args;
-}
-#endif
 
 #ifdef HAVE_SYSCALL_TABLE_SUPPORT
 /* Last, because arm64's table redefines this architecture's numbers. */

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_CROSS_ARCH_SYSCALL_ARGS_H
+#define __PERF_CROSS_ARCH_SYSCALL_ARGS_H
+
+#include <stddef.h>
+
+struct evsel;
+struct perf_sample;
+
+unsigned long *evsel__syscall_args(struct evsel *evsel, struct perf_sample *sample,
+				   unsigned long *args, size_t nr);
+
+#endif /* __PERF_CROSS_ARCH_SYSCALL_ARGS_H */
