@@ -145,6 +145,8 @@ for _ in $(seq "${BOOTS:-10}"); do
 	fi
 	if ran_stale_breakpoint; then
 		say "QEMU ran a breakpoint that was gone: starting again"
+		# That takes two CPUs that run at the same time. From now on they take turns.
+		qemu=("${qemu[@]/#tcg*/tcg,thread=single}")
 	elif ! grep -aq 'APIC timer disabled' "$tmp/console"; then
 		break
 	fi

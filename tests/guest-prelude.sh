@@ -19,7 +19,7 @@ perf_test() {
 
 # kunit MODULE
 kunit() {
-	insmod /opt/modules/kunit.ko enable=1 || return
+	insmod /opt/modules/kunit.ko enable=1 autorun=1 || return
 	insmod "/opt/modules/$1.ko" || return
 	dmesg | sed -En 's/^ +((not )?ok |# )/\1/p'
 }

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The stated kernel cost of profiling redis under load, against how much more CPU time it takes.
+# The stated kernel cost of profiling redis under load, against how much more CPU time it and its
+# client take. The scheduler bills the end of a context switch to the task that comes next.
 # on host
 # shellcheck source=bench/lib.sh
 . ./lib.sh
@@ -13,12 +14,12 @@ until [ -S socket ]; do sleep 0.1; done
 load=(redis-benchmark -s socket -c 1 -n 20000 -t set -r 100 -q)
 cpu_time() { cut -d' ' -f1 /proc/$redis/schedstat; }
 
-# serve [COMMAND]: redis's CPU time for the load, which COMMAND runs.
+# serve [COMMAND]: the CPU time of redis and of the load, which COMMAND runs.
 serve() {
 	local before
 	before=$(cpu_time)
-	"$@" "${load[@]}" >/dev/null
-	echo $(($(cpu_time) - before))
+	"$@" bash -c '"$@" >/dev/null; times >client' load "${load[@]}"
+	calc "$(cpu_time) - $before + 1e9 * ($(sed -n '2 { s/0m//g; s/s//g; s/ / + /p }' client))"
 }
 
 serve >/dev/null

@@ -154,7 +154,7 @@ case_a_command_that_fails_says_so_in_its_status() {
 		edit 'substr($body, 8, 8) = u64(1 << 40) if $type == 69' <"$file" >bad
 		for command in report 'data convert --force --to-json out'; do
 			# shellcheck disable=SC2086
-			refuses 'failed to process type: 69' "$perf" $command -i bad
+			refuses 'failed to process type: 69|processing failed .*\(69\)' "$perf" $command -i bad
 		done
 	done
 }

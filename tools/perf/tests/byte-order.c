@@ -51,7 +51,7 @@ static const struct row rows[] = {
 	ROW(AUX_OUTPUT_HW_ID, "8" ID),
 	ROW(CALLCHAIN_DEFERRED, "8 8=2 8 8" ID),
 	ROW(HEADER_ATTR, "4 4=64 8 8 8 8 8=0 4 4 8" ID),
-	ROW(HEADER_EVENT_TYPE, "8 s16"),
+	ROW(HEADER_EVENT_TYPE, "8 s64"),
 	ROW(HEADER_TRACING_DATA, "4 4=0"),
 	ROW(HEADER_BUILD_ID, "4 b24 s12"),
 	ROW(FINISHED_ROUND, ""),
@@ -78,7 +78,7 @@ static const struct row rows[] = {
 	ROW(COMPRESSED, "b13"),
 	ROW(FINISHED_INIT, ""),
 	ROW(COMPRESSED2, "8=13 b16"),
-	ROW(BPF_METADATA, "s16 8=1 s64 s256"),
+	ROW(BPF_METADATA, "s512 8=1 s64 s256"),
 	/* These two are read only in the byte order that they were written in. */
 	ROW(SCHEDSTAT_CPU, "b16"),
 	ROW(SCHEDSTAT_DOMAIN, "b16"),

@@ -170,7 +170,7 @@ case_damaged_envelope_is_an_error() {
 	offset=$(perf report --header-only | sed -n 's/^# data offset *: //p')
 	# The size of the first envelope's content.
 	printf '\377\377' | dd of=perf.data bs=1 seek=$((offset + 30)) conv=notrunc status=none
-	refuses "$(printf %#x "$offset").*failed to process" perf script
+	refuses "$(printf %#x "$offset").*(failed to process|processing failed)" perf script
 }
 
 # Lockdown cannot be undone: the name makes this case the last.

@@ -117,6 +117,25 @@ case_dear_profile_is_warned_of_with_a_remedy() {
 	lacks said 'Profiling cost'
 }
 
+# switches_charged OPTION...: for a task that takes 200 naps.
+switches_charged() {
+	local napper
+	sh -c 'kill -STOP $$; exec perf test -w known naps 200' &
+	napper=$!
+	wait_for grep -q '^State:.T' /proc/$napper/status
+	perf record -q --overhead -e cpu-clock -p $napper "$@" -o - \
+		-- sh -c "kill -CONT $napper; exec sleep 600" >perf.data 2>said
+	costs
+	sum kernel 'context switch' 4
+}
+
+case_event_that_perf_opens_for_itself_is_charged_too() {
+	setup
+	alone=$(switches_charged --no-bpf-event)
+	holds "$alone >= 400"
+	holds "$(switches_charged --switch-output-event syscalls:sys_enter_sync) > 1.5 * $alone"
+}
+
 case_bad_requests_are_refused_with_the_cause() {
 	setup
 	refuses 'not a number of milliseconds' perf record --overhead-interval=0 true

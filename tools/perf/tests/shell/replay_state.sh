@@ -180,7 +180,7 @@ case_kernel_and_module_maps_have_the_form_that_stock_perf_writes() {
 	at_end 'rmmod busy_b'
 	for options in '' -B -z --buildid-mmap; do
 		for perf in perf perf-stock; do
-			$perf record -q -a -e cpu-clock $options -- \
+			$perf record -q -a -e cpu-clock --no-buildid-mmap $options -- \
 				sh -c "insmod $PERF_TEST_MODULES/busy_p.ko; rmmod busy_p"
 			perf-stock script --show-mmap-events |
 				sed -En 's/.*(PERF_RECORD_MMAP2?) -1\/0: .* (\[.*)/\1 \2/p' \
@@ -205,7 +205,7 @@ case_build_ids_of_an_old_process_are_those_of_stock_perf() {
 	at_end "kill $!"
 	sleep 0.5
 	for perf in perf perf-stock; do
-		$perf --buildid-dir "$HOME/$perf" record -q -e cpu-clock:u -p \
+		$perf --buildid-dir "$HOME/$perf" record -q --no-buildid-mmap -e cpu-clock:u -p \
 			"$!,$(pidof crowd | tr ' ' ,)" sleep 0.5
 		perf buildid-list | sort >$perf.ids
 	done
@@ -241,7 +241,7 @@ case_side_band_thread_is_woken_at_exit() {
 	set -- /sys/kernel/tracing/events/syscalls/sys_exit_*poll
 	call=${1##*/}
 	perf record -q -e "syscalls:$call" -o outer.data -- \
-		perf record -q -B -e dummy -a --switch-output-event syscalls:sys_enter_reboot true
+		perf record -q -B -e cpu-clock -F 1 -a --switch-output-event syscalls:sys_enter_reboot true
 	perf script -i outer.data -F pid,tid,trace | awk -F '[/ ]+' '$(NF - 2) != $(NF - 1)' |
 		tail -n 1 >last
 	has last ' 0x1$'

@@ -86,9 +86,9 @@ static void explain_refusal(struct evsel *evsel)
 	pr_err("The kernel cannot hold %s to a budget: %s.\n", evsel__name(evsel), why);
 }
 
-static int join(struct budget *budget, struct evsel *evsel, int fd)
+static int join(struct budget *budget, struct evsel *evsel, int fd,
+		const struct overhead_estimate *estimate)
 {
-	const struct overhead_estimate *estimate = budget->meter->estimate_of[evsel->core.idx];
 	struct perf_overhead_query query = {
 		.size		= budget->governed ? sizeof(query) : PERF_OVERHEAD_SIZE_VER0,
 		.flags		= PERF_OVERHEAD_SHARE_BUDGET | PERF_OVERHEAD_MAY_PAUSE,
@@ -114,6 +114,23 @@ static int join(struct budget *budget, struct evsel *evsel, int fd)
 	return -1;
 }
 
+/* Only those that count nothing: an event of --switch-output-event must not miss a hit. */
+static int join_side_band(struct budget *budget, struct evlist *side_band)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(side_band, evsel) {
+		for (int i = 0; evsel__is_dummy_event(evsel) && i < evsel__nr_fds(evsel); i++) {
+			int fd = evsel__fd_at(evsel, i);
+
+			if (fd >= 0 && join(budget, evsel, fd, &(struct overhead_estimate){}))
+				return -1;
+		}
+	}
+
+	return 0;
+}
+
 /* Once the meter has been started. It puts all of the meter's events on the budget. */
 int budget__open(struct budget *budget)
 {
@@ -132,12 +149,12 @@ int budget__open(struct budget *budget)
 		for (int i = 0; i < evsel__nr_fds(evsel); i++) {
 			int fd = evsel__fd_at(evsel, i);
 
-			if (fd >= 0 && join(budget, evsel, fd))
+			if (fd >= 0 && join(budget, evsel, fd, meter->estimate_of[evsel->core.idx]))
 				return -1;
 		}
 	}
 
-	return 0;
+	return meter->side_band ? join_side_band(budget, meter->side_band) : 0;
 }
 
 u64 budget__begin_drain(const struct budget *budget)

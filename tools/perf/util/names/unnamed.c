@@ -5,15 +5,18 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
 
 #include "file-note.h"
 #include "unnamed.h"
 #include "util/addr_location.h"
+#include "util/cross-arch/other-machine.h"
 #include "util/evlist.h"
 #include "util/hashmap.h"
 #include "util/map.h"
+#include "util/path.h"
 #include "util/printable.h"
 #include "util/sample.h"
 #include "util/session.h"
@@ -173,6 +176,15 @@ static const struct reason *reason_in_kernel(struct dso *dso, struct machine *ma
 	return dso__is_kmod(dso) ? &module_not_found : &kernel_not_found;
 }
 
+/* Loading passes over a file that has no table of symbols at all, as if it were not there. */
+static bool is_there(struct dso *dso)
+{
+	char path[PATH_MAX];
+
+	return dso__file_to_unwind(dso, path, sizeof(path)) && is_regular_file(path) &&
+	       !access(path, R_OK) && !dso__is_other_arch_file(dso, path);
+}
+
 static const struct reason *reason_in_file(struct dso *dso)
 {
 	int err = *dso__load_errno(dso);
@@ -187,7 +199,7 @@ static const struct reason *reason_in_file(struct dso *dso)
 	if (err == DSO_LOAD_ERRNO__MISMATCHING_BUILDID ||
 	    err == DSO_LOAD_ERRNO__CANNOT_READ_BUILDID)
 		return &other_build;
-	if (dso__binary_type(dso) != DSO_BINARY_TYPE__NOT_FOUND && !err)
+	if (is_there(dso))
 		return &stripped;
 
 	return err == EACCES ? &unreadable : &not_found;

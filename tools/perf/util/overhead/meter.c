@@ -31,12 +31,13 @@ static int open_account(struct evsel *evsel, int fd)
 	return -EINVAL;
 }
 
-static int open_accounts(struct overhead_meter *meter)
+/* Leaves @collected NULL if the kernel keeps no accounts. Returns the number of descriptors. */
+static int open_accounts(struct evlist *evlist, struct kernel_overhead **collected)
 {
 	struct evsel *evsel;
 	int err, nr = 0;
 
-	evlist__for_each_entry(meter->evlist, evsel) {
+	evlist__for_each_entry(evlist, evsel) {
 		for (int i = 0; i < evsel__nr_fds(evsel); i++, nr++) {
 			int fd = evsel__fd_at(evsel, i);
 
@@ -46,9 +47,8 @@ static int open_accounts(struct overhead_meter *meter)
 		}
 	}
 
-	meter->nr_fds = nr;
-	meter->collected = calloc(nr + 1, sizeof(*meter->collected));
-	return meter->collected ? 0 : -ENOMEM;
+	*collected = calloc(nr + 1, sizeof(**collected));
+	return *collected ? nr : -ENOMEM;
 }
 
 static int find_estimates(struct overhead_meter *meter)
@@ -75,6 +75,8 @@ static int find_estimates(struct overhead_meter *meter)
 int overhead_meter__start(struct overhead_meter *meter, struct evlist *evlist,
 			  struct target *target)
 {
+	int nr;
+
 	if (!meter->enabled)
 		return 0;
 
@@ -87,7 +89,22 @@ int overhead_meter__start(struct overhead_meter *meter, struct evlist *evlist,
 		return -1;
 
 	meter->collected_at = clock__ns(CLOCK_MONOTONIC);
-	return open_accounts(meter);
+	nr = open_accounts(evlist, &meter->collected);
+	meter->nr_fds = max(nr, 0);
+	return min(nr, 0);
+}
+
+/*
+ * The kernel splits the cost of a task's context switch among all of its events, and perf
+ * may have one there just to hear of BPF programs. @side_band is open, or NULL.
+ */
+int overhead_meter__add_side_band(struct overhead_meter *meter, struct evlist *side_band)
+{
+	if (!meter->collected || !side_band)
+		return 0;
+
+	meter->side_band = side_band;
+	return min(open_accounts(side_band, &meter->side_band_collected), 0);
 }
 
 static struct perf_overhead_total *own_cost(struct overhead_meter *meter, int type)
@@ -172,12 +189,27 @@ int overhead_meter__announce(struct overhead_meter *meter)
 	return meter->enabled ? emit(meter, &record, NULL) : 0;
 }
 
+/* The recording does not describe side-band events, so its first event stands in for them. */
+static int find_payer(struct overhead_meter *meter, struct evsel **evsel, int fd, __u64 *id)
+{
+	if ((*evsel)->evlist != meter->evlist) {
+		*evsel = evlist__first(meter->evlist);
+		fd = -1;
+		for (int i = 0; fd < 0 && i < evsel__nr_fds(*evsel); i++)
+			fd = evsel__fd_at(*evsel, i);
+	}
+
+	return ioctl(fd, PERF_EVENT_IOC_ID, id);
+}
+
 /* Reads one file descriptor. The first to be read gives all of the records their time. */
 static int collect_fd(struct overhead_meter *meter, struct evsel *evsel, int index,
 		      struct kernel_overhead *collected, u64 *time, u64 *enabled)
 {
+	static const struct overhead_estimate none;
 	struct perf_record_overhead record = { .cpu = evsel__cpu_at(evsel, index) };
-	const struct overhead_estimate *estimate = meter->estimate_of[evsel->core.idx];
+	const struct overhead_estimate *estimate =
+		evsel->evlist == meter->evlist ? meter->estimate_of[evsel->core.idx] : &none;
 	struct perf_overhead_query query = {};
 	int fd = evsel__fd_at(evsel, index);
 	struct kernel_overhead now;
@@ -185,7 +217,7 @@ static int collect_fd(struct overhead_meter *meter, struct evsel *evsel, int ind
 	if (fd < 0)
 		return 0;
 
-	if (kernel_overhead__read(&now, fd, &query) || ioctl(fd, PERF_EVENT_IOC_ID, &record.id)) {
+	if (kernel_overhead__read(&now, fd, &query) || find_payer(meter, &evsel, fd, &record.id)) {
 		pr_err("Cannot read the cost of %s: %m\n", evsel__name(evsel));
 		return -1;
 	}
@@ -278,6 +310,22 @@ static int collect_kernel(struct overhead_meter *meter, u64 *time)
 	return err;
 }
 
+static int collect_side_band(struct overhead_meter *meter, u64 *time)
+{
+	struct kernel_overhead *collected = meter->side_band_collected;
+	struct evsel *evsel;
+	u64 enabled;
+
+	evlist__for_each_entry(meter->side_band, evsel) {
+		for (int i = 0; i < evsel__nr_fds(evsel); i++) {
+			if (collect_fd(meter, evsel, i, collected++, time, &enabled))
+				return -1;
+		}
+	}
+
+	return 0;
+}
+
 /* Adds what has been spent since the last call to the table, and writes it out. */
 int overhead_meter__collect(struct overhead_meter *meter)
 {
@@ -290,6 +338,8 @@ int overhead_meter__collect(struct overhead_meter *meter)
 	/* The series is in the records. Keeping it here too would take ever more memory. */
 	meter->table.nr_steps = 0;
 	if (meter->collected && collect_kernel(meter, &time))
+		return -1;
+	if (meter->side_band_collected && collect_side_band(meter, &time))
 		return -1;
 
 	own_cost(meter, PERF_USER_OVERHEAD_BUDGET)->count = meter->budget_ppm;
@@ -327,5 +377,6 @@ void overhead_meter__exit(struct overhead_meter *meter)
 {
 	zfree(&meter->estimate_of);
 	zfree(&meter->collected);
+	zfree(&meter->side_band_collected);
 	overhead_table__exit(&meter->table);
 }

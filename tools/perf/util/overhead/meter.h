@@ -30,6 +30,9 @@ struct overhead_meter {
 	/* What each file descriptor has given so far; NULL if the kernel keeps no accounts. */
 	struct kernel_overhead *collected;
 	size_t nr_fds;
+	/* The events that perf opens for itself, and what each of their descriptors has given. */
+	struct evlist *side_band;
+	struct kernel_overhead *side_band_collected;
 	u64 profiled, collected_at, helpers;
 	/* Not yet collected. Any thread may add to these. */
 	struct perf_overhead_total own[PERF_USER_OVERHEAD_NR];
@@ -46,6 +49,7 @@ void overhead_meter__configure(struct overhead_meter *meter, struct evlist *evli
 
 int overhead_meter__start(struct overhead_meter *meter, struct evlist *evlist,
 			  struct target *target);
+int overhead_meter__add_side_band(struct overhead_meter *meter, struct evlist *side_band);
 void overhead_meter__started(struct overhead_meter *meter);
 int overhead_meter__announce(struct overhead_meter *meter);
 int overhead_meter__collect(struct overhead_meter *meter);

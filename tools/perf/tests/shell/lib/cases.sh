@@ -102,7 +102,7 @@ files_opened() {
 	local trace=/sys/kernel/tracing
 	need_disposable_kernel
 	need_kernel_option KPROBE_EVENTS
-	echo 'p:perf_test_open do_filp_open path=+0(+0($arg2)):string' >>$trace/kprobe_events
+	echo 'p:perf_test_open do_sys_openat2 path=+0($arg2):ustring' >>$trace/kprobe_events
 	echo 1 >$trace/events/kprobes/perf_test_open/enable
 	echo >$trace/trace
 	"$@" || touch failed
