@@ -11,6 +11,7 @@
 
 #define YAMA		"/proc/sys/kernel/yama/ptrace_scope"
 #define STACK_SIZE	(256 * 1024)
+#define PIPE_READ	"anon_pipe_read"
 
 #if defined(__x86_64__) || defined(__s390x__) || defined(__aarch64__)
 #define WALKS_USER	true
@@ -135,7 +136,7 @@ TEST_F(sleeping, chain_has_the_kernels_frames_then_the_users)
 	EXPECT_EQ(sample->period, 1234);
 	EXPECT_EQ(sample->header.misc, PERF_RECORD_MISC_KERNEL);
 	EXPECT_EQ(sample->chain[1], PERF_CONTEXT_KERNEL);
-	at = find_kernel_frame(sample->chain, 1, "pipe_read");
+	at = find_kernel_frame(sample->chain, 1, PIPE_READ);
 	at = find_kernel_frame(sample->chain, at, "vfs_read");
 	at = find_frame(sample->chain, at, PERF_CONTEXT_USER, PERF_CONTEXT_USER);
 	ASSERT_GT(at, 0);
@@ -336,7 +337,7 @@ static void *come_and_go(void *unused)
 
 TEST_F(sleeping, task_that_wakes_or_exits_gives_a_true_stack_or_none)
 {
-	uint64_t read_end, read_start = kernel_symbol("pipe_read", &read_end);
+	uint64_t read_end, read_start = kernel_symbol(PIPE_READ, &read_end);
 	uint64_t nap_end, nap_start = kernel_symbol("futex_wait", &nap_end);
 	int fd, reads = 0, naps = 0;
 	struct sample *sample;
@@ -465,7 +466,7 @@ TEST_F(sleeping, 32bit_task_is_walked_in_its_own_word_size)
 		dup2(wake_pipe[0], STDIN_FILENO);
 		execl(sibling("caller32"), "caller32", "read under 10 frames", NULL);
 	}
-	while (!sample || find_kernel_frame(sample->chain, 1, "pipe_read") < 0)
+	while (!sample || find_kernel_frame(sample->chain, 1, PIPE_READ) < 0)
 		sample = snapshot(self->everybody, child, 0);
 
 	/* The IP, the ten, and main()'s. */
