@@ -20,14 +20,15 @@ make perf                 build/perf and build/perf-stock, for this machine
 make kernel               build/<ARCH>/vmlinux
 make menuconfig           choose the series' options for the guest kernels
 make series               patches for git am: all in build/series/, and by topic in build/topics/
-make apply LINUX=dir      patch your own 6.12.y tree, all or nothing
+make apply LINUX=dir      patch your own 6.12.y or 7.3.y tree, all or nothing
 make tree                 assemble build/linux, to edit [PATCH=NNNN stops at that patch]
-make refresh PATCH=NNNN   carry the edits in build/linux back [FILES='path ...']
+make refresh PATCH=NNNN   carry the edits in build/linux back [FILES='path ...' BACKPORT=1]
 make clean                delete build/, but not the cache
 
+BASE=6.12|7.3             the release of Linux; 6.12 by default, or that of LINUX=
 ARCH=x86_64|s390|arm64    the guest; x86_64 by default, and s390 too for make test
 DEBUG=1                   a kernel with KASAN, UBSAN, lockdep and kmemleak; x86_64 by default
-LINUX=tree|tarball        the base, instead of Debian's linux-source-6.12
+LINUX=tree|tarball        the base, instead of Debian's linux-source package
 O=dir                     the cache, instead of ~/.cache/perf-series
 endef
 

@@ -39,15 +39,22 @@ static int swap_back(const struct perf_tool *tool, union perf_event *event,
 	return 0;
 }
 
+static struct waits_reader reader;
+
+#ifdef BASE_6_12
 static int swap_sample_back(const struct perf_tool *tool, union perf_event *event,
 			    struct perf_sample *sample, struct evsel *evsel, struct machine *machine)
 {
 	return swap_back(tool, event, sample, machine);
 }
 
-static struct waits_reader reader;
-
 static int read_waits(struct perf_session *from, union perf_event *event)
+#else
+#define swap_sample_back swap_back
+
+static int read_waits(const struct perf_tool *tool, struct perf_session *from,
+		      union perf_event *event)
+#endif
 {
 	return waits_reader__take(&reader, event);
 }

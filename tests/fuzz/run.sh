@@ -22,7 +22,7 @@ build() {
 	mapfile -t flags < <(grep -m 1 '^cmd_' "$objects/util/.session.o.cmd" | tr ' ' '\n' |
 		grep -E '^-(I|D[A-Z_])' | grep -Ev 'NDEBUG|FORTIFY')
 	# Were perf to notice ASan, it would lay its structs out differently from the other objects.
-	flags+=('-D__has_feature(x)=0' -include "$objects/PERF-VERSION-FILE")
+	flags+=('-D__has_feature(x)=0' -include "$objects/PERF-VERSION-FILE" "-DBASE_${BASE/./_}")
 	for name in "${sources[@]/#/$tree/tools/perf/util/}" "$top/tests/fuzz/perf-data"; do
 		CCACHE_DIR=${CCACHE_DIR:-$shared/ccache} ccache "${cc[@]}" -fsanitize=fuzzer-no-link "${flags[@]}" \
 			-c "$name.c" -o "$tmp/${name//\//-}.o"
