@@ -82,6 +82,7 @@ heading 'weights under a budget' profile truth
 perf record -q -B -o perf.data -e cpu-clock -F 20000 -g --max-overhead=1 work spin mixed 600000 >/dev/null
 row 'cpu-clock: sum of periods (ms)' "$(calc "$(periods) / 1e6")" "$(calc "$(profiled) / 1e6")" 0.97 1.03
 row 'cpu-clock: shallow stacks (%)' "$(shallow)" 75 0.96 1.04
-perf record -q -B -o perf.data -e raw_syscalls:sys_enter -g --max-overhead=5 work call mixed 4000 >/dev/null
-row 'tracepoint: sum of periods' "$(periods)" 4000000 0.97 1.03
+# The probe is on for only a few spans each second, and the estimates need hundreds of them.
+perf record -q -B -o perf.data -e raw_syscalls:sys_enter -g --max-overhead=5 work call mixed 100000 >/dev/null
+row 'tracepoint: sum of periods (thousands)' "$(calc "$(periods) / 1e3")" 100000 0.97 1.03
 row 'tracepoint: shallow stacks (%)' "$(shallow)" 75 0.96 1.04

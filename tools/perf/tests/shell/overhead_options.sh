@@ -123,8 +123,9 @@ switches_charged() {
 	sh -c 'kill -STOP $$; exec perf test -w known naps 200' &
 	napper=$!
 	wait_for grep -q '^State:.T' /proc/$napper/status
+	# When the target is gone, perf ends the command and then itself with SIGTERM.
 	perf record -q --overhead -e cpu-clock -p $napper "$@" -o - \
-		-- sh -c "kill -CONT $napper; exec sleep 600" >perf.data 2>said
+		-- sh -c "kill -CONT $napper; exec sleep 600" >perf.data 2>said || [ $? = 143 ]
 	costs
 	sum kernel 'context switch' 4
 }
