@@ -27,6 +27,7 @@ need_installed_perf
 
 # The system's Python, which outlives a virtual environment. libbpf is the one in the tree.
 # Loading libLLVM would take longer than all the rest of perf record's start.
+# shellcheck disable=SC2191
 usual_make() {
 	local options=(NO_{LIBLLVM,SHELLCHECK,RUST,BABELTRACE2}=1 LIBPERL=1
 		PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config)

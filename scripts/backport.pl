@@ -5,7 +5,9 @@
 #
 # backport.pl join TOP BASE FOLDER [FROM]    writes that base's patches and letters to FOLDER. From
 #                                            the patch FROM on, an outdated backport is no error.
-# backport.pl split TOP BASE PATCH [ALONE]   carries such a patch back. With ALONE, patches/ stays.
+# backport.pl split TOP BASE PATCH LINUX [ALONE]
+#                                            carries such a patch back, which is for the tree LINUX.
+#                                            With ALONE, patches/ stays as it is.
 use strict;
 use warnings;
 use Digest::SHA qw(sha1_hex);
@@ -131,8 +133,15 @@ sub share {
 	$new->{Adds} = [sort(except($whole->{Adds}, $old->{Adds}), @{$old->{Omits}})];
 }
 
+# Only its line number tells such a hunk where to go, and that is another base's.
+sub fits_twice {
+	my ($text, $hunk) = @_;
+	my $lines = join '', $hunk =~ /^[- ](.*\n)/mg;
+	return index($text, $lines) != rindex($text, $lines);
+}
+
 sub split_patch {
-	my ($path, $alone) = @_;
+	my ($path, $linux, $alone) = @_;
 	my $name = basename($path);
 	my ($whole, $new, $old) = map { read_patch($_) } $path, "$shared/$name", "$backport/$name";
 
@@ -145,7 +154,8 @@ sub split_patch {
 	$own{Adds} = [except($whole->{Adds}, $new->{Adds})];
 	$own{Omits} = [except($new->{Adds}, $whole->{Adds})];
 	for my $file (sort keys %{$new->{hunks}}) {
-		my %wanted = map { without_numbers($_) => 1 } @{$whole->{hunks}{$file}};
+		my $text = slurp("$linux/$file");
+		my %wanted = map { without_numbers($_) => !fits_twice($text, $_) } @{$whole->{hunks}{$file}};
 		my (%replaced, %kept);
 
 		for my $hunk (grep { !$wanted{without_numbers($_)} } @{$new->{hunks}{$file}}) {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2034
+# shellcheck shell=bash disable=SC2034,SC2154
 # The releases of Linux that carry the series, and which of them a command means.
 
 # patches/ is written for the first. Each of the others has a folder in backport/.

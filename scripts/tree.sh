@@ -235,7 +235,7 @@ write_patch() {
 	} >"$tmp/patch"
 	if has_backport; then
 		diff_of_added "$2" | cat "$tmp/patch" - >"$1"
-		"$top/scripts/backport.pl" split "$top" "$BASE" "$1" "${BACKPORT:-}"
+		"$top/scripts/backport.pl" split "$top" "$BASE" "$1" "$base" "${BACKPORT:-}"
 	elif ! diff -q -I '^@@ ' "$1" "$tmp/patch" >/dev/null; then
 		cp "$tmp/patch" "$1"
 		say "Wrote ${1#"$top"/}"
