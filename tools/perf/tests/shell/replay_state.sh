@@ -238,7 +238,8 @@ case_side_band_thread_is_woken_at_exit() {
 	set -- /sys/kernel/tracing/events/syscalls/sys_exit_*poll
 	call=${1##*/}
 	perf record -q -e "syscalls:$call" -o outer.data -- \
-		perf record -q -B -e cpu-clock -F 1 -a --switch-output-event syscalls:sys_enter_reboot true
+		perf record -q -B -e cpu-clock -F 1 -a \
+		--switch-output-event syscalls:sys_enter_reboot true
 	perf script -i outer.data -F pid,tid,trace | awk -F '[/ ]+' '$(NF - 2) != $(NF - 1)' |
 		tail -n 1 >last
 	has last ' 0x1$'

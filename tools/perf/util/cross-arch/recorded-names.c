@@ -22,9 +22,10 @@ bool evlist__is_recorded(struct evlist *evlist)
 /* The mappings are strings of the form "type:name", one after the other. */
 const char *evlist__recorded_pmu(struct evlist *evlist, u32 type)
 {
-	char *pos = evlist__is_recorded(evlist) ? evlist__env(evlist)->pmu_mappings : NULL;
+	struct perf_env *env = evlist__is_recorded(evlist) ? evlist__env(evlist) : NULL;
+	char *pos = env ? env->pmu_mappings : NULL;
 
-	for (int i = 0; pos && i < evlist__env(evlist)->nr_pmu_mappings; i++, pos += strlen(pos) + 1) {
+	for (int i = 0; pos && i < env->nr_pmu_mappings; i++, pos += strlen(pos) + 1) {
 		if (strtoul(pos, &pos, 10) == type)
 			return pos + 1;
 	}

@@ -102,10 +102,14 @@ void flight_recorder__end_head(struct flight_recorder *flight)
 bool flight_recorder__leg_is_over(const struct flight_recorder *flight)
 {
 	const struct flight_leg *leg = &flight->newer;
+	const struct perf_evlist *rings;
 
-	return flight->holds &&
-	       leg->records.len - leg->head_size >
-	       max(leg->head_size, evlist__core(flight->evlist)->mmap_len * evlist__core(flight->evlist)->nr_mmaps);
+	if (!flight->holds)
+		return false;
+
+	rings = evlist__core(flight->evlist);
+	return leg->records.len - leg->head_size >
+	       max(leg->head_size, rings->mmap_len * rings->nr_mmaps);
 }
 
 /* Takes @head. */
