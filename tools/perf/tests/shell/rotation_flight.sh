@@ -104,7 +104,8 @@ case_wall_clock_adds_up_in_each_dump() {
 case_end_that_comes_while_perf_writes_still_gives_the_dump() {
 	setup
 	need_kernel_option PERF_EVENTS_OVERHEAD
-	record -q --overwrite --overhead-interval=1 -o - -- bash -c 'spin_for late 4; touch over' | {
+	record -q --overwrite --overhead-interval=1 -o - \
+		-- bash -c 'spin_for late 4; touch over' | {
 		wait_for test -e over
 		sleep 1
 		cat >perf.data

@@ -149,20 +149,20 @@ case_kernel_lock_leads_to_its_holder() {
 	insmod "$PERF_TEST_MODULES/stuck.ko"
 	at_end 'rmmod stuck'
 	takes has-mutex mutex
-	takes mutex mutex
+	takes wants-mutex mutex
 	takes has-rwsem write
 	takes reader read
 	takes writer write
 	snapshot -a
-	waits mutex '^a kernel mutex$' has-mutex
+	waits wants-mutex '^a kernel mutex$' has-mutex
 	waits reader '^a kernel rwsem$' has-rwsem
 	waits writer '^a kernel rwsem$' has-rwsem
 	waits has-mutex '^file '
 	equal "$(deadlocked)" ''
 
 	# The holder is followed out of the target.
-	snapshot -p "$(field mutex pid)"
-	waits mutex '^a kernel mutex$' has-mutex
+	snapshot -p "$(field wants-mutex pid)"
+	waits wants-mutex '^a kernel mutex$' has-mutex
 
 	# The rwsem goes to the reader, and does not record all readers.
 	snapshot -a
