@@ -3,6 +3,9 @@
  * PERF_EVENT_IOC_OVERHEAD: who is charged for what. How close the times
  * are to the truth depends on the machine, and is not tested here.
  */
+#include <poll.h>
+#include <sys/resource.h>
+
 #include "overhead.h"
 
 FIXTURE(overhead) {
@@ -94,6 +97,48 @@ TEST_F(overhead, forks_and_exits_are_charged)
 	EXPECT_EQ(COUNT(fd, LIFECYCLE), 10);
 	EXPECT_GT(NS(fd, LIFECYCLE), 0);
 	EXPECT_EQ(COUNT(alone, LIFECYCLE), 0);
+}
+
+static void fork_and_leave_an_orphan(int times)
+{
+	for (int i = 0; i <= times; i++) {
+		pid_t child = fork();
+
+		if (!child) {
+			usleep(i < times ? 2000 : 100000);
+			_exit(0);
+		}
+		if (i < times)
+			exit_code(child);
+	}
+	_exit(0);
+}
+
+/* The switch to the reader and back would be a cost that no hook sees. */
+TEST_F(overhead, only_the_last_exit_wakes_the_reader)
+{
+	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
+	struct pollfd reader = { .events = POLLIN };
+	struct rusage before, after;
+	pid_t target = fork();
+
+	if (!target) {
+		raise(SIGSTOP);
+		fork_and_leave_an_orphan(40);
+	}
+	ASSERT_EQ(waitpid(target, NULL, WUNTRACED), target);
+
+	attr.inherit = 1;
+	reader.fd = open_event(&attr, target, 0);
+	ring_map(&self->ring, reader.fd, 1);
+	kill(target, SIGCONT);
+
+	getrusage(RUSAGE_SELF, &before);
+	ASSERT_EQ(poll(&reader, 1, 60000), 1);
+	getrusage(RUSAGE_SELF, &after);
+	EXPECT_EQ(reader.revents, POLLHUP);
+	EXPECT_LT(after.ru_nvcsw - before.ru_nvcsw, 10);
+	EXPECT_EQ(exit_code(target), 0);
 }
 
 TEST_F(overhead, hits_that_overflow_nothing_are_counted_and_ticks_are_charged)
