@@ -245,9 +245,12 @@ int perf_budget_check(struct perf_event *event, const struct perf_overhead_query
 	if (!(event->pmu->capabilities & PERF_PMU_CAP_BUDGET))
 		return -EOPNOTSUPP;
 
-	/* Hardware that reloads a fixed period by itself would go on with the old one. */
+	/*
+	 * Hardware that reloads a fixed period by itself would go on with the
+	 * old one. Intel's automatic counter reload is asked for in config2.
+	 */
 	if (!attr->freq && !is_software_event(event) &&
-	    (attr->precise_ip || attr->sample_period == 1))
+	    (attr->precise_ip || attr->sample_period == 1 || attr->config2))
 		return -EOPNOTSUPP;
 
 	return has_aux(event) || attr->sigtrap ? -EOPNOTSUPP : 0;

@@ -331,9 +331,11 @@ static int perf_pause_start(struct perf_budget *budget)
 	return 0;
 }
 
-/* The budget has no events left, so there are no more hits. */
+/* The budget has no events left. */
 void perf_pause_stop(struct perf_pause *pause)
 {
+	/* A hit that found the last of them may still be on its way to perf_pause_kick(). */
+	synchronize_rcu();
 	irq_work_sync(&pause->wake);
 	kthread_stop(pause->thread);
 	free_percpu(pause->cpus);
