@@ -169,6 +169,17 @@ case_rings_are_drained_during_the_replay() {
 	lacks later MMAP2
 }
 
+case_configuration_can_ask_for_build_ids_in_mappings() {
+	setup
+	perf record -q -e cpu-clock true
+	perf evlist -v >default
+	lacks default 'build_id: 1'
+	perf config record.build-id=mmap
+	perf record -q -e cpu-clock true
+	perf evlist -v >configured
+	has configured 'build_id: 1'
+}
+
 case_kernel_and_module_maps_have_the_form_that_stock_perf_writes() {
 	setup
 	need_stock_perf

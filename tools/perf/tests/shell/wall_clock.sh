@@ -147,4 +147,20 @@ case_budget_stretches_snapshots_and_keeps_their_weight() {
 	done
 }
 
+# Where -u is a filter on samples, which those of a snapshot would pass by, it is refused.
+case_uid_does_not_record_other_users() {
+	setup
+	as_nobody none sleep 1000 &
+	at_end "kill $!"
+	wait_for grep -q '(sleep) S' "/proc/$!/stat"
+	for option in --wall-clock '--sleeping-stacks -e cpu-clock'; do
+		# shellcheck disable=SC2086
+		if perf record -q -B $option -u 65534 usleep 200000 2>said; then
+			equal "$(perf script -G -F comm | sort -u | xargs)" sleep
+		else
+			has said '^-u cannot filter'
+		fi
+	done
+}
+
 run_cases
