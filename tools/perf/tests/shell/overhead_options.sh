@@ -233,6 +233,15 @@ case_setting_stands_in_for_the_option() {
 	has costs '^time,'
 }
 
+# Each exec in the workload would pay for more variables, and no hook would see that.
+case_workload_gets_the_users_variables_and_none_of_perfs() {
+	unset PERF_BUILDID_DIR DEBUGINFOD_URLS
+	export PREFIX=/opt/mine
+	env | grep -Ev '^(_|PATH)=' | sort >given
+	perf record -q -B -e cpu-clock env | grep -Ev '^(_|PATH)=' | sort >got
+	diff given got
+}
+
 case_top_shows_its_cost() {
 	setup
 	top_until 'PerfTop.* cost: [0-9.]+%$'
