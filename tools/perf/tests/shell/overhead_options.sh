@@ -208,6 +208,16 @@ case_cost_without_an_estimate_is_named_as_left_out() {
 	has table 'event entry \(estimated\) +1 +not known'
 }
 
+case_slow_path_of_other_system_calls_is_named_as_left_out() {
+	setup
+	perf record -q --overhead -e cpu-clock true
+	costs
+	lacks costs 'left out.*system calls'
+	perf record -q --overhead -e syscalls:sys_enter_getppid true
+	costs
+	has costs '^# left out : .*system calls that are not recorded$'
+}
+
 case_throttling_is_told_with_its_share_and_the_setting() {
 	setup
 	# The rate can be set only while the kernel may lower it too.

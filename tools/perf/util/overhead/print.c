@@ -257,6 +257,20 @@ static void print_left_out(const struct overhead_table *table, const char *quote
 	fprintf(fp, "%1$scache misses that profiling causes%1$s", quote);
 }
 
+/* One such tracepoint puts every system call of every task on the slow path. */
+static void print_slow_path(struct evlist *evlist, const char *quote, FILE *fp)
+{
+	struct evsel *evsel;
+
+	evlist__for_each_entry(evlist, evsel) {
+		if (strstr(evsel__name(evsel), "syscalls:")) {
+			fprintf(fp, ", %1$sslowing the system calls that are not recorded%1$s",
+				quote);
+			return;
+		}
+	}
+}
+
 /* Hits that were dropped early have a figure of their own. */
 static u64 skipped_hit_ns(const struct kernel_overhead *costs)
 {
@@ -295,6 +309,7 @@ static void overhead_table__fprintf(const struct overhead_table *table, struct e
 
 	fputs("# left out : ", fp);
 	print_left_out(table, "", fp);
+	print_slow_path(evlist, "", fp);
 	fputc('\n', fp);
 	if (table->has_kernel && !overhead_table__user(table, PROFILED).ns)
 		fputs("# The target did not run, so the shares are of one CPU.\n", fp);
@@ -339,6 +354,7 @@ static void overhead_table__fprintf_json(const struct overhead_table *table, str
 			table->all.of[PERF_OVERHEAD_SPARED].count);
 	fputs("\"left-out\": [", fp);
 	print_left_out(table, "\"", fp);
+	print_slow_path(evlist, "\"", fp);
 	fprintf(fp, "], \"tool-ns\": %llu, \"lines\": [", overhead_table__user(table, CPU).ns);
 	emit_all(&printer, evlist);
 	if (table->nr_steps > 2)
