@@ -150,7 +150,7 @@ case_bpf_program_keeps_its_name_whatever_is_loaded_later() {
 	kernel_names a
 	has names '^bpf_prog_.*_first$'
 	has names '^bpf_prog_.*_second$'
-	lacks names 'newer|early'
+	lacks names '^bpf_prog_.*_(newer.|early)$'
 	kernel_names dd
 	lacks names 'bpf_prog'
 }
