@@ -248,7 +248,7 @@ case_workload_gets_the_users_variables_and_none_of_perfs() {
 	unset PERF_BUILDID_DIR DEBUGINFOD_URLS
 	export PREFIX=/opt/mine
 	env | grep -Ev '^(_|PATH)=' | sort >given
-	perf record -q -B -e cpu-clock env | grep -Ev '^(_|PATH)=' | sort >got
+	perf record -q -B -o perf.data -e cpu-clock env | grep -Ev '^(_|PATH)=' | sort >got
 	diff given got
 }
 
