@@ -150,7 +150,7 @@ case_budget_stretches_snapshots_and_keeps_their_weight() {
 # Where -u is a filter on samples, which those of a snapshot would pass by, it is refused.
 case_uid_does_not_record_other_users() {
 	setup
-	as_nobody none sleep 1000 &
+	setpriv --reuid 65534 --regid 65534 --clear-groups sleep 1000 &
 	at_end "kill $!"
 	wait_for grep -q '(sleep) S' "/proc/$!/stat"
 	for option in --wall-clock '--sleeping-stacks -e cpu-clock'; do
