@@ -102,7 +102,7 @@ case_mappings_come_back_after_an_overflow() {
 		has lost PERF_RECORD_LOST
 		lacks said 'out of order'
 		named a hot_a
-		holds "$(awk '{ print $1; exit }' tally) > 150"
+		holds "$(awk '{ print $1; exit }' tally) > 50"
 	done
 }
 

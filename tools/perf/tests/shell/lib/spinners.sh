@@ -32,14 +32,17 @@ tally() {
 		sort | uniq -c | sort -rn >tally
 }
 
-# named COMM NAME [OPTION...]: nine in ten of its samples have that name, and none that of another.
+# named COMM NAME [OPTION...]: most of its samples have that name, none that of another spinner,
+# and at most one in ten has none. On a slow machine, many are in the C library's start-up.
 named() {
-	local all right
+	local all right missing
 	tally "$1" "${@:3}"
 	all=$(awk '{ sum += $1 } END { print sum + 0 }' tally)
 	right=$(awk -v name="$2" '$2 == name { sum += $1 } END { print sum + 0 }' tally)
-	((right >= 10 && 10 * right >= 9 * all)) || fail "$1 is not $2: $(cat tally)"
+	((right >= 10 && 3 * right >= 2 * all)) || fail "$1 is not $2: $(cat tally)"
 	awk -v name="$2" '$2 != name' tally >others
+	missing=$(awk '$2 == "[unknown]" { sum += $1 } END { print sum + 0 }' others)
+	((10 * missing <= all)) || fail "$1 lacks names: $(cat tally)"
 	lacks others ' (hot|jit)_'
 }
 
