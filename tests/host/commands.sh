@@ -134,6 +134,8 @@ case_backport_keeps_only_what_differs_and_notices_when_it_is_outdated() {
 	sed -i '/^+.*perf_event_state_revoked/I s/$/ /' repo/patches/0910-*.patch
 	refuses 'replaces a hunk that has changed in patches/: kernel/events/core.c' make -C repo tree
 	make -C repo tree PATCH=0910
+	# The changed hunk fits, so mending it means taking out what this base lacks.
+	sed -i '/PERF_EVENT_STATE_REVOKED/,+2d' repo/build/linux/kernel/events/core.c
 	make -C repo refresh PATCH=0910 BACKPORT=1
 	make -C repo tree
 	cmp {repo/build,"$cache/series"}/linux/kernel/events/core.c

@@ -171,7 +171,8 @@ case_warning_and_summary_agree_and_advise_on_what_was_given() {
 	total=$(sed -n 's/.*Overhead .* ms, \([0-9.]*%\) of.*/\1/p' said)
 	later=$(sed -n 's/.*After start-up.* ms, \([0-9.]*%\).*/\1/p' said)
 	has said "^Profiling cost $total of"
-	has said "start-up, that is $later"
+	# If compressing outlasts the workload by far, the summary gives a share of one CPU instead.
+	has said "start-up, that is $later|target ran for only"
 	perf report --stdio -g none --max-stack 1 2>said >/dev/null
 	has said "^Profiling cost $total of"
 }
