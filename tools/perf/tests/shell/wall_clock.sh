@@ -155,7 +155,7 @@ case_uid_does_not_record_other_users() {
 	wait_for grep -q '(sleep) S' "/proc/$!/stat"
 	for option in --wall-clock '--sleeping-stacks -e cpu-clock'; do
 		# shellcheck disable=SC2086
-		if perf record -q -B $option -u 65534 usleep 200000 2>said; then
+		if perf record -B $option -u 65534 usleep 200000 2>said; then
 			equal "$(perf script -G -F comm | sort -u | xargs)" sleep
 		else
 			has said '^-u cannot filter'
