@@ -55,10 +55,11 @@ flavour=series
 [ "${STOCK:-0}" != 1 ] || flavour=stock
 kernel=$cache/$flavour/kernel-$variant
 
-# Kbuild and perf's makefiles give these names meanings of their own.
+# Kbuild and perf's makefiles give these names meanings of their own. Without CCACHE_DEPEND,
+# ccache would preprocess every file that it has not seen, and then the compiler would again.
 sub_make() {
 	env -u MAKEFLAGS -u MAKELEVEL -u MFLAGS -u O -u ARCH -u DEBUG -u PREFIX \
-		CCACHE_DIR="${CCACHE_DIR:-$shared/ccache}" CCACHE_NOHASHDIR=1 \
+		CCACHE_DIR="${CCACHE_DIR:-$shared/ccache}" CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1 \
 		KBUILD_BUILD_USER=perf KBUILD_BUILD_HOST=series make -kj"$(nproc)" --no-print-directory "$@"
 }
 
