@@ -3,8 +3,8 @@
  * spinner HOW MS [NAME]: uses MS of CPU time in one function, which is somewhere that
  * a profiler may fail to name. It prints a line when it starts to.
  *
- * It is built several times, with the same code at the same addresses and another
- * VARIANT in the names, so a profiler that reads the wrong file finds a wrong name.
+ * It is built several times, with the same code at the same place in the file and
+ * another VARIANT in the names, so a profiler that reads the wrong file finds a wrong name.
  */
 #define _GNU_SOURCE
 #include <elf.h>
