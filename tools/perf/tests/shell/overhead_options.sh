@@ -171,10 +171,16 @@ case_warning_and_summary_agree_and_advise_on_what_was_given() {
 	total=$(sed -n 's/.*Overhead .* ms, \([0-9.]*%\) of.*/\1/p' said)
 	later=$(sed -n 's/.*After start-up.* ms, \([0-9.]*%\).*/\1/p' said)
 	has said "^Profiling cost $total of"
-	# If compressing outlasts the workload by far, the summary gives a share of one CPU instead.
-	has said "start-up, that is $later|target ran for only"
+	has said "start-up, that is ([0-9.]+% \\()?$later"
 	perf report --stdio -g none --max-stack 1 2>said >/dev/null
 	has said "^Profiling cost $total of"
+}
+
+case_warning_and_summary_agree_on_a_target_that_hardly_ran() {
+	setup
+	perf record --max-overhead=0.001 -e cpu-clock sleep 6 2>said
+	later=$(sed -n 's/.*target ran for only.* ms, \([0-9.]*% of one CPU\).*/\1/p' said)
+	has said "start-up, that is [0-9.]+% \\($later\\)"
 }
 
 case_idle_target_gets_a_share_of_one_cpu() {
@@ -214,7 +220,8 @@ case_slow_path_of_other_system_calls_is_named_as_left_out() {
 	perf record -q --overhead -e cpu-clock true
 	costs
 	lacks costs 'left out.*system calls'
-	perf record -q --overhead -e syscalls:sys_enter_getppid true
+	perf record --overhead -e syscalls:sys_enter_getppid true 2>said
+	has said 'Left out of the overhead: .*system calls that are not recorded'
 	costs
 	has costs '^# left out : .*system calls that are not recorded$'
 }

@@ -255,20 +255,8 @@ static void print_left_out(const struct overhead_table *table, const char *quote
 			fprintf(fp, "%s%.*s%s, ", quote, (int)strcspn(name, "(") - 1, name, quote);
 	}
 	fprintf(fp, "%1$scache misses that profiling causes%1$s", quote);
-}
-
-/* One such tracepoint puts every system call of every task on the slow path. */
-static void print_slow_path(struct evlist *evlist, const char *quote, FILE *fp)
-{
-	struct evsel *evsel;
-
-	evlist__for_each_entry(evlist, evsel) {
-		if (strstr(evsel__name(evsel), "syscalls:")) {
-			fprintf(fp, ", %1$sslowing the system calls that are not recorded%1$s",
-				quote);
-			return;
-		}
-	}
+	if (table->slows_system_calls)
+		fprintf(fp, ", %1$sslowing the system calls that are not recorded%1$s", quote);
 }
 
 /* Hits that were dropped early have a figure of their own. */
@@ -309,7 +297,6 @@ static void overhead_table__fprintf(const struct overhead_table *table, struct e
 
 	fputs("# left out : ", fp);
 	print_left_out(table, "", fp);
-	print_slow_path(evlist, "", fp);
 	fputc('\n', fp);
 	if (table->has_kernel && !overhead_table__user(table, PROFILED).ns)
 		fputs("# The target did not run, so the shares are of one CPU.\n", fp);
@@ -354,7 +341,6 @@ static void overhead_table__fprintf_json(const struct overhead_table *table, str
 			table->all.of[PERF_OVERHEAD_SPARED].count);
 	fputs("\"left-out\": [", fp);
 	print_left_out(table, "\"", fp);
-	print_slow_path(evlist, "\"", fp);
 	fprintf(fp, "], \"tool-ns\": %llu, \"lines\": [", overhead_table__user(table, CPU).ns);
 	emit_all(&printer, evlist);
 	if (table->nr_steps > 2)
@@ -389,13 +375,13 @@ void overhead_table__fprintf_summary(const struct overhead_table *table, FILE *f
 		return;
 	}
 
-	if (overhead_table__left_out(table)) {
+	if (overhead_table__left_out(table) || table->slows_system_calls) {
 		fputs("[ perf record: Left out of the overhead: ", fp);
 		print_left_out(table, "", fp);
 		fputs(" ]\n", fp);
 	}
 
-	if (profiled < OVERHEAD_LEAST_CPUS * elapsed)
+	if (overhead_table__target_was_idle(table))
 		fprintf(fp,
 			"[ perf record: The target ran for only %.3f ms. After start-up, profiling took %.3f ms, %.2f%% of one CPU ]\n",
 			ms(profiled), ms(later), 100.0 * later / elapsed);

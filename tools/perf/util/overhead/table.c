@@ -108,6 +108,13 @@ u32 overhead_table__left_out(const struct overhead_table *table)
 	return types & OVERHEAD_ESTIMATED;
 }
 
+/* A share of so little time says little, so messages then give the share of one CPU. */
+bool overhead_table__target_was_idle(const struct overhead_table *table)
+{
+	return overhead_table__user(table, PROFILED).ns <
+	       OVERHEAD_LEAST_CPUS * overhead_table__user(table, ELAPSED).ns;
+}
+
 /* Of the profiled CPU time or, if the target never ran, of one CPU. */
 double overhead_table__percent(const struct overhead_table *table, u64 ns)
 {
@@ -184,6 +191,8 @@ int overhead_table__add(struct overhead_table *table, const struct perf_record_o
 
 	step->kernel += record->ns;
 	add_to(&table->all.of[record->type], record);
+	if (evsel && strstr(evsel__name(evsel), "syscalls:"))
+		table->slows_system_calls = true;
 	if (evsel && add_to_row(&table->events, &table->nr_events, evsel->core.idx, record))
 		return -ENOMEM;
 

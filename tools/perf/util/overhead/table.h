@@ -57,6 +57,8 @@ struct overhead_step {
 struct overhead_table {
 	/* If not, the kernel kept no accounts, and only perf's own costs are known. */
 	bool has_kernel;
+	/* A tracepoint on one system call puts all calls of all tasks on the slow path. */
+	bool slows_system_calls;
 	struct kernel_overhead all;
 	/* By the index of the event, and by the number of the CPU. Spare rows are zero. */
 	struct kernel_overhead *events, *cpus;
@@ -76,6 +78,7 @@ u64 kernel_overhead__ns(const struct kernel_overhead *costs);
 u64 overhead_table__ns(const struct overhead_table *table);
 u64 overhead_table__ns_after_start(const struct overhead_table *table);
 u32 overhead_table__left_out(const struct overhead_table *table);
+bool overhead_table__target_was_idle(const struct overhead_table *table);
 double overhead_table__percent(const struct overhead_table *table, u64 ns);
 double overhead_table__rate_divisor(const struct overhead_table *table);
 

@@ -203,18 +203,23 @@ void overhead_table__warn(const struct overhead_table *table, struct evlist *evl
 	u64 later = overhead_table__ns_after_start(table);
 	double budget = budget_percent(table);
 	bool over = budget && 100 * later > BUDGET_SLACK * budget * base;
-	char headline[192];
+	char headline[256], of_one_cpu[64] = "";
 
 	if (!table->has_kernel || !base || evlist__empty(evlist))
 		return;
 	if (budget ? !over : 100 * later <= WARN_PERCENT * base)
 		return;
 
+	if (overhead_table__user(table, PROFILED).ns && overhead_table__target_was_idle(table))
+		scnprintf(of_one_cpu, sizeof(of_one_cpu), " (%.2f%% of one CPU)",
+			  100.0 * later / overhead_table__user(table, ELAPSED).ns);
+
 	scnprintf(headline, sizeof(headline),
-		  "Profiling cost %.2f%% of %s.\nWithout perf's start-up, that is %.2f%%%s.",
+		  "Profiling cost %.2f%% of %s.\nWithout perf's start-up, that is %.2f%%%s%s.",
 		  overhead_table__percent(table, overhead_table__ns(table)),
 		  overhead_table__user(table, PROFILED).ns ? "the profiled CPU time" : "one CPU",
-		  overhead_table__percent(table, later), over ? ", which is over the budget" : "");
+		  overhead_table__percent(table, later), of_one_cpu,
+		  over ? ", which is over the budget" : "");
 	warn_with_cause(table, evlist, headline, "");
 }
 
