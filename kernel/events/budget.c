@@ -258,7 +258,7 @@ int perf_budget_check(struct perf_event *event, const struct perf_overhead_query
 
 static struct perf_budget *perf_budget_alloc(u32 ppm)
 {
-	struct perf_budget *budget __free(kfree) = kzalloc(sizeof(*budget), GFP_KERNEL_ACCOUNT);
+	struct perf_budget *budget __free(kfree) = kzalloc_obj(*budget, GFP_KERNEL_ACCOUNT);
 	int cpu;
 
 	if (!budget)

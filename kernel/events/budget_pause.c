@@ -309,7 +309,7 @@ void perf_pause_kick(struct perf_pause *pause)
 
 static int perf_pause_start(struct perf_budget *budget)
 {
-	struct perf_pause *pause __free(kfree) = kzalloc(sizeof(*pause), GFP_KERNEL_ACCOUNT);
+	struct perf_pause *pause __free(kfree) = kzalloc_obj(*pause, GFP_KERNEL_ACCOUNT);
 
 	if (!pause)
 		return -ENOMEM;
@@ -359,7 +359,7 @@ static struct perf_pause_probe *perf_pause_get_probe(struct perf_pause *pause,
 			return probe;
 	}
 
-	probe = kzalloc(sizeof(*probe), GFP_KERNEL_ACCOUNT);
+	probe = kzalloc_obj(*probe, GFP_KERNEL_ACCOUNT);
 	if (!probe)
 		return NULL;
 

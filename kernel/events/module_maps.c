@@ -104,7 +104,7 @@ static int perf_module_add_map(struct module *mod, const struct perf_module_layo
 	if (!range.size)
 		return 0;
 
-	map = kmalloc(sizeof(*map), GFP_KERNEL);
+	map = kmalloc_obj(*map);
 	if (!map)
 		return -ENOMEM;
 

@@ -26,7 +26,7 @@ static int perf_overhead_enable(struct perf_event *event)
 	if (event->overhead)
 		return 0;
 
-	overhead = kzalloc(sizeof(*overhead), GFP_KERNEL_ACCOUNT);
+	overhead = kzalloc_obj(*overhead, GFP_KERNEL_ACCOUNT);
 	if (!overhead)
 		return -ENOMEM;
 	overhead->event = event;

@@ -176,7 +176,7 @@ int perf_replay_ioctl(struct perf_event *event, struct perf_replay __user *uarg)
 		return err;
 
 	room = min(arg.buf_size, PERF_REPLAY_BATCH_MAX);
-	call = kvmalloc(sizeof(*call), GFP_KERNEL);
+	call = kvmalloc_obj(*call);
 	buf = kvmalloc(room, GFP_KERNEL);
 	if (!call || !buf)
 		return -ENOMEM;

@@ -8,7 +8,7 @@ TEST(deferred_walk_is_charged_to_the_event_that_receives_it)
 {
 	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
 	struct perf_event_header *record;
-	int receiver, sampler;
+	int receiver, sampler, err;
 	uint64_t walks = 0;
 	struct ring ring;
 
@@ -17,7 +17,8 @@ TEST(deferred_walk_is_charged_to_the_event_that_receives_it)
 
 	attr.defer_output = 1;
 	receiver = open_event(&attr, 0, -1);
-	if (ask(receiver, .flags = PERF_OVERHEAD_ENABLE) == ENOTTY)
+	err = ask(receiver, .flags = PERF_OVERHEAD_ENABLE);
+	if (err == ENOTTY)
 		SKIP(return, "needs CONFIG_PERF_EVENTS_OVERHEAD");
 	ring_map(&ring, receiver, 64);
 
