@@ -321,11 +321,14 @@ check_i386() {
 		{64BIT,KALLSYMS,KPROBES,FTRACE}=n {SMP,MODULES}=y
 }
 
+# Linux 7.3 needs a newer one than Debian 12's default.
 check_clang() {
-	need clang
+	local compiler=clang-19
+	[ "$BASE" != 6.12 ] || compiler=clang
+	need $compiler
 	use_arch x86_64
 	objects+=-clang
-	compiler=clang step "Kernel with clang" kernel_with '' CC_IS_CLANG=y
+	step "Kernel with clang" kernel_with '' CC_IS_CLANG=y
 }
 
 libelf_alone() {
