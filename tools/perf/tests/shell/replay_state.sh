@@ -38,7 +38,7 @@ compare() {
 	state replayed.data >replayed
 	state walked.data >walked
 	# The walk has no room for the longest path.
-	diff -I '//toolong$' -I 'xxx$' walked replayed
+	diff <(sed '/toolong$/d' walked) <(sed '/xxx$/d' replayed)
 }
 
 case_odd_tasks_and_names_match_proc() {
