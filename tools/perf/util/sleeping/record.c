@@ -140,7 +140,7 @@ void sleeping_stacks__limit_fields(struct evsel *evsel, struct record_opts *opts
 
 	/* A workload's events are enabled by its exec, of which the list does not hear. */
 	if (target__none(&opts->target) && !opts->target.initial_delay)
-		evsel->evlist->enabled = true;
+		evlist__set_enabled(evsel->evlist, true);
 }
 
 int sleeping_stacks__configure(struct sleeping_stacks *stacks, struct evlist *evlist,
@@ -321,7 +321,7 @@ int sleeping_stacks__poll(struct sleeping_stacks *stacks, struct evlist *evlist,
 
 	if (stacks->period.interval_ms)
 		snapshot.intervals = intervals_due(stacks, occasion, budget);
-	take = evlist->enabled && (snapshot.intervals || file_needs_one(stacks, occasion));
+	take = evlist__enabled(evlist) && (snapshot.intervals || file_needs_one(stacks, occasion));
 	stacks->in_file = occasion == LOOK_IF_DUE && (stacks->in_file || take);
 	stacks->ended = occasion == LOOK_END;
 

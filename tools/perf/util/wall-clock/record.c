@@ -310,7 +310,7 @@ int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
 		return 0;
 
 	now = clock__ns(CLOCK_MONOTONIC);
-	enabled = wall->evsel->evlist->enabled && occasion != LOOK_END;
+	enabled = evlist__enabled(wall->evsel->evlist) && occasion != LOOK_END;
 	settle = occasion != LOOK_IF_DUE || !enabled;
 	if (occasion == LOOK_IF_DUE && enabled == wall->active) {
 		/* A longer gap needs no other weights: the scheduler's figures cover it. */
