@@ -23,6 +23,13 @@ case_each_dump_names_processes_that_have_gone() {
 	done
 }
 
+case_two_kinds_of_ring_draw_no_complaint() {
+	setup
+	record --overwrite -a true 2>said
+	has said 'Captured and wrote'
+	lacks said libperf
+}
+
 case_mapping_outlives_the_samples_around_it() {
 	setup
 	record -q --overwrite -m 1 -- bash -c 'spin_for long 3'
