@@ -45,6 +45,7 @@ case_aslr_takes_the_offset_out_and_leaves_hz() {
 	grep -q -- --aslr help || skip "needs perf inject --aslr"
 	perf record -q -e cpu-clock -o file -- sh -c "$READ_ZEROES"
 	perf record -q -e cpu-clock -o - -- sh -c "$READ_ZEROES" >pipe
+	perf record -q -e cpu-clock -z -o packed -- sh -c "$READ_ZEROES"
 	perf report --header-only -i file >header
 	offset=$(sed -n 's/^# kernel relocation offset : //p' header)
 	[ "$offset" != 0x0 ] || skip "needs a kernel that was moved"
@@ -54,13 +55,14 @@ case_aslr_takes_the_offset_out_and_leaves_hz() {
 	words() { od -An -v -tx8 "$1"; od -An -v -tx8 -j4 "$1"; }
 	words file >before
 	has before "$(printf %016x "$offset")"
-	for form in file pipe; do
+	for form in file pipe packed; do
 		perf inject --aslr -i $form -o hidden
 		perf report --header-only -i hidden >header
 		has header "^# kernel HZ : $hz\$"
 		lacks header 'relocation offset'
 		perf report --stats -i hidden >stats
 		has stats 'SAMPLE events'
+		lacks stats 'COMPRESSED2? events'
 		words hidden >after
 		lacks after "$(printf %016x "$offset")|$start"
 	done
