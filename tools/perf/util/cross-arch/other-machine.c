@@ -19,6 +19,7 @@
 #include "util/env.h"
 #include "util/machine.h"
 #include "util/map.h"
+#include "util/path.h"
 #include "util/startup/kernel-extent.h"
 #include "util/symbol.h"
 #include "util/util.h"
@@ -32,9 +33,23 @@ static struct perf_env *recorded_env(struct dso *dso)
 	return env && env->recorded ? env : NULL;
 }
 
+/* From what uname -m says alone. A recording's first thread may be a 32-bit program. */
+static const char *kernel_arch(char *machine)
+{
+	struct perf_env env = { .arch = machine, .kernel_is_64_bit = -1 };
+
+	return perf_env__arch(&env);
+}
+
 bool perf_env__is_other_arch(struct perf_env *env)
 {
-	return env && (env->other_byte_order || strcmp(perf_env__arch(env), perf_env__arch(NULL)));
+	struct utsname uts;
+
+	if (!env || env->other_byte_order)
+		return env;
+
+	return env->arch && !uname(&uts) &&
+	       strcmp(kernel_arch(env->arch), kernel_arch(uts.machine));
 }
 
 bool perf_env__can_unwind(struct perf_env *env)
@@ -97,7 +112,7 @@ bool dso__is_other_arch_file(struct dso *dso, const char *path)
 	} elf;
 	int fd;
 
-	fd = env ? open(path, O_RDONLY | O_NONBLOCK) : -1;
+	fd = env && is_regular_file(path) ? open(path, O_RDONLY | O_NONBLOCK) : -1;
 	if (fd < 0)
 		return false;
 
@@ -110,7 +125,7 @@ bool dso__is_other_arch_file(struct dso *dso, const char *path)
 	swapped = (elf.e_ident[EI_DATA] == ELFDATA2MSB) != host_is_bigendian();
 	if (swapped == env->other_byte_order &&
 	    (!env->arch ||
-	     arch_may_run(perf_env__arch(env), swapped ? bswap_16(elf.e_machine) : elf.e_machine)))
+	     arch_may_run(kernel_arch(env->arch), swapped ? bswap_16(elf.e_machine) : elf.e_machine)))
 		return false;
 
 	if (!strcmp(path, symbol_conf.vmlinux_name ?: ""))

@@ -14,6 +14,7 @@
 #include "util/bad-recordings/lost-formats.h"
 #include "util/bad-recordings/report.h"
 #include "util/data.h"
+#include "util/debug.h"
 #include "util/event.h"
 #include "util/header.h"
 #include "util/session.h"
@@ -148,10 +149,16 @@ int perf_session__read_pipe_header(struct perf_session *session)
 #endif
 
 	session->tool = &reader;
-	if (!tool || perf_tool__feature_is_stub(tool))
+	if (!tool || perf_tool__feature_is_stub(tool)) {
 		err = consume(session, &log, event);
-	else
+	} else {
+		bool dump = dump_trace;
+
+		/* -D prints these records when the tool gets them. */
+		dump_trace = false;
 		err = look_ahead(session, &log, event);
+		dump_trace = dump;
+	}
 	session->tool = tool;
 
 	session->data->ahead.buf = log.buf;

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "other-machine.h"
 #include "recorded-names.h"
 #include "util/env.h"
 #include "util/evlist.h"
@@ -51,7 +52,7 @@ struct perf_pmu *evlist__local_pmu(struct evlist *evlist, u32 type)
 
 	if (!pmu || same_everywhere || !evlist__is_recorded(evlist))
 		return pmu;
-	if (strcmp(perf_env__arch(evlist__env(evlist)), perf_env__arch(NULL)))
+	if (perf_env__is_other_arch(evlist__env(evlist)))
 		return NULL;
 
 	return strcmp(evlist__recorded_pmu(evlist, type) ?: "", pmu->name) ? NULL : pmu;
