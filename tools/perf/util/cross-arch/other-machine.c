@@ -123,9 +123,10 @@ bool dso__is_other_arch_file(struct dso *dso, const char *path)
 		return false;
 
 	swapped = (elf.e_ident[EI_DATA] == ELFDATA2MSB) != host_is_bigendian();
+	if (swapped)
+		elf.e_machine = bswap_16(elf.e_machine);
 	if (swapped == env->other_byte_order &&
-	    (!env->arch ||
-	     arch_may_run(kernel_arch(env->arch), swapped ? bswap_16(elf.e_machine) : elf.e_machine)))
+	    (!env->arch || arch_may_run(kernel_arch(env->arch), elf.e_machine)))
 		return false;
 
 	if (!strcmp(path, symbol_conf.vmlinux_name ?: ""))
