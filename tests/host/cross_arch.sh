@@ -198,7 +198,7 @@ case_inject_refuses_to_mix_byte_orders() {
 case_another_kernel_is_not_named_from_this_one() {
 	for file in "$made"/{x86_64,s390}/unnamed.{data,pipe}; do
 		"$perf" script -f -i "$file" -F ip,sym >names 2>advice
-		has advice '^No kallsyms or vmlinux for the recorded kernel \(6\.12.* -k, .* --kallsyms'
+		has advice '^No kallsyms or vmlinux for the recorded kernel \('"$BASE"'.* -k, .* --kallsyms'
 		has names '\[unknown\]'
 		lacks names '[0-9a-f] [a-z_]+$'
 	done
@@ -247,7 +247,16 @@ case_the_build_id_cache_travels() {
 # first_frames FILE: of each callchain that perf script has printed.
 first_frames() { awk -v RS= '{ print $1 }' "$1"; }
 
+case_another_architectures_stack_is_unwound_as_it_is_there() {
+	[ "$BASE" != 6.12 ] || skip "perf 6.12 unwinds only its own architecture"
+	"$perf" --buildid-dir "$made/s390/symbols" script -f -i "$made/s390/dwarf.data" -F ip >frames
+	awk -v RS= 'NF > 3' frames >deep
+	has deep '[0-9a-f]'
+	diff "$made/s390/unwound" frames
+}
+
 case_another_architectures_stack_is_not_unwound() {
+	[ "$BASE" = 6.12 ] || skip "perf $BASE unwinds it"
 	"$perf" script -f -i "$made/s390/dwarf.data" -F ip >frames 2>warning
 	for file in warning "$made/x86_64/not-unwound.err"; do
 		equal "$(grep -c 'Cannot unwind' "$file")" 1
