@@ -5,7 +5,6 @@
 . "$(dirname "$0")/lib.sh"
 lock_cache
 need sparse shellcheck python3-sphinx:sphinx-build python3-yaml:usr/lib/python3/dist-packages/yaml
-"$top/scripts/export.sh" series
 cd "$top"
 find_patches
 mapfile -t kernel_files < <(sed -En 's,^Adds: ((arch|fs|include|kernel)/.*),\1,p' "${patches[@]}")
@@ -55,6 +54,7 @@ if [ "${1:-}" = compile ]; then
 	step "sparse and W=1 for $arch" compile
 	exit
 fi
+"$top/scripts/export.sh" series
 mapfile -t shell < <(find ./* .ci -path ./build -prune -o -type f \( -name '[!.]*.sh' -o -name init -o -name init-host -o -name run \) -print)
 # At the level that perf's own build asks for.
 step shellcheck shellcheck -x -P SCRIPTDIR -S warning "${shell[@]}"
