@@ -104,9 +104,11 @@ case_a_bad_record_is_left_out() {
 
 case_a_string_outside_its_tracepoint_is_not_followed() {
 	for file in $(each strings.data); do
-		edit 'if ($type == 9 && !$::n++) { substr($body, index($body, "/bin/sh") - 12, 4) = u32(0x8ffff) }' \
-			<"$file" >bad
-		damaged bad "$(offset_of 9 1 <"$file")"
+		# The sample of the exec need not come first, as each CPU has a ring of its own.
+		edit 'if ($type == 9 && $body =~ m{/bin/sh} && !$::n++) {
+			substr($body, index($body, "/bin/sh") - 12, 4) = u32(0x8ffff); print STDERR $offset }' \
+			<"$file" >bad 2>offset
+		damaged bad "$(cat offset)"
 	done
 }
 
@@ -161,15 +163,17 @@ case_a_command_that_fails_says_so_in_its_status() {
 
 case_a_record_that_cannot_be_decompressed_is_named() {
 	for file in $(each compressed.pipe); do
-		edit 'substr($body, 0, 4) = "junk" if $type == 81' <"$file" >bad
-		refuses "offset $(printf %#x "$(offset_of 81 1 <bad)") .* cannot be decompressed" "$perf" report -i bad
+		# Spoil zstd's magic number, which is in the first compressed record of either type.
+		edit 'print STDERR $offset if ($type == 81 || $type == 83) && $body =~ s/\x28\xb5\x2f\xfd/junk/ && !$::n++' \
+			<"$file" >bad 2>offset
+		refuses "offset $(printf %#x "$(cat offset)") .* cannot be decompressed" "$perf" report -i bad
 	done
 }
 
 # The rest of the stream depends on what was lost, so zstd must not be asked again.
 case_zstd_stream_is_not_used_after_an_error() {
 	for file in $(each compressed.pipe); do
-		edit 'if ($type == 81) { $before = record(81, "junk" x 2) x 2 }' <"$file" >bad
+		edit '$before = record(81, "junk" x 2) x 2 if $type == 81 || $type == 83' <"$file" >bad
 		refuses 'cannot be decompressed' "$perf" report -i bad
 		equal "$(grep -c 'failed to decompress' refusal)" 1
 	done
@@ -243,7 +247,7 @@ warns_once() {
 
 case_unknown_records_are_skipped() {
 	for file in $(each strings.pipe); do
-		edit '$before = join "", map record($_, "x" x 16), 22, 47, 49, 63, 84, 111, 127, 70000 if $type == 9' \
+		edit '$before = join "", map record($_, "x" x 16), 23, 47, 49, 63, 87, 111, 127, 70000 if $type == 9' \
 			<"$file" >newer
 		warns_once newer "$file"
 	done
@@ -253,7 +257,7 @@ case_unknown_features_are_skipped() {
 	for file in $(each strings.pipe); do
 		# Two more features, which moves the mark that ends them.
 		edit 'if ($type == 80 && length $body == 8) {
-			$before = record(80, u64(32) . "x" x 8) . record(80, u64(33) . "x" x 8); $body = u64(34) }' \
+			$before = record(80, u64(62) . "x" x 8) . record(80, u64(63) . "x" x 8); $body = u64(64) }' \
 			<"$file" >newer
 		warns_once newer "$file"
 	done
