@@ -40,8 +40,8 @@ same() {
 			case $file in
 			*.inject) ;;
 			*.repipe) cmp "$file" "${file/\/here\//\/s390\/}" ;;
-			# A true pipe's time is that of the reading.
-			*) diff -a -I '^# captured on' "$file" "${file/\/here\//\/s390\/}" | head -n 20
+			# A true pipe's time is that of the reading, and each reader has its own copy of the vdso.
+			*) diff -a -I '^# captured on' -I '^ */tmp/perf-vdso' "$file" "${file/\/here\//\/s390\/}" | head -n 20
 			   equal "${PIPESTATUS[0]}" 0 ;;
 			esac
 		done
@@ -127,7 +127,8 @@ case_stat() {
 case_stat_reports_the_intervals_that_it_printed_live() {
 	same intervals
 	for guest in $guests; do
-		has "$made/$guest/intervals.live" 'CPUs utilized'
+		# perf 7.3 shows no metrics for events that are named with -e.
+		[ "$BASE" != 6.12 ] || has "$made/$guest/intervals.live" 'CPUs utilized'
 		diff "$made/$guest/intervals.live" <(grep -v '^status' "$made/$guest/here/intervals.data.report.err")
 	done
 	all intervals report.err ' S-?[0-9] .* cpu-clock'

@@ -74,6 +74,15 @@ replace_in_header() {
 		s/(?<=\x40\0\0\0)(?=$old\0).{64}/pack "a64", $new/se or die "no $old in the header"' "$@"
 }
 
+# set_elf_machine FILE NUMBER: perf 7.3 has it in feature 33.
+set_elf_machine() {
+	perl -0777 -pi -e 'BEGIN { $machine = pop }
+		my ($data, $size, $features) = unpack "x40 (QQ x16 Q)<", $_;
+		next unless $features >> 33 & 1;
+		my $entry = $data + $size + 16 * unpack "%b*", pack "Q", $features & (1 << 33) - 1;
+		substr($_, unpack("Q<", substr $_, $entry), 4) = pack "L<", $machine' "$@"
+}
+
 # decodes FILE EVENT ROW: here, and later in the s390 guest.
 decodes() {
 	"$perf" kvm -i "$1" stat report -f --stdio --event "$2" >"$1.$2" 2>&1
@@ -83,11 +92,13 @@ decodes() {
 
 case_header_picks_the_decoders_of_every_architecture() {
 	local machine
+	local -A elf_machines=([aarch64]=183 [riscv64]=243 [loongarch64]=258 [ppc64le]=21 [mips64]=8)
 	need_guest s390
 	stand_ins | in_guest x86_64
 	cp aarch64 mips64
-	for machine in aarch64 riscv64 loongarch64 ppc64le mips64; do
+	for machine in "${!elf_machines[@]}"; do
 		replace_in_header "$machine" x86_64 "$machine"
+		set_elf_machine "$machine" "${elf_machines[$machine]}"
 	done
 	replace_in_header x86_64 '(?:AuthenticAMD|GenuineIntel),[\d,]+' CentaurHauls,7,59,0
 

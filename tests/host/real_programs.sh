@@ -106,7 +106,7 @@ case_python_under_load() {
 case_kallsyms_is_read_for_bpf_only_if_nothing_else_tells_of_a_trampoline() {
 	on_host <<-'END'
 		reads() {
-			files_opened perf record -q -B -a -e dummy -o perf.data "$@" true
+			files_opened perf record -q -B -a -e cpu-clock -o perf.data "$@" true
 			grep -c '^/proc/kallsyms$' opened || true
 			perf script -D | grep -c 'KSYMBOL.*bpf_trampoline' || true
 		}
