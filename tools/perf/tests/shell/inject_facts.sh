@@ -81,8 +81,8 @@ case_dump_and_stats_show_the_records() {
 case_older_perf_reads_the_same_before_and_after_inject() {
 	setup
 	need_stock_perf
-	perf record -q -g -e cpu-clock -o file -- sh -c "$READ_ZEROES"
-	perf record -q -g -e cpu-clock -o - -- sh -c "$READ_ZEROES" >pipe
+	perf record -q --call-graph fp -e cpu-clock -o file -- sh -c "$READ_ZEROES"
+	perf record -q --call-graph fp -e cpu-clock -o - -- sh -c "$READ_ZEROES" >pipe
 	perf inject -b -i file -o file.injected
 	perf inject -i file -o - >file.piped
 	perf inject -b -i pipe -o - >pipe.injected
@@ -125,7 +125,8 @@ case_cap_perfmon_is_enough_to_name_the_kernel() {
 	setup
 	need_vmlinux
 	set_sysctl perf_event_paranoid 2
-	as_nobody perfmon perf record --no-replay -g -e cpu-clock -- sh -c "$READ_ZEROES" 2>warnings
+	as_nobody perfmon perf record --no-replay --call-graph fp -e cpu-clock -- \
+		sh -c "$READ_ZEROES" 2>warnings
 	names_kernel_from_vmlinux
 }
 
@@ -144,7 +145,7 @@ case_masked_kallsyms_does_not_hide_the_names() {
 	setup
 	need_vmlinux
 	mask /proc/kallsyms
-	perf record --no-replay -g -e cpu-clock -- sh -c "$READ_ZEROES" 2>warnings
+	perf record --no-replay --call-graph fp -e cpu-clock -- sh -c "$READ_ZEROES" 2>warnings
 	names_kernel_from_vmlinux
 }
 

@@ -25,7 +25,7 @@ case_tracepoint_is_counted_filtered_and_sampled() {
 
 case_callchain_has_user_functions_above_kernel_frames() {
 	need_root
-	perf record -q -g -e sched:sched_switch --filter 'prev_state == 1' \
+	perf record -q --call-graph fp -e sched:sched_switch --filter 'prev_state == 1' \
 		-- perf test -w known naps 5
 	perf script -F ip,sym | awk '{ printf NF ? "%s " : "\n", $2 }' >chains
 	nest=' schedule .*futex_wait .* known_inner known_middle known_outer '

@@ -17,7 +17,7 @@ case_every_kind_of_output_has_exact_counts_and_suits_an_older_perf() {
 	need_stock_perf
 	for output in '-o file' '-z -o file' '--threads -o folder' '-o -'; do
 		# shellcheck disable=SC2086
-		perf record --overhead -g $output "${seeks[@]}" 100 >./-.data 2>said
+		perf record --overhead --call-graph fp $output "${seeks[@]}" 100 >./-.data 2>said
 		tail -n 1 said >last
 		has last '^\[ perf record: Overhead [0-9.]+ ms, [0-9.]+% of the profiled CPU time'
 		input=${output##* }
@@ -100,7 +100,7 @@ case_each_switched_file_has_its_own_costs() {
 
 case_dear_profile_is_warned_of_with_a_remedy() {
 	setup
-	perf record --overhead -g "${seeks[@]}" 20000 2>said
+	perf record --overhead --call-graph fp "${seeks[@]}" 20000 2>said
 	# Which part that is depends on how busy the machine is.
 	part=$(sed -n 's/.*The largest part is \(.*\), at .*/\1/p' said)
 	costs

@@ -184,7 +184,7 @@ case_module_that_is_only_a_caller_has_its_path() {
 	cp "$PERF_TEST_MODULES/stuck.ko" "$folder"
 	insmod "$folder/stuck.ko"
 	at_end 'rmmod stuck'
-	perf record -q -g -e context-switches -c 1 -- \
+	perf record -q --call-graph fp -e context-switches -c 1 -- \
 		sh -c 'echo exec >/proc/perf-stuck & sleep 1; kill -9 $!; wait'
 	perf script --show-mmap-events >maps
 	has maps "MMAP .* $folder/stuck.ko$"
