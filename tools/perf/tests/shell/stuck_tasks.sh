@@ -28,7 +28,7 @@ bounded() { timeout -s KILL 300 "$@"; }
 record() { bounded perf record -e cpu-clock -F 99 "$@" true 2>said; }
 
 shows_its_kernel_stack() {
-	bounded perf script -F comm,event,ip,sym | awk -v RS= '$1 == "jammed"' >stack
+	bounded perf script -F comm,event,ip,sym --comms jammed >stack
 	has stack stuck_write
 	bounded perf report --stdio >report
 	has report jammed
