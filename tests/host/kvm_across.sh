@@ -91,8 +91,9 @@ decodes() {
 }
 
 case_header_picks_the_decoders_of_every_architecture() {
-	local machine
+	local machine riscv_prefix=EXC_
 	local -A elf_machines=([aarch64]=183 [riscv64]=243 [loongarch64]=258 [ppc64le]=21 [mips64]=8)
+	[ "$BASE" != 6.12 ] || riscv_prefix=''
 	need_guest s390
 	stand_ins | in_guest x86_64
 	cp aarch64 mips64
@@ -103,7 +104,7 @@ case_header_picks_the_decoders_of_every_architecture() {
 	replace_in_header x86_64 '(?:AuthenticAMD|GenuineIntel),[\d,]+' CentaurHauls,7,59,0
 
 	decodes aarch64 vmexit '9 HVC64'
-	decodes riscv64 vmexit '9 LOAD_GUEST_PAGE_FAULT'
+	decodes riscv64 vmexit "9 ${riscv_prefix}LOAD_GUEST_PAGE_FAULT"
 	decodes loongarch64 vmexit '9 Idle'
 	decodes ppc64le vmexit '8 SYSCALL'
 	decodes ppc64le hcall '9 H_CEDE'
