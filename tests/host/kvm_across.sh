@@ -109,7 +109,7 @@ case_header_picks_the_decoders_of_every_architecture() {
 	decodes ppc64le vmexit '8 SYSCALL'
 	decodes ppc64le hcall '9 H_CEDE'
 	decodes x86_64 vmexit '8 HLT'
-	refuses 'does not support the mips architecture' "$perf" kvm -i mips64 stat report -f --stdio
+	refuses 'does not support the mips(64)? architecture' "$perf" kvm -i mips64 stat report -f --stdio
 	in_guest s390 <same-there
 }
 
