@@ -40,11 +40,14 @@ compile() {
 }
 
 sphinx() {
-	mkdir "$tmp/doc"
-	cp Documentation/*/*.rst "$tmp/doc"
-	printf 'Pages\n=====\n.. toctree::\n   :glob:\n\n   *\n' >"$tmp/doc/index.rst"
+	# An extension of Linux 7.3 needs the folder to have this name, and MAINTAINERS beside it.
+	local pages=$tmp/Documentation
+	mkdir "$pages"
+	touch "$tmp/MAINTAINERS"
+	cp Documentation/*/*.rst "$pages"
+	printf 'Pages\n=====\n.. toctree::\n   :glob:\n\n   *\n' >"$pages/index.rst"
 	srctree=$tree sphinx-build -q -b html -c "$tree/Documentation" -D kerneldoc_srctree="$tree" \
-		-D kerneldoc_bin="$tree/scripts/kernel-doc" -w "$tmp/warnings" "$tmp/doc" "$tmp/html"
+		-D kerneldoc_bin="$tree/scripts/kernel-doc" -w "$tmp/warnings" "$pages" "$tmp/html"
 	# Those that name no file are about optional converters for figures.
 	! grep -E '\.(rst|h)\b' "$tmp/warnings"
 }
