@@ -246,8 +246,11 @@ warns_once() {
 }
 
 case_unknown_records_are_skipped() {
+	# The first types that this base lacks, of the kernel's and of perf's.
+	local next='23, 87'
+	[ "$BASE" != 6.12 ] || next='22, 84'
 	for file in $(each strings.pipe); do
-		edit '$before = join "", map record($_, "x" x 16), 23, 47, 49, 63, 87, 111, 127, 70000 if $type == 9' \
+		edit '$before = join "", map record($_, "x" x 16), '"$next"', 47, 49, 63, 111, 127, 70000 if $type == 9' \
 			<"$file" >newer
 		warns_once newer "$file"
 	done
@@ -257,7 +260,9 @@ case_unknown_features_are_skipped() {
 	for file in $(each strings.pipe); do
 		# Two more features, which moves the mark that ends them.
 		edit 'if ($type == 80 && length $body == 8) {
-			$before = record(80, u64(62) . "x" x 8) . record(80, u64(63) . "x" x 8); $body = u64(64) }' \
+			my $end = get("Q", $body);
+			$before = record(80, u64($end) . "x" x 8) . record(80, u64($end + 1) . "x" x 8);
+			$body = u64($end + 2) }' \
 			<"$file" >newer
 		warns_once newer "$file"
 	done

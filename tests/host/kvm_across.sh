@@ -91,9 +91,9 @@ decodes() {
 }
 
 case_header_picks_the_decoders_of_every_architecture() {
-	local machine riscv_prefix=EXC_
+	local machine riscv_prefix=EXC_ mips=mips64
 	local -A elf_machines=([aarch64]=183 [riscv64]=243 [loongarch64]=258 [ppc64le]=21 [mips64]=8)
-	[ "$BASE" != 6.12 ] || riscv_prefix=''
+	[ "$BASE" != 6.12 ] || riscv_prefix='' mips=mips
 	need_guest s390
 	stand_ins | in_guest x86_64
 	cp aarch64 mips64
@@ -109,7 +109,7 @@ case_header_picks_the_decoders_of_every_architecture() {
 	decodes ppc64le vmexit '8 SYSCALL'
 	decodes ppc64le hcall '9 H_CEDE'
 	decodes x86_64 vmexit '8 HLT'
-	refuses 'does not support the mips(64)? architecture' "$perf" kvm -i mips64 stat report -f --stdio
+	refuses "does not support the $mips architecture" "$perf" kvm -i mips64 stat report -f --stdio
 	in_guest s390 <same-there
 }
 

@@ -134,6 +134,9 @@ case_java_frames_have_names_and_the_jvm_keeps_its_owners() {
 }
 
 case_flame_graphs_of_redis_are_weighed_by_time() {
+	# perf 7.3 takes the options for its own, unless they follow this.
+	touch separator
+	[ "$BASE" = 6.12 ] || echo -- >separator
 	on_host <<-'END'
 		redis-server --save '' --dir /tmp >/dev/null &
 		server=$!
@@ -143,7 +146,7 @@ case_flame_graphs_of_redis_are_weighed_by_time() {
 			perf record -q -N -o perf.data $mode -t $server sleep 4
 			perf script -G -F period,event,ip,sym >samples
 			perf script report stackcollapse >folded
-			perf script -s "$(perf --exec-path)/scripts/python/flamegraph.py" -- --format json -o stacks.json >/dev/null
+			perf script report flamegraph $(cat separator) --format json -o stacks.json >/dev/null
 			awk '{ sum += $1 } END { print sum }' samples >>periods
 			awk '{ sum += $NF } END { print sum }' folded >>collapsed
 			grep -Eo '"v": [0-9]+' stacks.json | awk '{ sum += $2 } END { print sum }' >>flames
