@@ -64,9 +64,18 @@ static void put_ids(struct perf_record_wait *wait, struct task_struct *task,
 		wait->flags |= PERF_WAIT_NESTED;
 }
 
+/* Returns when they held. If that were read after a preemption, their sum would not fit it. */
+static u64 take_times(struct perf_replay_call *call, struct task_struct *task,
+		      struct task_times *times)
+{
+	guard(irqsave)();
+	sched_task_times(task, times);
+	return call->event->clock();
+}
+
 /* What /proc/<pid>/stat, schedstat and sched show as well. */
 static void put_times(struct perf_record_wait *wait, struct perf_replay_call *call,
-		      struct task_struct *task, u32 tid, const struct task_times *times)
+		      struct task_struct *task, u32 tid, const struct task_times *times, u64 time)
 {
 	*wait = (struct perf_record_wait){
 		.header		= wait->header,
@@ -74,7 +83,7 @@ static void put_times(struct perf_record_wait *wait, struct perf_replay_call *ca
 		.tid		= tid,
 		.state		= times->state,
 		.flags		= wait_flags(task, times),
-		.time		= call->event->clock(),
+		.time		= time,
 		.off_cpu	= times->off_cpu,
 		.running	= times->running,
 		.runnable	= times->runnable,
@@ -108,6 +117,7 @@ int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u3
 	struct task_times times, after;
 	struct perf_record_wait *wait;
 	bool attach;
+	u64 time;
 	int err;
 
 	if (!perf_replay_allowed(call, task))
@@ -118,8 +128,8 @@ int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u3
 		return -ENOSPC;
 
 	end = call->arg.used;
-	sched_task_times(task, &times);
-	put_times(wait, call, task, tid, &times);
+	time = take_times(call, task, &times);
+	put_times(wait, call, task, tid, &times, time);
 	if (!sched_task_ran_since(task, call->arg.since))
 		return 0;
 
@@ -137,13 +147,13 @@ int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u3
 			perf_wait_describe_lock(wait, task, call->event->ns);
 
 		/* If it has run meanwhile, the stack and the call may be of different waits. */
-		sched_task_times(task, &after);
+		time = take_times(call, task, &after);
 		if (after.on_cpu || after.switches != times.switches) {
 			call->arg.used = end;
 			after.on_cpu = true;
 			after.state = 0;
 			after.off_cpu = 0;
-			put_times(wait, call, task, tid, &after);
+			put_times(wait, call, task, tid, &after, time);
 		}
 	}
 

@@ -287,9 +287,13 @@ static void add_time(struct wall_thread *thread, const struct perf_record_wait *
 	s64 running = wait->running - thread->running, runnable = wait->runnable - thread->runnable;
 	s64 rest = wait->time - thread->time - running - runnable;
 	bool slept = thread->seen == WALL_ASLEEP || wait->state || wait->sleeps != thread->sleeps;
+	/* If a hypervisor paused the last look before it read the clock, this one makes up. */
+	s64 slack = CLOCK_SLACK + max_t(s64, thread->rest, 0);
+
+	thread->rest = rest;
 
 	/* The id has passed to another thread, with no record to say so. */
-	if (running < 0 || rest < -CLOCK_SLACK) {
+	if (running < 0 || rest < -slack) {
 		thread->accounts[WALL_UNSEEN].unclaimed += wait->time - thread->time;
 		return;
 	}

@@ -24,6 +24,8 @@ struct wall_thread {
 	/* How it was last seen, and the scheduler's figures then. */
 	enum wall_account seen;
 	u64 time, running, runnable, switches, clear_child_tid;
+	/* What those figures did not explain of the time since the look before. */
+	s64 rest;
 	/* A thread that may be joining this one, and how often it had been switched by then. */
 	struct {
 		u32 tid;
