@@ -22,6 +22,7 @@
 #include "util/evlist.h"
 #include "util/session.h"
 #include "util/time-utils.h"
+#include "util/vdso.h"
 
 /* SIGCHLD can come just before perf goes to sleep. */
 #define LONGEST_SLEEP_MS	100
@@ -91,6 +92,18 @@ static pid_t fork_at_rest(struct perf_env *env __maybe_unused)
 	return pid;
 }
 
+/* Does not return. A copy of the vdso that perf had before the fork is still perf's to delete. */
+static void finish_aside(struct finisher *finisher, const char *from, const char *name)
+{
+	struct machine *host = &finisher->session->machines.host;
+	bool inherited = host->vdso_info;
+	int err = finish_and_rename(finisher, from, name);
+
+	if (!inherited)
+		machine__exit_vdso(host);
+	_exit(!!err);
+}
+
 static int fork_finisher(struct finisher *finisher, const char *from, const char *name)
 {
 	sigset_t all, old;
@@ -101,7 +114,7 @@ static int fork_finisher(struct finisher *finisher, const char *from, const char
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	pid = fork_at_rest(&finisher->session->header.env);
 	if (!pid)
-		_exit(!!finish_and_rename(finisher, from, name));
+		finish_aside(finisher, from, name);
 
 	ever_forked = true;
 	workload = evlist__workload_pid(finisher->session->evlist);
