@@ -154,6 +154,33 @@ case_full_disk_ends_it_with_the_cause_and_spoils_no_file() {
 	done
 }
 
+# With so small a ring, the write that fails is often the first half of a record that wraps.
+case_write_that_fails_anywhere_ends_it_once() {
+	setup
+	spin child
+	at_end "kill $spinner"
+	trap '' XFSZ
+	for kib in {40..47}; do
+		status=0
+		(
+			ulimit -f "$kib"
+			timeout -s KILL 100 perf record -e cpu-clock -F 500 --call-graph dwarf,1024 -m 1 \
+				--no-buildid-cache -p $spinner -o "$kib.data" 2>said
+		) || status=$?
+		equal "$status $(grep -c 'File too large' said)" '255 1'
+	done
+}
+
+case_switching_leaves_no_copy_of_the_vdso_behind() {
+	setup
+	need_disposable_kernel
+	rm -f /tmp/perf-vdso.so-*
+	record -q --switch-output -- bash -c "$three_files"
+	perf buildid-list -i "$(file_number 2)" >ids
+	has ids vdso
+	equal "$(find /tmp -name 'perf-vdso.so-*')" ''
+}
+
 case_cpu_that_comes_back_is_sampled_again() {
 	setup
 	need_disposable_kernel
