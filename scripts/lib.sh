@@ -145,3 +145,13 @@ private_apt() {
 	mkdir -p "$tmp"/{lists,archives}/partial
 	apt-get -o "Dir::Cache=$tmp" -o "Dir::State::Lists=$tmp/lists" -o Debug::NoLocking=1 "$@"
 }
+
+# from_debian deb|deb-src SUITE COMMAND...: for a suite that this machine's own apt knows nothing of.
+from_debian() {
+	local keys=/usr/share/keyrings/debian-archive-keyring.gpg
+	local apt=(-o "Dir::Etc::SourceList=$tmp/sources.list" -o Dir::Etc::SourceParts=- -o APT::Architecture=amd64)
+	need "debian-archive-keyring:$keys"
+	echo "$1 [arch=amd64 signed-by=$keys] http://deb.debian.org/debian $2 main" >"$tmp/sources.list"
+	private_apt "${apt[@]}" --error-on=any update
+	private_apt "${apt[@]}" "${@:3}"
+}

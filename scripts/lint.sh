@@ -24,6 +24,16 @@ checkpatch() {
 		--ignore MACRO_ARG_REUSE,ARCH_DEFINES,SPLIT_STRING
 }
 
+# Linux 7.3 refuses the sparse of Debian 12 and 13, which does not know __typeof_unqual__.
+build_sparse() {
+	cd "$tmp"
+	from_debian deb-src forky source --download-only sparse
+	mkdir sparse
+	tar -xf sparse_*.orig.tar.* -C sparse --strip-components=1
+	sub_make -C sparse sparse
+	install sparse/sparse "$sparse"
+}
+
 # Warnings in the base's headers pass; a warning in an added file fails.
 compile() {
 	local sources
@@ -33,7 +43,8 @@ compile() {
 	install -C -m 644 "$tmp/config" "$kernel-lint/.config"
 	kernel_make "$tree" "$kernel-lint" olddefconfig prepare
 	env -C "$kernel-lint" rm -f "${sources[@]/%.c/.o}"
-	kernel_make "$tree" "$kernel-lint" CC="${cross}gcc" W=1 C=1 "${sources[@]/%.c/.o}" 2>&1 | tee "$tmp/log"
+	kernel_make "$tree" "$kernel-lint" CC="${cross}gcc" CHECK="$sparse" W=1 C=1 \
+		"${sources[@]/%.c/.o}" 2>&1 | tee "$tmp/log"
 	[ "$(grep -c '^  CHECK .*\.c$' "$tmp/log")" -ge ${#sources[@]} ] || die "sparse did not run"
 	printf '%s:\n' "${kernel_files[@]}" >"$tmp/added"
 	! grep -Ff "$tmp/added" "$tmp/log" | grep -E 'warning|error'
@@ -53,6 +64,11 @@ sphinx() {
 }
 
 if [ "${1:-}" = compile ]; then
+	sparse=sparse
+	if [ "$BASE" != 6.12 ]; then
+		sparse=$cache/sparse
+		[ -e "$sparse" ] || step "Building sparse" build_sparse
+	fi
 	"$top/scripts/build.sh" kernel
 	step "sparse and W=1 for $arch" compile
 	exit

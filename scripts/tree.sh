@@ -83,15 +83,10 @@ unpack() {
 	touch "$tree.stamp"
 }
 
-# fetch_backported_source TARBALL: from a suite that this machine's own apt knows nothing of.
+# fetch_backported_source TARBALL
 fetch_backported_source() {
-	local keys=/usr/share/keyrings/debian-archive-keyring.gpg
-	local apt=(-o "Dir::Etc::SourceList=$tmp/sources.list" -o Dir::Etc::SourceParts=- -o APT::Architecture=amd64)
-	need "debian-archive-keyring:$keys"
-	echo "deb [arch=amd64 signed-by=$keys] http://deb.debian.org/debian trixie-backports main" >"$tmp/sources.list"
 	cd "$tmp"
-	private_apt "${apt[@]}" --error-on=any update
-	private_apt "${apt[@]}" download "linux-source-$BASE"
+	from_debian deb trixie-backports download "linux-source-$BASE"
 	dpkg -x linux-source-*.deb unpacked
 	mv "unpacked/usr/src/${1##*/}" "$1"
 }
