@@ -129,6 +129,7 @@ case_java_frames_have_names_and_the_jvm_keeps_its_owners() {
 	# A thread interprets a method while the other is having it compiled.
 	frame='"(void Bank[^"]*|Interpreter)", '
 	has stack 'Bank.credit'
+	has stack '"ObjectMonitor::enter'
 	equal "$(grep -Ec "monitorenter.*($frame){3}.StubRoutines.*start_thread" stack)" 2
 	equal "$(deadlocked)" ''
 }

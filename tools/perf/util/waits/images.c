@@ -223,9 +223,32 @@ static u64 offset_of(const struct waits_image *image, const struct perf_record_m
 	return address - mmap->start + (mmap->ino ? mmap->pgoff : 0);
 }
 
+/* Of the many symbols that this loads, only those that name_of() is asked for get demangled. */
 static struct symbol *symbol_at(struct waits_image *image, u64 offset)
 {
-	return image->map ? map__find_symbol(image->map, offset) : NULL;
+	bool demangle = symbol_conf.demangle;
+	struct symbol *symbol;
+
+	symbol_conf.demangle = false;
+	symbol = image->map ? map__find_symbol(image->map, offset) : NULL;
+	symbol_conf.demangle = demangle;
+	return symbol;
+}
+
+/* The names in a perf map are as their writer wants them. */
+static const char *name_of(struct waits_live *live, struct waits_image *image,
+			   struct symbol *symbol)
+{
+	struct dso *dso = map__dso(image->map);
+	char *demangled = NULL;
+	const char *name;
+
+	if (dso__symtab_type(dso) != DSO_BINARY_TYPE__JAVA_JIT)
+		demangled = dso__demangle_sym(dso, 0, symbol->name);
+
+	name = demangled ? waits__text(live->waits, "%s", demangled) : symbol->name;
+	free(demangled);
+	return name;
 }
 
 /* NULL if the process has no code at @address. */
@@ -260,8 +283,8 @@ struct waits_site *waits_live__site(struct waits_live *live, struct waits_proces
 	site = waits__zalloc(live->waits, sizeof(*site));
 	site->image = image;
 	site->offset = offset;
-	site->frame = waits__frame(live->waits, symbol ? symbol->name : name, symbol ? file : "",
-				   false);
+	site->frame = waits__frame(live->waits, symbol ? name_of(live, image, symbol) : name,
+				   symbol ? file : "", false);
 	waits__index(&image->sites, offset, site);
 	return site;
 }
@@ -286,7 +309,9 @@ const char *waits_live__variable(struct waits_live *live, struct waits_process *
 {
 	const struct waits_array *maps = waits_live__data_maps(live, process);
 	const struct perf_record_mmap2 *data, *before, *code;
+	struct waits_image *image;
 	struct symbol *symbol;
+	const char *name;
 	size_t index;
 	u64 offset;
 
@@ -301,12 +326,14 @@ const char *waits_live__variable(struct waits_live *live, struct waits_process *
 
 	code = data->ino ? code_of(process, data) : NULL;
 	offset = address - data->start + data->pgoff;
-	symbol = code ? symbol_at(find_image(live, process, code), offset) : NULL;
+	image = code ? find_image(live, process, code) : NULL;
+	symbol = image ? symbol_at(image, offset) : NULL;
 
 	/* A symbol without a size, such as _end, is stretched to reach the next page. */
 	if (!symbol || symbol__type(symbol) != STT_OBJECT)
 		return NULL;
 
-	return offset == symbol->start ? symbol->name :
-	       waits__text(live->waits, "%s+%#" PRIx64, symbol->name, offset - symbol->start);
+	name = name_of(live, image, symbol);
+	return offset == symbol->start ? name :
+	       waits__text(live->waits, "%s+%#" PRIx64, name, offset - symbol->start);
 }
