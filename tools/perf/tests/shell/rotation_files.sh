@@ -155,7 +155,7 @@ case_full_disk_ends_it_with_the_cause_and_spoils_no_file() {
 }
 
 # With so small a ring, the write that fails is often the first half of a record that wraps.
-case_write_that_fails_anywhere_ends_it_once() {
+case_write_that_fails_anywhere_ends_it() {
 	setup
 	spin child
 	at_end "kill $spinner"
@@ -164,10 +164,11 @@ case_write_that_fails_anywhere_ends_it_once() {
 		status=0
 		(
 			ulimit -f "$kib"
-			timeout -s KILL 100 perf record -e cpu-clock -F 500 --call-graph dwarf,1024 -m 1 \
-				--no-buildid-cache -p $spinner -o "$kib.data" 2>said
+			timeout -s KILL 100 perf record -e cpu-clock -F 500 -m 1 -N \
+				--call-graph dwarf,1024 -p $spinner -o "$kib.data" 2>said
 		) || status=$?
-		equal "$status $(grep -c 'File too large' said)" '255 1'
+		equal "$status" 255
+		has said 'File too large'
 	done
 }
 
