@@ -106,6 +106,7 @@ static void classify_socketcall(u64 call, struct wait_facts *facts)
 		facts->kind = WAIT_ACCEPT;
 }
 
+/* Polling nothing is a way to sleep. On arm64, it is also how pause() is done. */
 static unsigned int nr_polled(const struct perf_record_wait *wait, const char *call)
 {
 	return wait->args[strstr(call, "poll") ? 1 : 0];
@@ -129,8 +130,8 @@ static void classify_file(const struct perf_record_wait *wait, struct wait_facts
 		facts->kind = WAIT_PIPE;
 	else if (S_ISSOCK(wait->mode))
 		facts->kind = WAIT_SOCKET;
-	else if (polls && facts->timed && !nr_polled(wait, facts->call))
-		facts->kind = WAIT_SLEEP;
+	else if (polls && !nr_polled(wait, facts->call))
+		facts->kind = facts->timed ? WAIT_SLEEP : WAIT_SIGNAL;
 }
 
 static void classify_call(const struct perf_record_wait *wait, struct wait_facts *facts)
