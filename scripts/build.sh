@@ -44,6 +44,9 @@ wanted_config() {
 	if [ "$debug" = 1 ]; then
 		cat "$top/scripts/configs/debug.config"
 	fi
+	if [[ $variant == *-small ]]; then
+		cat "$top/scripts/configs/small.config"
+	fi
 	if [ "$flavour" = stock ]; then
 		return
 	elif [ -e "$chosen" ]; then

@@ -108,6 +108,9 @@ elif kvm_works; then
 	qemu+=(-accel kvm -smp '2,sockets=2')
 else
 	qemu+=(-accel tcg -smp '2,sockets=2')
+	# With ERMS and FSRM, Linux copies with an instruction that QEMU emulates byte by byte.
+	# A fifth level of page tables makes each miss in its TLB dearer.
+	[ "$arch" != x86_64 ] || qemu+=(-cpu 'max,-erms,-fsrm,-la57')
 fi
 [ "$arch" != x86_64 ] || cmdline+=" tsc_early_khz=${tsc_khz:-0} tsc=reliable no_timer_check"
 # QEMU itself refuses every write to these.

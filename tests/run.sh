@@ -38,6 +38,7 @@ guest_suites() {
 choose_suites() {
 	local name asked=${TESTS:-}
 	declare -A other_names=(
+		[guest]=$(cut -d' ' -f1 "$tmp/guest-suites" | xargs)
 		[kernel_facts]=inject_facts
 		[module_names]='replay_modules names_modules'
 		[odd_names]=printable_names

@@ -1,10 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The patched perf on the base's own kernel.
-# build: [[ $ARCHES != *x86_64* ]] || ARCH=x86_64 STOCK=1 DEBUG=0 scripts/build.sh kernel
+# build: [[ $ARCHES != *x86_64* ]] || ARCH=x86_64 STOCK=1 DEBUG=0 VARIANT=x86_64-small scripts/build.sh kernel
 # shellcheck source=tests/host-lib.sh
 . "$(dirname "$0")/../host-lib.sh"
-export STOCK=1 DEBUG=0 TESTKIT=''
+export STOCK=1 DEBUG=0 VARIANT=x86_64-small TESTKIT=''
 
 case_record_does_what_stock_perf_does_silently() {
 	in_guest x86_64 <<-END
