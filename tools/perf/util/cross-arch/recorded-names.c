@@ -14,6 +14,11 @@
 #include "util/pmu.h"
 #include "util/pmus.h"
 
+bool pmu_type__same_everywhere(u32 type)
+{
+	return type != PERF_TYPE_RAW && type < PERF_TYPE_MAX;
+}
+
 /* @evlist may be NULL. */
 bool evlist__is_recorded(struct evlist *evlist)
 {
@@ -48,9 +53,8 @@ const char *evlist__recorded_tracepoint(struct evlist *evlist, u64 id)
 struct perf_pmu *evlist__local_pmu(struct evlist *evlist, u32 type)
 {
 	struct perf_pmu *pmu = perf_pmus__find_by_type(type);
-	bool same_everywhere = type != PERF_TYPE_RAW && type < PERF_TYPE_MAX;
 
-	if (!pmu || same_everywhere || !evlist__is_recorded(evlist))
+	if (!pmu || pmu_type__same_everywhere(type) || !evlist__is_recorded(evlist))
 		return pmu;
 	if (perf_env__is_other_arch(evlist__env(evlist)))
 		return NULL;

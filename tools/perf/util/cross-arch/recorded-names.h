@@ -8,6 +8,7 @@
 struct evlist;
 struct perf_pmu;
 
+bool pmu_type__same_everywhere(u32 type);
 bool evlist__is_recorded(struct evlist *evlist);
 const char *evlist__recorded_pmu(struct evlist *evlist, u32 type);
 const char *evlist__recorded_tracepoint(struct evlist *evlist, u64 id);
