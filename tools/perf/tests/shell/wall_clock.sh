@@ -70,6 +70,19 @@ case_worker_in_step_with_the_tick_has_its_true_running_time() {
 	holds "$(spent duty asleep sleep) > $(spent duty running) / 10"
 }
 
+# The thread has a CPU to itself, but for a moment that is much shorter than the interval.
+case_preemption_that_no_snapshot_shows_has_a_stack() {
+	setup
+	[ "$(nproc)" -ge 2 ] || skip "needs two CPUs"
+	scene duty pool 0 1
+	taskset -ap 2 "$scene" >/dev/null
+	taskset 1 perf record -q -N -o perf.data --wall-clock=200 -p "$scene" \
+		sh -c 'sleep 1; taskset 2 true; sleep 0.5'
+	perf script -G -F comm,ip,dso,thread_state >samples
+	has samples '^ *busy .*runnable'
+	lacks samples '^ *busy .*\(\[unknown\]\)'
+}
+
 case_resting_threads_are_written_once() {
 	setup
 	scene duty pool 200 4

@@ -103,6 +103,8 @@ static void claim(struct wall_thread *thread, enum wall_account account, s64 sha
 static void claim_all(struct wall_thread *thread, enum wall_account account)
 {
 	claim(thread, account, thread->accounts[account].unclaimed);
+	if (account == WALL_RUNNABLE)
+		thread->preempted = 0;
 }
 
 static void set_stack(struct wall_thread *thread, enum wall_account account,
@@ -152,6 +154,29 @@ static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *th
 		list_del(&record->node);
 		free(record);
 	}
+
+	/* See wall_ledger__exec(). */
+	if (thread->accounts[WALL_RUNNING].taken < thread->exec_time)
+		set_stack(thread, WALL_RUNNING, NULL, 0);
+}
+
+/*
+ * Short waits for a CPU may all fall between looks. A thread that had not slept was
+ * preempted where it ran, and the timer's last stack is a fair sample of where that was.
+ */
+static void pay_preemptions(struct wall_ledger *ledger, struct wall_thread *thread, u64 time)
+{
+	union perf_event *stack = thread->accounts[WALL_RUNNING].stack;
+
+	if (!stack || thread->accounts[WALL_RUNNABLE].stack)
+		return;
+
+	pay(ledger, thread, WALL_RUNNABLE, time);
+	set_stack(thread, WALL_RUNNABLE, stack, time);
+	claim(thread, WALL_RUNNABLE, thread->preempted);
+	pay(ledger, thread, WALL_RUNNABLE, time);
+	set_stack(thread, WALL_RUNNABLE, NULL, 0);
+	thread->preempted = 0;
 }
 
 /* Every look since it was last seen has found it in that same sleep. */
@@ -166,6 +191,7 @@ static void extend_sleep(struct wall_thread *thread, u64 until)
 static void pay_all(struct wall_ledger *ledger, struct wall_thread *thread, u64 time)
 {
 	pay_timer_samples(ledger, thread);
+	pay_preemptions(ledger, thread, time);
 	for (int i = 0; i < WALL_ACCOUNTS; i++) {
 		claim_all(thread, i);
 		pay(ledger, thread, i, time);
@@ -206,7 +232,10 @@ void wall_ledger__exec(struct wall_ledger *ledger, u32 tid, u64 time)
 	if (!thread)
 		return;
 
+	thread->exec_time = time;
 	extend_sleep(thread, min(ledger->looked, time));
+	if (thread->accounts[WALL_RUNNING].taken < time)
+		pay_preemptions(ledger, thread, time - 1);
 	for (int i = 0; i < WALL_ACCOUNTS; i++) {
 		if (!thread->accounts[i].stack || thread->accounts[i].taken >= time)
 			continue;
@@ -302,6 +331,8 @@ static void add_time(struct wall_thread *thread, const struct perf_record_wait *
 	thread->accounts[WALL_RUNNING].unclaimed += running;
 	thread->accounts[WALL_RUNNABLE].unclaimed += runnable;
 	thread->accounts[slept ? WALL_ASLEEP : WALL_RUNNING].unclaimed += rest;
+	if (!slept)
+		thread->preempted += runnable;
 }
 
 static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
@@ -325,6 +356,11 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 		pay(ledger, thread, thread->seen, ledger->looked);
 	if (account == WALL_RUNNING)
 		return;
+
+	/* perf itself took its CPU at the last look. It has not run since, and was not walked. */
+	if (!sample && account == WALL_RUNNABLE && thread->seen == WALL_RUNNING &&
+	    wait->sleeps == thread->sleeps)
+		sample = thread->accounts[WALL_RUNNING].stack;
 
 	if (!still || sample)
 		set_stack(thread, account, sample, wait->time);

@@ -26,11 +26,14 @@ struct wall_thread {
 	u64 time, running, runnable, switches, clear_child_tid;
 	/* What those figures did not explain of the time since the look before. */
 	s64 rest;
+	/* The part of the unclaimed runnable time that followed no sleep. */
+	s64 preempted;
 	/* A thread that may be joining this one, and how often it had been switched by then. */
 	struct {
 		u32 tid;
 		u64 address, switches;
 	} joiner;
+	u64 exec_time;
 	u32 sleeps;
 	unsigned int roll_call;
 
