@@ -11,6 +11,7 @@
 case_map_at_the_tail_does_not_take_an_earlier_ones_build_id() {
 	setup
 	install_modules
+	keep_module_page
 	for _ in 1 2 3 4 5; do
 		record -a --tail-synthesize -- bash -c \
 			"insmod busy_p.ko; cat /sys/module/busy_p/sections/.text >before

@@ -59,6 +59,7 @@ case_hit_in_init_code_puts_the_module_in_the_cache() {
 case_module_at_the_address_of_another_has_its_own_names() {
 	setup
 	install_modules
+	keep_module_page
 	for _ in 1 2 3 4 5; do
 		insmod busy_p.ko
 		before=$(text_of p)

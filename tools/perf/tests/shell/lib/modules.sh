@@ -31,4 +31,7 @@ unload() {
 	sleep 0.3
 }
 
+# x86 frees the huge page that modules share when the last one goes, and puts the next elsewhere.
+keep_module_page() { insmod busy_a.ko; }
+
 export -f unload
