@@ -10,8 +10,9 @@
 # report FILE [OPTION...]: into the file 'table'.
 report() { perf kvm -i "$1" stat report --stdio "${@:2}" >table 2>&1 || fail "$(cat table)"; }
 
+# On an emulated debug kernel, perf takes half a minute just to start.
 eventually() {
-	local deadline=$((SECONDS + 30))
+	local deadline=$((SECONDS + 180))
 	until "$@"; do
 		((SECONDS < deadline)) || fail "never true: $*, in: $(cat screen)"
 		sleep 0.3
