@@ -112,7 +112,11 @@ case_dear_profile_is_warned_of_with_a_remedy() {
 	has said '^To cut it, try .* -+[a-zA-Z]'
 	perf report --stdio -g none --max-stack 1 2>said >/dev/null
 	has said 'Profiling cost [0-9.]+%'
+}
 
+case_cheap_profile_draws_no_warning() {
+	setup
+	! has_kernel_option KASAN || skip "no profile is cheap with CONFIG_KASAN"
 	perf record --overhead -e cpu-clock -F 10 -- perf test -w noploop 2 2>said
 	lacks said 'Profiling cost'
 }
