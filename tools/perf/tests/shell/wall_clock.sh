@@ -62,11 +62,16 @@ case_report_splits_by_state_and_has_the_stacks() {
 case_worker_in_step_with_the_tick_has_its_true_running_time() {
 	setup
 	scene duty cycle 10000 3000
+	# Compare shares, as the recording also covers the time that bash takes to start.
 	# shellcheck disable=SC2016
-	record --wall-clock=10 -p "$scene" bash -c \
-		'read -r a _ <$0; sleep 4; read -r b _ <$0; echo $((b - a))' \
-		"/proc/$scene/schedstat" >ran
-	near "$(spent duty running)" "$(cat ran)" 20
+	record --wall-clock=10 -p "$scene" bash -c '
+		read -r before _ <$0
+		start=$EPOCHREALTIME
+		sleep 4
+		read -r after _ <$0
+		echo "($after - $before) / 1e9 / ($EPOCHREALTIME - $start)"' \
+		"/proc/$scene/schedstat" >share
+	near "$(spent duty running) / $(spent duty)" "$(cat share)" 20
 	holds "$(spent duty asleep sleep) > $(spent duty running) / 10"
 }
 
