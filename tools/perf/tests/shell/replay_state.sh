@@ -24,7 +24,8 @@ state() {
 # compare [as_nobody CAPABILITY] OPTIONS: leaves the files replayed and walked. It fails if the
 # first of them did not come from the kernel after all.
 compare() {
-	local as=()
+	# On a slow kernel, the walk would give up on a process after half a second.
+	local as=() walk=(--no-replay --proc-map-timeout 600000)
 	if [ "$1" = as_nobody ]; then
 		as=("$1" "$2")
 		shift 2
@@ -33,7 +34,7 @@ compare() {
 	files_opened "${as[@]}" perf record -q -B -e cpu-clock:u -c 1000000000 -o replayed.data \
 		"$@" true
 	lacks opened '^/proc/[0-9/task]*/maps$'
-	"${as[@]}" perf record -q -B -e cpu-clock:u -c 1000000000 -o walked.data --no-replay "$@" \
+	"${as[@]}" perf record -q -B -e cpu-clock:u -c 1000000000 -o walked.data "${walk[@]}" "$@" \
 		true
 	state replayed.data >replayed
 	state walked.data >walked
