@@ -58,13 +58,15 @@ configure() {
 	quietly kmake prepare
 }
 
-# Kbuild builds any object that it is asked for, so ask its makefiles which ones they list.
+# Kbuild builds any object that it is asked for, so ask its makefiles which ones they list,
+# on their own or as a part of one such as fuse.o.
 listed() {
 	local makefile=$source/${1%/*}/Kbuild
-	[ -e "$makefile" ] || makefile=${makefile%/*}/Makefile
 	# shellcheck disable=SC2016
-	sub_make -s -f "$objects/include/config/auto.conf" -f "$makefile" \
-		--eval 'list: ; @echo $(obj-y) $(obj-m)' list | tr ' ' '\n' >"$tmp/listed"
+	local rule='list: ; @echo $(foreach o,$(obj-y) $(obj-m),$o $($(o:.o=-y)))'
+	[ -e "$makefile" ] || makefile=${makefile%/*}/Makefile
+	sub_make -s -f "$objects/include/config/auto.conf" -f "$makefile" --eval "$rule" list |
+		tr ' ' '\n' >"$tmp/listed"
 	grep -qxF "${1##*/}${2:-}" "$tmp/listed"
 }
 
