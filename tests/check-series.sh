@@ -217,11 +217,13 @@ kernel_patch() {
 
 perf_patch() {
 	local file objects=${source%/*}/perf
-	perf_make "$objects" PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config
+	# Linux 7.3 builds util/libbfd.c only with a newer binutils than Debian 12 has.
+	local not_built='@(arch/*|ui/browsers/*|util/python.c|util/libbfd.c)'
+	perf_make "$objects" LIBPERL=1 PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config
 	for file in $(changed "$commit^" "$commit" 'tools/perf/*.c'); do
 		file=${file#tools/perf/}
-		[ -e "$objects/${file%.c}.o" ] || [[ $file == @(arch/*|ui/browsers/*|util/python.c) ]] ||
-			die "no makefile builds $file"
+		# shellcheck disable=SC2053
+		[[ -e $objects/${file%.c}.o || $file == $not_built ]] || die "no makefile builds $file"
 	done
 }
 
