@@ -103,6 +103,7 @@ bool perf_budget_skip(struct perf_overhead *overhead, struct perf_event *event,
 	return false;
 }
 
+#ifdef CONFIG_EVENT_TRACING
 /*
  * The same for a hit whose record has not been built, if one event is all that
  * wants it. Nothing is timed, so this takes the same path in a storm and out of
@@ -140,3 +141,4 @@ bool __perf_budget_skips_hit(struct hlist_head *events, u64 count)
 	return true;
 }
 EXPORT_SYMBOL_GPL(__perf_budget_skips_hit);
+#endif
