@@ -308,7 +308,7 @@ check_no-perf() {
 smallest_kernel() {
 	local off
 	mapfile -t off < <(sed -En 's/^CONFIG_(.*)=[ym]$/\1=n/p' "$top"/scripts/configs/{common,"$BASE",x86_64}.config |
-		grep -Ev '^(EXPERT|PERF_EVENTS|PROCESSOR_SELECT|HZ_.*|UNWINDER_.*|KERNEL_GZIP)=')
+		grep -Ev '^(EXPERT|PERF_EVENTS|PROCESSOR_SELECT|STACKTRACE|HZ_.*|UNWINDER_.*|KERNEL_GZIP)=')
 	kernel_with '' "${off[@]}" CC_OPTIMIZE_FOR_SIZE=y
 	kmake vmlinux
 }
