@@ -64,9 +64,10 @@ sub_make() {
 }
 
 # kernel_make SOURCE OBJECTS ARGS: relative paths let two trees share ccache's objects.
+# Kbuild would build everything again for another CC, so that has no path of this checkout in it.
 kernel_make() {
-	CCACHE_BASEDIR=${1%/*} sub_make -C "$1" O="$2" ARCH="$arch" \
-		CROSS_COMPILE="$cross" CC="ccache ${cross}gcc" "${@:3}"
+	PATH=$PATH:$top/scripts CCACHE_BASEDIR=${1%/*} sub_make -C "$1" O="$2" ARCH="$arch" \
+		CROSS_COMPILE="$cross" CC="cached-cc ${cross}gcc" "${@:3}"
 }
 
 # step NAME COMMAND: runs COMMAND into a log, and shows that it is alive.

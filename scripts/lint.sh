@@ -74,7 +74,8 @@ if [ "${1:-}" = compile ]; then
 	exit
 fi
 "$top/scripts/export.sh" series
-mapfile -t shell < <(find ./* .ci -path ./build -prune -o -type f \( -name '[!.]*.sh' -o -name init -o -name init-host -o -name run \) -print)
+mapfile -t shell < <(find ./* -path ./build -prune -o -type f -name '[!.]*.sh' -print)
+shell+=(.ci/run scripts/{cached-cc,init,init-host})
 # At the level that perf's own build asks for.
 step shellcheck shellcheck -x -P SCRIPTDIR -S warning "${shell[@]}"
 step checkpatch checkpatch

@@ -180,6 +180,20 @@ case_run_starts_again_only_for_a_breakpoint_that_is_gone() {
 	refuses 'starting again' env BOOTS=2 make -C "$top" run ARCH="$guest" SCRIPT="$HOME/job.sh"
 }
 
+case_kernel_builds_notice_a_new_file_for_incbin() {
+	mkdir source
+	echo '.incbin "payload"' >source/wrap.S
+	# shellcheck disable=SC2016
+	printf 'all:\n\t$(CC) -Wp,-MMD,wrap.d -c -o wrap.o wrap.S\n' >source/Makefile
+	# ccache keeps nothing that is made from a file of this very second.
+	touch -d yesterday source/wrap.S
+	for payload in earlier current; do
+		echo $payload >source/payload
+		ARCH=$guest bash -c '. "$0/scripts/lib.sh"; kernel_make "$1" "$1"' "$top" "$HOME/source"
+		grep -q $payload source/wrap.o
+	done
+}
+
 case_bad_settings_are_refused_with_the_cause() {
 	refuses "unknown ARCH 'mips'" make -C "$top" kernel ARCH=mips
 	refuses "unknown BASE '5.4'" make -C "$top" kernel BASE=5.4
