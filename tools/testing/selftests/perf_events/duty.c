@@ -59,18 +59,36 @@ static PHASE void sleep_on_mutex(int ms)
 				      &(struct timespec){ end / BILLION, end % BILLION }));
 }
 
+struct life {
+	int phase_ms, tid;
+	long long length;
+};
+
 static void *phases(void *arg)
 {
 	long long start = now();
-	int ms = atoi(arg);
+	struct life *life = arg;
+	int ms = life->phase_ms;
 
+	life->tid = gettid();
 	prctl(PR_SET_NAME, "phases");
 	usleep(ms * 1000);
 	sleep_on_pipe(ms);
 	spin_until(now() + ms * 1000000LL);
 	sleep_on_mutex(ms);
-	printf("%d %lld\n", gettid(), now() - start);
+	life->length = now() - start;
 	return NULL;
+}
+
+/* The thread does not print, because that would take time that it has not counted. */
+static int live(int phase_ms)
+{
+	struct life life = { .phase_ms = phase_ms };
+	pthread_t thread;
+
+	check(!pthread_create(&thread, NULL, phases, &life) && !pthread_join(thread, NULL));
+	printf("%d %lld\n", life.tid, life.length);
+	return 0;
 }
 
 static void *rest(void *unused)
@@ -101,14 +119,12 @@ static void pool(int resting, int busy)
 
 int main(int argc, char **argv)
 {
-	pthread_t thread;
-
 	if (argc == 4 && !strcmp(argv[1], "cycle"))
 		cycle(atol(argv[2]) * 1000LL, atol(argv[3]) * 1000LL);
 	else if (argc == 4 && !strcmp(argv[1], "pool"))
 		pool(atoi(argv[2]), atoi(argv[3]));
 	else if (argc == 3 && !strcmp(argv[1], "phases"))
-		return pthread_create(&thread, NULL, phases, argv[2]) || pthread_join(thread, NULL);
+		return live(atoi(argv[2]));
 
 	errx(2, "usage: duty cycle PERIOD BUSY | phases MS | pool RESTING BUSY");
 }
