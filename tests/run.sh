@@ -109,16 +109,17 @@ start() {
 	run_suite "$@" &
 }
 
-# A debug kernel takes minutes to boot and to scan for leaks, so there two guests share the suites.
+# A debug kernel is slow to boot and to scan for leaks, so there four suites share a guest. With
+# more, a guest that has to start again would lose too much.
 write_jobs() {
-	local name command job turn=0
+	local name command job count=0
 	mkdir "$tmp/jobs"
 	while read -r name command; do
 		wanted "$name" || continue
 		job=$tmp/jobs/$name
 		if [[ $debug = 1 && -z $chosen ]]; then
-			job=$tmp/jobs/half-$turn
-			turn=$((1 - turn))
+			job=$tmp/jobs/part-$((count / 4))
+			count=$((count + 1))
 		fi
 		[ -e "$job" ] || cp tests/guest-prelude.sh "$job"
 		[[ $name != names_* || $debug = 1 ]] || echo keep_an_event_open >>"$job"
