@@ -97,12 +97,15 @@ static inline void run_on(int cpu)
 	must(!sched_setaffinity(0, sizeof(set), &set));
 }
 
-/* Becomes an ordinary user who has just @caps. */
+/*
+ * Becomes an ordinary user who has just @caps, and CAP_KILL. Without that, the
+ * PR_SET_PDEATHSIG of a child that is still root would fail, and it would stay for ever.
+ */
 static inline void become_nobody(uint64_t caps)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct data[2] = {
-		{ .effective = caps, .permitted = caps },
+		{ .effective = caps | CAP(KILL), .permitted = caps | CAP(KILL) },
 		{ .effective = caps >> 32, .permitted = caps >> 32 },
 	};
 
