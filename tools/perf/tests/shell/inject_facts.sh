@@ -56,15 +56,18 @@ case_aslr_takes_the_offset_out_and_leaves_hz() {
 	words file >before
 	has before "$(printf %016x "$offset")"
 	for form in file pipe packed; do
-		perf inject --aslr -i $form -o hidden
-		perf report --header-only -i hidden >header
-		has header "^# kernel HZ : $hz\$"
-		lacks header 'relocation offset'
-		perf report --stats -i hidden >stats
-		has stats 'SAMPLE events'
-		lacks stats 'COMPRESSED2? events'
-		words hidden >after
-		lacks after "$(printf %016x "$offset")|$start"
+		perf inject --aslr -i $form -o hidden.file
+		perf inject --aslr -i $form -o - >hidden.pipe
+		for hidden in hidden.file hidden.pipe; do
+			perf report --header-only -i $hidden >header
+			has header "^# kernel HZ : $hz\$"
+			lacks header 'relocation offset'
+			perf report --stats -i $hidden >stats
+			has stats 'SAMPLE events'
+			lacks stats 'COMPRESSED2? events'
+			words $hidden >after
+			lacks after "$(printf %016x "$offset")|$start"
+		done
 	done
 }
 

@@ -72,7 +72,7 @@ static int read_section(struct perf_session *session, const struct perf_file_sec
 	return n == (ssize_t)section->size ? 0 : -EIO;
 }
 
-static int repipe_feature(struct perf_session *session, int feat,
+static int repipe_feature(struct perf_session *session, const struct perf_tool *tool, int feat,
 			  const struct perf_file_section *section, perf_event__handler_t process)
 {
 	size_t size = sizeof(struct perf_record_header_feature) + section->size;
@@ -91,14 +91,14 @@ static int repipe_feature(struct perf_session *session, int feat,
 	event->header.type = PERF_RECORD_HEADER_FEATURE;
 	event->header.size = size;
 	event->feat.feat_id = feat;
-	err = read_section(session, section, event->feat.data) ?:
-	      process(session->tool, event, NULL, NULL);
+	err = read_section(session, section, event->feat.data) ?: process(tool, event, NULL, NULL);
 	free(event);
 	return err;
 }
 
-static int repipe_formats(struct perf_session *session, const struct perf_file_section *section,
-			  struct perf_data *output, perf_event__handler_t process)
+static int repipe_formats(struct perf_session *session, const struct perf_tool *tool,
+			  const struct perf_file_section *section, struct perf_data *output,
+			  perf_event__handler_t process)
 {
 	size_t size = PERF_ALIGN(section->size, sizeof(u64));
 	union perf_event event = {
@@ -114,30 +114,34 @@ static int repipe_formats(struct perf_session *session, const struct perf_file_s
 	if (!formats)
 		return -ENOMEM;
 
-	err = read_section(session, section, formats) ?: process(session->tool, &event, NULL, NULL);
+	err = read_section(session, section, formats) ?: process(tool, &event, NULL, NULL);
 	if (!err && perf_data__write(output, formats, size) < 0)
 		err = -errno;
 	free(formats);
 	return err;
 }
 
-/* Starts the pipe @output from the header of a file, whose @sections are indexed by feature. */
-int perf_session__repipe_header(struct perf_session *session,
+/*
+ * Starts the pipe @output from the header of a file, whose @sections are indexed by feature.
+ * @tool is for @process. The session's own may be another, which only delegates to it.
+ */
+int perf_session__repipe_header(struct perf_session *session, const struct perf_tool *tool,
 				const struct perf_file_section *sections, struct perf_data *output,
 				perf_event__handler_t process)
 {
-	int err = perf_event__synthesize_attrs(session->tool, session->evlist, process);
+	int err = perf_event__synthesize_attrs(tool, session->evlist, process);
 
 	for (int feat = HEADER_FIRST_FEATURE; !err && feat < HEADER_LAST_FEATURE; feat++) {
 		if (sections[feat].size && feat_ops[feat].synthesize)
-			err = repipe_feature(session, feat, &sections[feat], process);
+			err = repipe_feature(session, tool, feat, &sections[feat], process);
 	}
 
 	if (!err)
-		err = repipe_feature(session, HEADER_LAST_FEATURE, &(struct perf_file_section){},
-				     process);
+		err = repipe_feature(session, tool, HEADER_LAST_FEATURE,
+				     &(struct perf_file_section){}, process);
 	if (!err && sections[HEADER_TRACING_DATA].size)
-		err = repipe_formats(session, &sections[HEADER_TRACING_DATA], output, process);
+		err = repipe_formats(session, tool, &sections[HEADER_TRACING_DATA], output,
+				     process);
 
 	return err;
 }

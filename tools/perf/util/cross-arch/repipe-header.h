@@ -20,7 +20,7 @@ int kept_features__add(struct kept_features *kept, struct perf_session *session,
 		       union perf_event *event);
 void kept_features__exit(struct kept_features *kept);
 
-int perf_session__repipe_header(struct perf_session *session,
+int perf_session__repipe_header(struct perf_session *session, const struct perf_tool *tool,
 				const struct perf_file_section *sections, struct perf_data *output,
 				perf_event__handler_t process);
 
