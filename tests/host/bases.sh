@@ -14,6 +14,7 @@ record_everywhere() {
 	local kernel name
 	[ "$BASE" != "$default_base" ] || skip "runs with the other base, as BASE=${bases[0]}"
 	[ "$(uname -m)" = x86_64 ] || skip "needs an x86_64 machine"
+	need_guest x86_64
 	for name in "${bases[@]}"; do
 		cp "$(perf_of "$name" series)" "perf-$name"
 	done
