@@ -39,6 +39,14 @@ case_every_switched_file_has_the_facts() {
 	for file; do has_facts "$file"; done
 }
 
+# words FILE SKIP...: each 64-bit word after the one before it, from each of those bytes on.
+words() {
+	local skip
+	for skip in "${@:2}"; do
+		od -An -v -tx8 -j"$skip" "$1"
+	done | awk '{ for (i = 1; i <= NF; i++) { print last, $i; last = $i } }'
+}
+
 case_aslr_takes_the_offset_out_and_leaves_hz() {
 	setup
 	perf inject -h 2>help || true
@@ -51,10 +59,14 @@ case_aslr_takes_the_offset_out_and_leaves_hz() {
 	[ "$offset" != 0x0 ] || skip "needs a kernel that was moved"
 	start=$(sed -n 's/ . _stext$//p; s/ . _text$//p' /proc/kallsyms | sed -n 1p)
 
-	# Records are aligned to four bytes at least.
-	words() { od -An -v -tx8 "$1"; od -An -v -tx8 -j4 "$1"; }
-	words file >before
-	has before "$(printf %016x "$offset")"
+	# In a pipe, a record can start at any byte. The offset alone is mostly zeros, and would be
+	# found by chance at one of them, so there the record's id has to come before it.
+	number=$(printf %016x "$offset")
+	record="(0000000000000002|0000000200000000) $number"
+	for form in file pipe; do
+		words $form 0 1 2 3 4 5 6 7 >before
+		has before "$record"
+	done
 	for form in file pipe packed; do
 		perf inject --aslr -i $form -o hidden.file
 		perf inject --aslr -i $form -o - >hidden.pipe
@@ -65,8 +77,10 @@ case_aslr_takes_the_offset_out_and_leaves_hz() {
 			perf report --stats -i $hidden >stats
 			has stats 'SAMPLE events'
 			lacks stats 'COMPRESSED2? events'
-			words $hidden >after
-			lacks after "$(printf %016x "$offset")|$start"
+			words $hidden 0 4 >after
+			lacks after "$number"
+			words $hidden 0 1 2 3 4 5 6 7 >after
+			lacks after "$record|$start"
 		done
 	done
 }
