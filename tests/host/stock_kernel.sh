@@ -8,7 +8,7 @@ export STOCK=1 DEBUG=0 VARIANT=x86_64-small TESTKIT=''
 
 case_record_does_what_stock_perf_does_silently() {
 	in_guest x86_64 <<-END
-		perf record -a -g -e cpu-clock -- $READ_ZEROES 2>said
+		$ON_ONE_CPU perf record -a -C 0 -g -e cpu-clock -- $READ_ZEROES 2>said
 		perf report --header-only >header
 		perf script >ours
 		perf-stock script >theirs

@@ -98,8 +98,8 @@ case_dump_and_stats_show_the_records() {
 case_older_perf_reads_the_same_before_and_after_inject() {
 	setup
 	need_stock_perf
-	perf record -q --call-graph fp -e cpu-clock -o file -- sh -c "$READ_ZEROES"
-	perf record -q --call-graph fp -e cpu-clock -o - -- sh -c "$READ_ZEROES" >pipe
+	$ON_ONE_CPU perf record -q --call-graph fp -e cpu-clock -o file -- sh -c "$READ_ZEROES"
+	$ON_ONE_CPU perf record -q --call-graph fp -e cpu-clock -o - -- sh -c "$READ_ZEROES" >pipe
 	perf inject -b -i file -o file.injected
 	perf inject -i file -o - >file.piped
 	perf inject -b -i pipe -o - >pipe.injected

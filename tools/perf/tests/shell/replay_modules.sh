@@ -247,7 +247,7 @@ case_masked_proc_files_hide_no_names() {
 	install_modules
 	insmod busy_b.ko
 	mask /proc/kallsyms /proc/modules
-	perf record -e cpu-clock -- sh -c "$READ_ZEROES; $(spin b)" 2>warnings
+	$ON_ONE_CPU perf record -e cpu-clock -- sh -c "$READ_ZEROES; $(spin b)" 2>warnings
 	lacks warnings '^[^[]'
 	names -k "$VMLINUX"
 	has names '^busy_b_spin '

@@ -116,6 +116,10 @@ files_opened() {
 # Spends its time in the kernel, under vfs_read().
 export READ_ZEROES="dd if=/dev/zero of=/dev/null bs=4k count=10000 status=none"
 
+# For a case that accepts no warning. If a hypervisor stops one CPU while it writes a record,
+# perf can finish two rounds on another, and then rightly warns that the record is out of order.
+export ON_ONE_CPU="taskset -c 0"
+
 run_cases() {
 	local name folder status=2 result
 	for name in $(compgen -A function case_); do
