@@ -51,9 +51,9 @@ case_aslr_takes_the_offset_out_and_leaves_hz() {
 	setup
 	perf inject -h 2>help || true
 	grep -q -- --aslr help || skip "needs perf inject --aslr"
-	perf record -q -e cpu-clock -o file -- sh -c "$READ_ZEROES"
-	perf record -q -e cpu-clock -o - -- sh -c "$READ_ZEROES" >pipe
-	perf record -q -e cpu-clock -z -o packed -- sh -c "$READ_ZEROES"
+	perf record -q -e cpu-clock -F 1000 -o file -- sh -c "$READ_ZEROES"
+	perf record -q -e cpu-clock -F 1000 -o - -- sh -c "$READ_ZEROES" >pipe
+	perf record -q -e cpu-clock -F 1000 -z -o packed -- sh -c "$READ_ZEROES"
 	perf report --header-only -i file >header
 	offset=$(sed -n 's/^# kernel relocation offset : //p' header)
 	[ "$offset" != 0x0 ] || skip "needs a kernel that was moved"
