@@ -91,9 +91,17 @@ case_preemption_that_no_snapshot_shows_has_a_stack() {
 case_resting_threads_are_written_once() {
 	setup
 	scene duty pool 200 4
+	began=$EPOCHREALTIME
 	record --wall-clock -p "$scene" sleep 3
+	ended=$EPOCHREALTIME
 	holds "$(grep -c '^ *resting .* asleep' samples) <= 2 * 200"
-	near "$(spent resting asleep signal)" "50 * $(spent busy)" 5
+
+	# A thread's time starts when the first snapshot reaches it, and the busy ones come last.
+	awk '$1 == "resting" && $4 == "asleep" && $5 == "signal" { sum[$2] += $3 }
+		END { for (tid in sum) printf "%.0f\n", sum[tid] }' samples | sort -n >rested
+	equal "$(wc -l <rested)" 200
+	near "$(head -n 1 rested)" "$(spent busy) / 4" 5
+	holds "$(tail -n 1 rested) < ($ended - $began) * 1e9"
 	holds "$(spent busy runnable) > $(spent busy) / 4 || $(nproc) >= 4"
 }
 
