@@ -78,8 +78,8 @@ case_aslr_takes_the_offset_out_and_leaves_hz() {
 			has stats 'SAMPLE events'
 			lacks stats 'COMPRESSED2? events'
 			words $hidden 0 4 >after
-			lacks after "$number"
-			words $hidden 0 1 2 3 4 5 6 7 >after
+			lacks after "$number|$start"
+			words $hidden 1 2 3 5 6 7 >after
 			lacks after "$record|$start"
 		done
 	done
