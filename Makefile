@@ -10,6 +10,7 @@ make test                 run the tests in the guests [TESTS='name ...']
 make bench                measure against stock perf and the targets [BENCH='name ...']
 make fuzz                 libFuzzer on the reading of perf.data [FUZZ_SECONDS=600]
 make stress               random ioctls against a storm, on the debug kernel [CALLS=1000000 SEED=1]
+make histories            random deploys during a recording [HISTORIES=200 SEED=1]
 make test-base            the base's own tests, stock against patched
 make lint                 checkpatch, sparse, W=1, kernel-doc, Sphinx and shellcheck
 make check-series         build each patch and topic, and other configurations [CHECKS='name ...' FROM=NNNN]
@@ -40,7 +41,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: check-series install deb dist
 .PHONY: help demo run shell test bench fuzz lint perf kernel menuconfig series apply tree refresh clean
-.PHONY: stress test-base
+.PHONY: stress histories test-base
 
 help:
 	echo "$$HELP"
@@ -58,6 +59,9 @@ stress:
 	ARCH=x86_64 DEBUG=1 TESTS=stress TIMEOUT=3600 CMDLINE="PERF_STRESS_SECONDS=3000 \
 		PERF_STRESS_CALLS=$${CALLS:-1000000} PERF_STRESS_SEED=$${SEED:-1}" tests/run.sh
 	grep -A1 ' calls in ' build/test-logs/x86_64-stress.log
+histories:
+	ARCH=$${ARCH:-x86_64} TESTS=names_histories TIMEOUT=0 CMDLINE="PERF_HISTORY_SEED=$${SEED:-1} \
+		PERF_HISTORIES=$$((($${HISTORIES:-200} + 4) / 5))" tests/run.sh
 test-base:
 	tests/base-tests.sh
 lint:

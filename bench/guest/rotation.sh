@@ -27,7 +27,7 @@ per_file() { calc "($(cpu_time "$1" 5) - $(cpu_time "$1" 1)) / 4"; }
 
 heading 'memory with process churn (KiB)' 'file 200' 'file 20'
 churn='for _ in {1..10}; do /bin/true; done; grep RssAnon /proc/$PPID/status >>memory'
-for options in '' '--overwrite -m 4' '-z --no-no-buildid'; do
+for options in '' '--overwrite -m 4' -z; do
 	rm -f perf.data* memory
 	# shellcheck disable=SC2086
 	perf record -q -a -g -e cpu-clock -F 999 --overhead -o perf.data --switch-output=signal \

@@ -9,6 +9,7 @@
 #include <linux/capability.h>
 #include <linux/cleanup.h>
 #include <linux/sched/clock.h>
+#include <linux/security.h>
 #include <linux/slab.h>
 #include <linux/threads.h>
 #include <linux/uaccess.h>
@@ -171,7 +172,8 @@ int perf_replay_ioctl(struct perf_event *event, struct perf_replay __user *uarg)
 		return -E2BIG;
 
 	err = copy_struct_from_user(&arg, sizeof(arg), uarg, size) ?:
-	      perf_replay_check(event, &arg);
+	      perf_replay_check(event, &arg) ?:
+	      security_perf_event_read(event);
 	if (err)
 		return err;
 

@@ -19,6 +19,8 @@
 #include "event.h"
 #include "bad-recordings/feature-layout.h"
 #include "bad-recordings/record-layout.h"
+#include "names/file-note.h"
+#include "names/jit-map.h"
 #include "session.h"
 #include "symbol.h"
 #include "overhead/throttle.h"
@@ -111,6 +113,27 @@ static void read_each_record(const u8 *bytes, size_t size)
 	}
 }
 
+/* The input serves as the perf map too, of the JITs that it has notes on and of one more. */
+static void read_as_jit_maps(struct machine *machine)
+{
+	struct dso *dso = machine__findnew_dso(machine, "/tmp/perf-0.map");
+
+	if (!dso__note(dso))
+		dso__load_jit_map(dso, path);
+	dso__put(dso);
+
+	for (struct file_history *file = machine->histories; file; file = file->next) {
+		if (!file->nr || !is_perf_pid_map_name(dso__long_name(file->first)))
+			continue;
+
+		dso__load_jit_map(file->first, path);
+		for (size_t i = 0; i < file->nr; i++)
+			jit_map__show(file, file->notes[i]->is.since);
+	}
+
+	machine__fprintf_copies(machine, stdout);
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	page_size = sysconf(_SC_PAGE_SIZE);
@@ -158,6 +181,7 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 			perf_session__fprintf_overhead(session, pass ? "," : NULL, stdout);
 			perf_session__warn_about_throttling(session);
 		}
+		read_as_jit_maps(&session->machines.host);
 		perf_session__delete(session);
 
 		waits__print(&waits, stdout);

@@ -12,8 +12,8 @@ need clang libclang-rt-dev:usr/share/doc/libclang-rt-dev llvm:llvm-symbolizer
 # Only these are instrumented. They take the place of their copies in perf's own objects.
 sources=(data envelope evsel header memswap session tool zstd
 	bad-recordings/{bounds,decompress,feature-layout,lost-formats,newer-perf,record-layout,report,sample-check}
-	cross-arch/{pipe-header,swap-back} inject/facts names/file-note overhead/{print,table,throttle,warn}
-	replay/map-id waits/{chains,json,print,records,waits})
+	cross-arch/{pipe-header,swap-back} inject/facts names/{digest,file-note,jit-map}
+	overhead/{print,table,throttle,warn} replay/map-id waits/{chains,json,print,records,waits})
 
 build() {
 	local flags name libs
@@ -40,9 +40,12 @@ seed() (
 	make_recordings callchains compressed registers sideband group stat costs wall waits
 	for guest in $ARCHES; do
 		for file in "${made:?}/$guest"/*.{data,pipe}; do cp "$file" "$out/corpus/$guest-${file##*/}"; done
-		# The snapshot's own records alone, as its stack dumps would not fit.
-		"$top/build/perf" inject -i "$made/$guest/waits.data" -o - |
-			edit '$body = undef if $type == 9 || $type == 10' >"$out/corpus/$guest-waits.pipe"
+		# Two versions of a JIT's map, whose lines are in the notes themselves.
+		# shellcheck disable=SC2016 # Perl's variables
+		edit 'for my $since (1, 2) {
+			my $note = "2 0:0 0 0 $since 9 0 - /tmp/perf-1.map\0\n1000 20 one\n1010 20 two\n";
+			$before .= record(67, "\0" x 28 . pack("a68", $note)) if $type == 3;
+		}' <"$made/$guest/callchains.pipe" >"$out/corpus/$guest-jit.pipe"
 		as_compressed2 <"$made/$guest/compressed.pipe" >"$out/corpus/$guest-compressed2.pipe"
 	done
 )

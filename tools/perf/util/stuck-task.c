@@ -125,6 +125,13 @@ static int patience_for(pid_t pid, bool maps)
 	return ms;
 }
 
+/* A child has none of its parent's threads. */
+static void forget_scouts(void)
+{
+	INIT_LIST_HEAD(&caught);
+	pthread_mutex_init(&caught_lock, NULL);
+}
+
 static bool blocks(pid_t pid, bool maps)
 {
 	int err, ms = patience_for(pid, maps);
@@ -151,6 +158,8 @@ static bool blocks(pid_t pid, bool maps)
 	}
 
 	pthread_mutex_lock(&caught_lock);
+	if (patience_ms == PATIENCE_MS)
+		pthread_atfork(NULL, NULL, forget_scouts);
 	list_add(&scout->node, &caught);
 	patience_ms = max(patience_ms / 2, 2 * SLICE_MS);
 	pthread_mutex_unlock(&caught_lock);

@@ -35,15 +35,6 @@ case_perf_map_goes_with_its_container() {
 	has tally '[0-9]{2} jit_two'
 }
 
-case_perf_map_from_after_the_recording_wins() {
-	need_spinners
-	already jit_one jit jit_one
-	sed -i s/jit_one/jit_two/ "/tmp/perf-$pid.map"
-	named a jit_two
-	rm "/tmp/perf-$pid.map"
-	named a jit_one
-}
-
 case_perf_map_of_a_later_process_does_not_change_an_earlier_recording() {
 	need_spinners
 	start ./a jit 60000 jit_one
@@ -210,13 +201,15 @@ case_report_is_silent_when_all_is_named() {
 case_report_says_what_is_wrong_with_a_file() {
 	need_spinners
 	cp a app
-	record -N ./app plain 600
-	rm app
+	record ./app plain 600
+	record -N --buildid-mmap -o with_ids.data ./app plain 600
+	rm -r app .debug
 	says "^ +[0-9]{2,}\.[0-9]%  $PWD/app: not found"
 	has said '^Names are missing from [0-9.]+% of the samples'
 	has said 'perf archive'
 	cp b app
-	says 'app: its build id differs'
+	says 'app: the file at this path is not the one that ran'
+	says 'app: its build id differs' -i with_ids.data
 	perf report --stdio -q 2>said >/dev/null
 	lacks said 'Names are missing'
 

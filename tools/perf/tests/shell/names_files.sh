@@ -125,9 +125,11 @@ case_archive_reads_alone() {
 		./two*s plain 600
 		rm two*s'
 	perf archive >/dev/null
+	equal "$(stat -c %a perf.data.tar.bz2)" 600
 	rm -r .debug
-	mkdir .debug
-	tar -xf perf.data.tar.bz2 -C .debug
+	perf archive --unpack >/dev/null
+	echo damaged >bad.tar.bz2
+	refuses 'tar' perf archive --unpack bad.tar.bz2
 	perf script -F ip,sym >names
 	for name in hot_a hot_b hot_c jit_one; do has names $name; done
 }
@@ -148,19 +150,60 @@ case_file_that_was_not_caught_gets_no_names() {
 	cp b box/app
 	record -- sh -c 'kill -STOP $PPID; ./contained a plain 600; kill -CONT $PPID'
 	named app '[unknown]'
-	says 'box/app: its process was too short-lived'
+	says 'box/app: it was gone before perf record could save it'
 
 	mkdir -p "symfs/$PWD/box"
 	cp a "symfs/$PWD/box/app"
 	named app hot_a --symfs symfs
 }
 
-case_file_that_was_overwritten_gets_no_names() {
+case_file_that_is_touched_or_overwritten_keeps_its_names() {
+	need_spinners
+	for variants in 'a b' 'c d'; do
+		cp "${variants% *}" app
+		record -- sh -c "./app plain 600 & touch app; wait; cp ${variants#* } app; ./app plain 600"
+		cp e app
+		named app "hot_${variants% *}" --pid "$(pid_of 1)"
+		named app "hot_${variants#* }" --pid "$(pid_of 2)"
+	done
+}
+
+case_file_that_was_overwritten_before_perf_looked_gets_no_names() {
 	need_spinners
 	cp a app
-	record -- sh -c './app plain 600; cat b >app'
+	record -- sh -c 'kill -STOP $PPID; ./app plain 600; cp b app; ./app plain 600; kill -CONT $PPID'
+	named app '[unknown]' --pid "$(pid_of 1)"
+	named app hot_b --pid "$(pid_of 2)"
+	says 'app: it was changed before perf record could save it'
+}
+
+case_killed_recording_and_pipes_keep_the_old_program() {
+	need_spinners
+	for variant in a c; do
+		cp $variant app
+		record -o killed.data -- sh -c './app plain 2000; kill -9 $PPID' || true
+		perf record -q -e cpu-clock:u -F 250 -o - ./app plain 600 >piped.data 2>/dev/null
+		record ./app plain 600
+		cp d app
+		perf inject -i perf.data -o - >injected.data
+		perf inject -b -i piped.data -o with_ids.data
+		for file in piped injected with_ids; do named app hot_$variant -i $file.data; done
+		perf script -i killed.data -F ip,sym >names 2>/dev/null || true
+		has names hot_$variant
+		lacks names hot_d
+	done
+}
+
+case_file_of_another_machine_at_the_same_path_gives_no_names() {
+	need_spinners
+	cp c app
+	perf record -q -e cpu-clock:u -F 250 -o - ./app plain 600 >perf.data 2>/dev/null
+	rm -r .debug app
+	cp c app
+	named app hot_c
+	cp d app
 	named app '[unknown]'
-	says 'app: the file was overwritten'
+	says 'app: the file at this path is not the one that ran'
 }
 
 case_copies_stop_at_the_limit() {
@@ -170,35 +213,14 @@ case_copies_stop_at_the_limit() {
 	printf '[record]\ncopy-limit = 1k\n' >.perfconfig
 	record -- ./contained a plain 600
 	named app '[unknown]'
-	says 'box/app: it was not at its path, and was not copied'
+	says 'box/app: it is not at its path, and was not saved'
 	perf buildid-cache -a a
 	named app hot_a
 
 	rm -r .perfconfig .debug
 	record -N -- ./contained c plain 600
 	[ ! -e .debug ] || fail "-N has filled the cache"
-	says 'box/app: .*has no build id, and was not copied'
-}
-
-case_descriptors_are_bounded_and_hold_up_no_umount() {
-	need_spinners
-	mkdir disk
-	mount -t tmpfs none disk
-	at_end 'umount disk 2>/dev/null'
-	for number in {1..40}; do cp a "disk/app$number"; done
-	ulimit -n 128
-	record -- sh -c 'for app in disk/app*; do $app plain 1; done; sleep 0.5
-		ls -l /proc/$PPID/fd >held; disk/app1 plain 600; umount disk'
-	holds "$(wc -l <held) < 70"
-	named app1 hot_a
-}
-
-case_copy_lends_no_rights() {
-	need_spinners
-	cp a app
-	chmod 4750 app
-	record -- sh -c './app plain 600; rm app'
-	equal "$(find .debug -path '*/app/*' -name elf -exec stat -c %a {} +)" 750
+	says 'box/app: it is not at its path, and was not saved'
 }
 
 # in_place WHERE ARGUMENT...: runs the spinner a as "app", there.

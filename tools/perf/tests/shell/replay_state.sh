@@ -222,7 +222,9 @@ case_build_ids_of_an_old_process_are_those_of_stock_perf() {
 	has perf.ids vdso
 	lacks perf.ids crowd
 	diff perf-stock.ids perf.ids
-	diff <(cached perf-stock) <(cached perf)
+	cached perf >ours
+	lacks ours crowd
+	cached perf-stock | while read -r file; do test -f "perf/$file"; done
 
 	perf record -q -a --buildid-all -e dummy true
 	perf buildid-list >all

@@ -11,8 +11,8 @@ three_files='spin child; next_file; sleep 1; next_file; sleep 1; kill $spinner'
 case_later_files_name_a_child_and_have_their_own_facts_ids_and_cost() {
 	setup
 	need_stock_perf
-	for options in '' -z -a '--aio -z' --tail-synthesize '-z --no-no-buildid-cache'; do
-		rm -f perf.data*
+	for options in '' -a '--aio -z' --tail-synthesize '-z --no-no-buildid-cache' -z; do
+		rm -rf perf.data* .debug
 		# shellcheck disable=SC2086
 		record -q --overhead --switch-output $options -- bash -c "$three_files"
 		equal "$(nr_files)" 3
@@ -131,6 +131,67 @@ case_after_a_kill_finished_files_are_whole_and_the_last_says_why_it_is_not() {
 		named child
 		has said 'not finished|never finished|killed'
 		refuses 'perf was stopped before' perf report --show-profiling-cost
+	done
+}
+
+case_restarts_keep_what_each_kill_has_left() {
+	setup
+	for name in first second third; do
+		record -q -m 1 --switch-output -- bash -c "spin $name; sleep 2; kill -9 \$PPID \$spinner" || true
+	done
+	# As a finisher leaves it that was killed along with perf.
+	mv perf.data .perf.data.2020010100000000
+	record -q --switch-output true
+	equal "$(nr_files) $(find . -name '.perf.data*')" '1 '
+	for file in perf.data.unfinished.2*; do
+		perf script -i "$file" -F dso,ip 2>/dev/null || true
+	done >names
+	for name in first second third; do has names "/$name\)"; done
+}
+
+case_file_whose_finisher_is_killed_is_named_as_unfinished() {
+	setup
+	need_selftest fuse_one
+	need_kernel_option FUSE_FS
+	mkdir dead
+	fuse_one dead "$(command -v duty)" &
+	daemon=$!
+	at_end "kill -9 $daemon; umount -l $PWD/dead"
+	wait_for test -e mounted
+	dead/duty pool 0 1 &
+	at_end "kill -9 $!"
+	spinner=$!
+	wait_for test -e ready
+	kill -STOP $daemon
+
+	# A finisher waits a while for a file that has samples and does not answer.
+	perf record -e cpu-clock:u -F 200 -o perf.data -p $spinner --switch-output -- bash -c '
+		sleep 0.3; kill -USR2 $PPID
+		until compgen -G ".perf.data.2*" >/dev/null; do :; done
+		for task in /proc/[0-9]*/stat; do
+			read -r pid name _ parent _ <$task
+			[ "$name $parent" != "(perf) $PPID" ] || kill -9 $pid
+		done 2>/dev/null
+		while compgen -G ".perf.data.2*" >/dev/null; do sleep 0.1; done' 2>said
+	has said 'perf.data.unfinished.2[0-9]* was not finished'
+	lacks said 'Cannot save .*libc'
+	equal "$(compgen -G 'perf.data.*2*' | sed 's/[0-9]*$//' | sort | xargs)" 'perf.data. perf.data.unfinished.'
+}
+
+case_file_that_cannot_be_finished_does_not_pass_for_whole() {
+	setup
+	trap '' XFSZ
+	perf record -q -N -e dummy:u -o whole.data true
+	for ((kib = 1; kib <= $(stat -c %s whole.data) / 1024 + 4; kib++)); do
+		(
+			ulimit -f $kib
+			perf record -q -N -e dummy:u -o perf.data --timestamp-filename true
+		) || true
+	done
+	compgen -G 'perf.data.unfinished.2*' >/dev/null
+	perf report -i whole.data --header-only | grep '^# missing' >wanted
+	for file in perf.data.2*; do
+		perf report -i "$file" --header-only | grep '^# missing' | diff wanted -
 	done
 }
 

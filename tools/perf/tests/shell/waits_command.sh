@@ -80,6 +80,21 @@ case_saved_snapshot_reads_the_same_and_any_perf_opens_it() {
 	equal "$(grep -c '^three' script)" 3
 }
 
+case_saved_snapshot_has_frames_but_no_memory() {
+	need_kernel_option PERF_EVENTS_WAITS
+	perf check feature dwarf >/dev/null || skip "needs libdw"
+	export DB_PASSWORD=swordfish
+	scene lock_waiters cycles
+	unset DB_PASSWORD
+	grep -aq swordfish "/proc/$scene/environ"
+	snapshot -p "$scene" -o waits.data
+	lacks waits.data swordfish
+	perf evlist -v -i waits.data >attrs
+	lacks attrs 'REGS_USER|STACK_USER'
+	perf script -i waits.data -F ip,sym >frames
+	has frames ' _start$'
+}
+
 case_cgroup_is_a_target() {
 	scene lock_waiters cycles
 	mkdir -p /sys/fs/cgroup/hung/below || skip "needs cgroups at /sys/fs/cgroup"
@@ -209,6 +224,15 @@ case_dead_fuse_mounts_lead_to_their_daemons() {
 	waits reading '^a FUSE request on /.*/dead/other$' daemon-dead
 	equal "$(deadlocked)" "$CYCLES"
 	has said 'file system of .*/dead/lock_waiters does not answer'
+}
+
+case_security_module_that_denies_reading_is_obeyed() {
+	need_module deny_read
+	scene lock_waiters cycles
+	insmod "$PERF_TEST_MODULES/deny_read.ko"
+	at_end 'rmmod deny_read'
+	refuses 'Permission denied' perf waits -a
+	lacks refusal hold_and_take
 }
 
 case_bad_input_is_refused() {

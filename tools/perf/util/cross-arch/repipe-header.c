@@ -3,6 +3,7 @@
  * Carrying a recording's features from a pipe to a file, and from a file to a
  * pipe. Their bytes are the same in both, so they are never taken apart.
  */
+#include <byteswap.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -121,6 +122,40 @@ static int repipe_formats(struct perf_session *session, const struct perf_tool *
 	return err;
 }
 
+/* The entries of the table of build ids are records, but for their type and their padding. */
+static int repipe_build_ids(struct perf_session *session, const struct perf_tool *tool,
+			    const struct perf_file_section *section, perf_event__handler_t process)
+{
+	union perf_event *event = malloc(UINT16_MAX + sizeof(u64));
+	void *table = malloc(section->size);
+	int err = event && table ? read_section(session, section, table) : -ENOMEM;
+	size_t size;
+
+	for (u64 at = 0; !err && at + sizeof(event->build_id) < section->size; at += size) {
+		memcpy(event, table + at, sizeof(event->build_id));
+		if (session->header.needs_swap) {
+			perf_event_header__bswap(&event->header);
+			event->build_id.pid = bswap_32(event->build_id.pid);
+		}
+
+		size = event->header.size;
+		if (size <= sizeof(event->build_id) || size > section->size - at ||
+		    size > sizeof(event->build_id) + PATH_MAX)
+			break;
+
+		memcpy(event->build_id.filename, table + at + sizeof(event->build_id),
+		       size - sizeof(event->build_id));
+		memset((void *)event + size, 0, sizeof(u64));
+		event->header.type = PERF_RECORD_HEADER_BUILD_ID;
+		event->header.size = PERF_ALIGN(size, sizeof(u64));
+		err = process(tool, event, NULL, NULL);
+	}
+
+	free(table);
+	free(event);
+	return err;
+}
+
 /*
  * Starts the pipe @output from the header of a file, whose @sections are indexed by feature.
  * @tool is for @process. The session's own may be another, which only delegates to it.
@@ -142,6 +177,9 @@ int perf_session__repipe_header(struct perf_session *session, const struct perf_
 	if (!err && sections[HEADER_TRACING_DATA].size)
 		err = repipe_formats(session, tool, &sections[HEADER_TRACING_DATA], output,
 				     process);
+	if (!err && sections[HEADER_BUILD_ID].size &&
+	    !test_bit(HEADER_BUILD_ID, session->header.damaged_features))
+		err = repipe_build_ids(session, tool, &sections[HEADER_BUILD_ID], process);
 
 	return err;
 }

@@ -1,27 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Notes on mapped files, and what a reader does about them.
+ * Notes on mapped files: their form in a recording, and which of them goes with a sample.
  *
- * The table of build ids knows files by their paths, but one path can be several
- * files: in two containers, or before and after a deploy. A note gives the build id
- * and the fate of one of them, by its device and inode. It is an entry of that table
- * with no cpumode, which older readers pass over.
+ * The table of build ids knows files by their paths, but one path can be several files,
+ * and one file can be overwritten. A note says what one inode held from some time on. It
+ * is a build-id entry with no cpumode, which other readers pass over.
  */
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <stdlib.h>
 #include <linux/string.h>
 
+#include "digest.h"
 #include "file-note.h"
+#include "jit-map.h"
 #include "util/build-id.h"
-#include "util/event.h"
+#include "util/header.h"
 #include "util/machine.h"
+#include "util/map.h"
 #include "util/namespaces.h"
-#include "util/symbol.h"
+#include "util/printable.h"
+
+/* Of a device's major number. Those above tell the DSOs of one inode apart. */
+#define MAJOR_BITS	12
 
 /* A @generation of 0 is not known, and matches any. */
 struct dso_id dso_id__of_inode(u32 maj, u32 min, u64 ino, u64 generation)
@@ -33,137 +34,270 @@ struct dso_id dso_id__of_inode(u32 maj, u32 min, u64 ino, u64 generation)
 	return id;
 }
 
-/* Returns the length, or 0 if there is no note. It is text, and so has no byte order. */
-size_t dso__format_note(struct dso *dso, char *note)
+void build_id_record__init(union file_note_record *record, u16 cpumode, const struct build_id *bid,
+			   const char *name)
 {
-	const struct dso_id *id = dso__id(dso);
-	int length;
+	struct perf_record_header_build_id *entry = &record->entry;
+	size_t length = strnlen(name, PATH_MAX - 2 * sizeof(u64));
+	size_t size = PERF_ALIGN(sizeof(*entry) + length + 1, sizeof(u64));
 
-	if (!dso__fate(dso))
-		return 0;
-
-	length = snprintf(note, FILE_NOTE_SIZE, "%u %u:%u %" PRIu64 " %" PRIu64 " %s",
-			  dso__fate(dso), id->maj, id->min, id->ino, id->ino_generation,
-			  dso__long_name(dso));
-	return length < FILE_NOTE_SIZE ? length : 0;
+	memset(record, 0, size);
+	entry->header.type = PERF_RECORD_HEADER_BUILD_ID;
+	entry->header.misc = cpumode | PERF_RECORD_MISC_BUILD_ID_SIZE;
+	entry->header.size = size;
+	entry->pid = HOST_KERNEL_ID;
+	entry->size = bid->size;
+	memcpy(entry->data, bid->data, bid->size);
+	memcpy((char *)record + sizeof(*entry), name, length);
 }
 
-int machine__read_file_note(struct machine *machine,
-			    const struct perf_record_header_build_id *entry, const char *note)
+/* A note is text, and so has no byte order. */
+void file_note_record__init(union file_note_record *record, const char *path,
+			    const struct dso_id *id, const struct file_version *version)
 {
-	struct build_id bid = {};
-	unsigned char fate;
-	struct dso_id id;
-	struct dso *dso;
-	int path = 0;
+	char text[PATH_MAX], digest[SBUILD_ID_SIZE] = "-";
 
-	if (sscanf(note, "%hhu %u:%u %" SCNu64 " %" SCNu64 " %n", &fate, &id.maj, &id.min, &id.ino,
-		   &id.ino_generation, &path) != 5 ||
-	    note[path] != '/' || entry->size > BUILD_ID_SIZE)
-		return -EINVAL;
+	if (version->digest.size)
+		build_id__snprintf(&version->digest, digest, sizeof(digest));
 
-	id = dso_id__of_inode(id.maj, id.min, id.ino, id.ino_generation);
-	dso = machine__findnew_dso_id(machine, note + path, &id);
-	if (!dso)
-		return -ENOMEM;
+	scnprintf(text, sizeof(text),
+		  "%u %u:%u %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %u %s %s",
+		  version->fate, id->maj, id->min, id->ino, version->birth ?: id->ino_generation,
+		  version->since, version->size, version->flags, digest, path);
+	build_id_record__init(record, PERF_RECORD_MISC_CPUMODE_UNKNOWN, &version->bid, text);
+}
 
-	dso__set_fate(dso, fate);
-	if (entry->size) {
-		build_id__init(&bid, entry->data, entry->size);
-		dso__set_build_id(dso, &bid);
-		dso__set_header_build_id(dso, true);
+/* Returns the path, or NULL. A note need not have the fields between the inode and that. */
+static const char *parse(const char *text, struct dso_id *id, struct file_version *version)
+{
+	int length = 0, more = 0;
+	char hex[SBUILD_ID_SIZE] = "";
+
+	sscanf(text, "%u %u:%u %" SCNu64 " %" SCNu64 " %n", &version->fate, &id->maj, &id->min,
+	       &id->ino, &id->ino_generation, &length);
+	if (length)
+		sscanf(text + length, "%" SCNu64 " %" SCNu64 " %u %40s %n", &version->since,
+		       &version->size, &version->flags, hex, &more);
+
+	digest__parse(&version->digest, hex);
+	if (version->fate == FILE_COPY_ONLY) {
+		version->fate = FILE_COPIED;
+		version->digest = version->bid;
+		version->bid = (struct build_id){};
 	}
 
+	text += length + more;
+	return length && version->fate && *text == '/' ? text : NULL;
+}
+
+/* How many of the notes are from @time or before. */
+static size_t count_until(const struct file_history *history, u64 time)
+{
+	size_t low = 0, high = history->nr;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (history->notes[middle]->is.since <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+
+	return low;
+}
+
+/* The index of the note that holds at @time. The first also holds before its own. */
+size_t file_history__find(const struct file_history *history, u64 time)
+{
+	return count_until(history, max(time, history->notes[0]->is.since)) - 1;
+}
+
+/* A DSO that has been read, or has a build id or a note, cannot become another file. */
+static struct dso *dso_for_version(struct machine *machine, struct file_history *history)
+{
+	struct dso *dso, *first = history->first;
+	const struct dso_id *id = dso__id(first);
+	struct dso_id apart = dso_id__of_inode(id->maj + ((history->nr + 1) << MAJOR_BITS), id->min,
+					       id->ino, id->ino_generation);
+
+	if (is_perf_pid_map_name(dso__long_name(first)) ||
+	    (!history->nr && !dso__loaded(first) && !dso__has_build_id(first) &&
+	     dso__data(first)->status == DSO_DATA_STATUS_UNKNOWN))
+		return dso__get(first);
+
+	dso = machine__findnew_dso_id(machine, dso__long_name(first), &apart);
+	if (!dso || !dso__note(dso))
+		return dso;
+
 	dso__put(dso);
+	return NULL;
+}
+
+static int add_note(struct machine *machine, struct file_history *history,
+		    const struct file_version *version)
+{
+	size_t at = count_until(history, version->since);
+	struct file_note *note, **notes;
+
+	/* The header repeats the notes of the stream. Of two for one time, the better counts. */
+	if (at && history->notes[at - 1]->is.since == version->since &&
+	    history->notes[at - 1]->is.fate <= version->fate)
+		return 0;
+
+	notes = realloc(history->notes, (history->nr + 1) * sizeof(*notes));
+	history->notes = notes ?: history->notes;
+	note = notes ? malloc(sizeof(*note)) : NULL;
+	if (!note)
+		return -ENOMEM;
+
+	*note = (struct file_note){ .is = *version, .history = history };
+	note->dso = dso_for_version(machine, history);
+	if (!note->dso) {
+		free(note);
+		return -ENOMEM;
+	}
+
+	memmove(notes + at + 1, notes + at, (history->nr++ - at) * sizeof(*notes));
+	notes[at] = note;
+	dso__set_note(history->first, dso__note(history->first) ?: note);
+	dso__set_note(note->dso, dso__note(note->dso) ?: note);
+	if (version->bid.size)
+		dso__set_build_id(note->dso, &note->is.bid);
 	return 0;
 }
 
-/* Whoever gives --symfs vouches for the files there. */
-bool dso__is_lost(const struct dso *dso)
+static struct file_history *history_of(struct machine *machine, struct dso *dso)
 {
-	return dso__fate(dso) >= FILE_NOT_COPIED && !symbol_conf.symfs[0];
+	struct file_history *history;
+
+	if (dso__note(dso))
+		return dso__note(dso)->history;
+
+	history = calloc(1, sizeof(*history));
+	if (history) {
+		history->first = dso__get(dso);
+		history->next = machine->histories;
+		machine->histories = history;
+	}
+
+	return history;
 }
 
-/* For files that no build id can check. */
-bool dso__refuses_source(const struct dso *dso, enum dso_binary_type type)
+int machine__read_file_note(struct machine *machine,
+			    const struct perf_record_header_build_id *entry, const char *text)
 {
-	if (dso__fate(dso) == FILE_COPY_ONLY && !symbol_conf.symfs[0])
-		return type != DSO_BINARY_TYPE__BUILD_ID_CACHE;
+	struct file_version version = {};
+	struct file_history *history;
+	struct dso_id id = {};
+	const char *path;
+	struct dso *dso;
 
-	return dso__is_lost(dso);
-}
+	if (entry->header.misc & PERF_RECORD_MISC_CPUMODE_MASK || entry->size > BUILD_ID_SIZE)
+		return -EINVAL;
 
-static bool is_other_build(struct dso *dso, const char *path)
-{
-	struct build_id bid = {};
+	build_id__init(&version.bid, entry->data, entry->size);
+	path = parse(text, &id, &version);
+	if (!path)
+		return -EINVAL;
 
-	return dso__has_build_id(dso) && dso__fate(dso) != FILE_COPY_ONLY &&
-	       (filename__read_build_id(path, &bid) <= 0 || !dso__build_id_equal(dso, &bid));
-}
-
-/* This is asked for each sample, but loading the symbols has mostly settled it. */
-bool dso__file_to_unwind(struct dso *dso, char *path, size_t size)
-{
-	enum dso_binary_type type = dso__binary_type(dso);
-
-	if (type == DSO_BINARY_TYPE__BUILD_ID_CACHE)
-		return dso__build_id_filename(dso, path, size, false);
-
-	__symbol__join_symfs(path, size, dso__long_name(dso));
-	if (dso__refuses_source(dso, DSO_BINARY_TYPE__SYSTEM_PATH_DSO))
-		return false;
-
-	if (type == DSO_BINARY_TYPE__SYSTEM_PATH_DSO && !dso__is_displaced(dso) &&
-	    dso__symtab_type(dso) != DSO_BINARY_TYPE__NOT_FOUND)
-		return true;
-
-	return !is_other_build(dso, path);
-}
-
-/*
- * Decides between a JIT's map at @live and its copy, whose name is left in @path, of
- * PATH_MAX bytes. Many runtimes are asked for a map after the recording, so a newer one wins.
- */
-bool dso__use_copied_map(struct dso *dso, const char *live, char *path)
-{
-	struct stat of_copy, of_live;
-	char copy[PATH_MAX];
-
-	if (dso__fate(dso) != FILE_COPY_ONLY ||
-	    !dso__build_id_filename(dso, copy, sizeof(copy), false) || stat(copy, &of_copy))
-		return false;
-
-	if (!nsinfo__stat(live, &of_live, dso__nsinfo(dso)) && of_live.st_mtime >= of_copy.st_mtime)
-		return false;
-
-	dso__set_nsinfo(dso, NULL);
-	snprintf(path, PATH_MAX, "%s", copy);
-	return true;
-}
-
-/* The process whose perf map this is the name of, or 0. */
-pid_t jit_of_perf_map(const char *path)
-{
-	int pid, length = 0;
-
-	if (sscanf(path, "/tmp/perf-%d.map%n", &pid, &length) != 1)
+	if (version.fate == FILE_OTHERS) {
+		machine->noted_from = machine->noted_from ?: version.since;
 		return 0;
+	}
 
-	return length && !path[length] && pid > 0 ? pid : 0;
+	if (is_perf_pid_map_name(path)) {
+		version.birth = id.ino_generation;
+		dso = machine__findnew_dso(machine, path);
+	} else {
+		id = dso_id__of_inode(id.maj, id.min, id.ino, id.ino_generation);
+		dso = machine__findnew_dso_id(machine, path, &id);
+	}
+
+	history = dso ? history_of(machine, dso) : NULL;
+	dso__put(dso);
+	return history ? add_note(machine, history, &version) : -ENOMEM;
 }
 
-/* Anybody may have put a FIFO or a link there. Files that never end have a size of 0. */
-FILE *fopen_perf_map(const char *path)
+/* To the table of build ids. */
+int machine__write_file_notes(struct machine *machine, struct feat_fd *fd)
 {
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	FILE *file = NULL;
-	struct stat st;
+	union file_note_record record;
+	int err = 0;
 
-	if (!fstat(fd, &st) && S_ISREG(st.st_mode) && st.st_size)
-		file = fdopen(fd, "r");
-	if (!file)
-		close(fd);
-	return file;
+	for (struct file_history *file = machine->histories; file; file = file->next) {
+		for (size_t i = 0; !err && i < file->nr; i++) {
+			file_note_record__init(&record, dso__long_name(file->first),
+					       dso__id(file->first), &file->notes[i]->is);
+			err = do_write(fd, &record, record.entry.header.size);
+		}
+	}
+
+	return err;
+}
+
+void machine__fprintf_copies(struct machine *machine, FILE *out)
+{
+	char hex[SBUILD_ID_SIZE];
+
+	for (struct file_history *file = machine->histories; file; file = file->next) {
+		for (size_t i = 0; i < file->nr; i++) {
+			const struct build_id *digest = &file->notes[i]->is.digest;
+
+			if (!digest->size ||
+			    (i && build_id__same(digest, &file->notes[i - 1]->is.digest)))
+				continue;
+
+			build_id__snprintf(digest, hex, sizeof(hex));
+			fprintf(out, "%s %s\n", hex, printable(dso__long_name(file->first)));
+		}
+	}
+}
+
+void machine__forget_file_notes(struct machine *machine)
+{
+	struct file_history *file;
+
+	while ((file = machine->histories)) {
+		machine->histories = file->next;
+		jit_map__exit(file);
+		for (size_t i = 0; i < file->nr; i++) {
+			dso__set_note(file->notes[i]->dso, NULL);
+			dso__put(file->notes[i]->dso);
+			free(file->notes[i]);
+		}
+
+		dso__set_note(file->first, NULL);
+		dso__put(file->first);
+		free(file->notes);
+		free(file);
+	}
+}
+
+/* For each address that is looked up, with the time of its sample. */
+void map__follow_notes(struct map *map, u64 time)
+{
+	struct dso *dso = map__dso(map);
+	struct file_note *note = dso ? dso__note(dso) : NULL;
+
+	if (!note || map__has_version(map))
+		return;
+
+	if (map__mapping_type(map) == MAPPING_TYPE__IDENTITY) {
+		jit_map__show(note->history, time);
+		return;
+	}
+
+	/* A program stays what it was at its first sample, unless that has yet to be told. */
+	note = note->history->notes[file_history__find(note->history, time)];
+	map__set_has_version(map, note->is.fate < FILE_NOT_COPIED);
+	if (RC_CHK_EQUAL(note->dso, dso))
+		return;
+
+	if (!dso__loaded(note->dso))
+		dso__set_nsinfo(note->dso, nsinfo__get(dso__nsinfo(dso)));
+	map__set_dso(map, dso__get(note->dso));
+	dso__put(dso);
 }
 
 bool is_memfd(const char *name)
@@ -175,7 +309,7 @@ bool is_memfd(const char *name)
 bool machine__is_jit_memfd(struct machine *machine, const char *name, const struct dso_id *id)
 {
 	struct dso *dso = is_memfd(name) ? machine__findnew_dso_id(machine, name, id) : NULL;
-	bool jit = dso && !dso__fate(dso) && !dso__has_build_id(dso);
+	bool jit = dso && !dso__note(dso) && !dso__has_build_id(dso);
 
 	dso__put(dso);
 	return jit;

@@ -6,54 +6,112 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <string.h>
+#include <perf/event.h>
 
 #include "util/dso.h"
 
+struct feat_fd;
 struct machine;
-struct perf_record_header_build_id;
+struct map;
+struct symbol;
 
-/* What became of a mapped file by the end of the recording. The numbers are in recordings. */
+/* What became of a file. The numbers are in recordings, and perf no longer writes 1, 3 and 8. */
 enum file_fate {
 	FILE_UNNOTED	= 0,
-	/* It is at its path, as perf sees that. */
 	FILE_IN_PLACE	= 1,
-	/* It is not, and the build-id cache has a copy. */
+	/* The build-id cache has a copy. */
 	FILE_COPIED	= 2,
-	/* Likewise, but under an id that perf made up, as the file has none. */
+	/* Likewise, and the note's build id is no more than the name of that copy. */
 	FILE_COPY_ONLY	= 3,
-	/* Its build id is known, but it was not copied. */
+	/* It was not copied, but its build id or its digest is known. */
 	FILE_ID_ONLY	= 4,
 
 	/* From here on, nothing tells the file from another at its path. */
 	FILE_NOT_COPIED	= 5,
-	/* Its processes had ended when perf looked. */
+	/* It was gone when perf looked. */
 	FILE_MISSED	= 6,
 	FILE_DENIED	= 7,
-	/* perf could hold no more files. */
 	FILE_NO_ROOM	= 8,
 	FILE_REWRITTEN	= 9,
+	/* Its file system did not answer. */
+	FILE_STUCK	= 10,
+	/* For all files that have no note. Its time is that of the clock on the wall. */
+	FILE_OTHERS	= 11,
 };
 
-/* Of a note's name in the table of build ids. */
-#define FILE_NOTE_SIZE	PATH_MAX
+/* These are in recordings too. */
+#define FILE_HAS_SYMTAB		1
+/* The process of a JIT's map has ended, so there is no later version. */
+#define FILE_IS_FINAL		2
 
-struct dso_id dso_id__of_inode(u32 maj, u32 min, u64 ino, u64 generation);
-size_t dso__format_note(struct dso *dso, char *note);
-int machine__read_file_note(struct machine *machine,
-			    const struct perf_record_header_build_id *entry, const char *note);
+/* What a file was, from the time @since on. */
+struct file_version {
+	u32 fate, flags;
+	u64 since, size;
+	struct build_id bid, digest;
+	/* For a JIT's map: when its process began, by the clock on the wall. */
+	u64 birth;
+};
 
-static inline bool dso__is_displaced(const struct dso *dso)
+struct jit_lines {
+	struct symbol **symbols;
+	size_t nr;
+};
+
+struct file_note {
+	struct file_version is;
+	struct file_history *history;
+	/* Each version of a program is a DSO of its own. Those of a JIT's map share one. */
+	struct dso *dso;
+
+	/* Which of this machine's files have been looked at, and were found to be this one. */
+	u8 checked, found;
+	/* Those that this version of a JIT's map has added. */
+	struct jit_lines lines;
+};
+
+/* The notes on one inode, in the order of their times. */
+struct file_history {
+	struct file_history *next;
+	/* The one that the inode's mappings lead to. */
+	struct dso *first;
+	struct file_note **notes;
+	size_t nr;
+	/* For a JIT's map: the version that the symbols are at, and what was read from /tmp. */
+	struct file_note *shown;
+	struct jit_lines live;
+};
+
+/* Room for any note. */
+union file_note_record {
+	struct perf_record_header_build_id entry;
+	u64 room[PATH_MAX / sizeof(u64) + 8];
+};
+
+static inline enum file_fate dso__fate(const struct dso *dso)
 {
-	return dso__fate(dso) > FILE_IN_PLACE;
+	return dso__note(dso) ? dso__note(dso)->is.fate : FILE_UNNOTED;
 }
 
-bool dso__is_lost(const struct dso *dso);
-bool dso__refuses_source(const struct dso *dso, enum dso_binary_type type);
-bool dso__file_to_unwind(struct dso *dso, char *path, size_t size);
-bool dso__use_copied_map(struct dso *dso, const char *live, char *path);
+static inline bool build_id__same(const struct build_id *a, const struct build_id *b)
+{
+	return a->size == b->size && !memcmp(a->data, b->data, a->size);
+}
 
-pid_t jit_of_perf_map(const char *path);
-FILE *fopen_perf_map(const char *path);
+struct dso_id dso_id__of_inode(u32 maj, u32 min, u64 ino, u64 generation);
+void build_id_record__init(union file_note_record *record, u16 cpumode, const struct build_id *bid,
+			   const char *name);
+void file_note_record__init(union file_note_record *record, const char *path,
+			    const struct dso_id *id, const struct file_version *version);
+int machine__read_file_note(struct machine *machine,
+			    const struct perf_record_header_build_id *entry, const char *text);
+int machine__write_file_notes(struct machine *machine, struct feat_fd *fd);
+void machine__fprintf_copies(struct machine *machine, FILE *out);
+void machine__forget_file_notes(struct machine *machine);
+
+size_t file_history__find(const struct file_history *history, u64 time);
+void map__follow_notes(struct map *map, u64 time);
 
 bool is_memfd(const char *name);
 bool machine__is_jit_memfd(struct machine *machine, const char *name, const struct dso_id *id);

@@ -1,229 +1,438 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The keeper hears of each mapping as it is recorded, and takes hold of its file while
- * the process still lives. By the end of the recording, the path may lead to another
- * file or to none. A thread does the looking, so that the rings are drained meanwhile.
+ * The keeper has a worker look at each file at its first sample, and again at the first
+ * sample after each new mapping of it. It writes a note whenever the answer is news.
+ *
+ * It holds nothing open. A process pins the files that it maps anyway, and once it has
+ * ended, a deploy or an unmount is to go as it would without perf.
  */
 #include <errno.h>
-#include <sched.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
+#include <linux/string.h>
 
 #include "keeper.h"
+#include "proc-pid.h"
+#include "util/data.h"
 #include "util/event.h"
-#include "util/map.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/printable.h"
+#include "util/replay/replay.h"
+#include "util/session.h"
+#include "util/symbol.h"
+#include "util/thread.h"
+#include "util/util.h"
+#include "util/vdso.h"
 
-/* Any more are looked for only at the end. */
-#define MAX_FILES	100000
-/* Between two looks for a perf map that is not there yet. */
-#define MAX_TICKS_APART	64
-/* A dump of the flight recorder reaches back this many spans. */
-#define SPANS_KEPT	3
-#define SETTLE_SECONDS	2
+#define DELETED		" (deleted)"
+/* The times of a file are those of the kernel's last tick. */
+#define COARSE_NS	(10 * NSEC_PER_MSEC)
+#define MAX_TICKS_APART	10
+#define SWEEP_TICKS	50
+#define MAX_WARNINGS	3
+/* Of what spaces.c puts aside, between two ticks. */
+#define MAX_NEWS	SZ_64K
+/* A file that has killed this many workers in a row is left alone at the end. */
+#define MAX_DEATHS	3
 
 static size_t hash_file(long key, void *ctx __maybe_unused)
 {
-	const struct held_file *file = (void *)key;
+	const struct kept_file *file = (void *)key;
 
-	return file->jit ? (size_t)file->jit : file->id.ino;
+	return file->id.ino + file->jit;
 }
 
 static bool same_file(long key_a, long key_b, void *ctx __maybe_unused)
 {
-	const struct held_file *a = (void *)key_a, *b = (void *)key_b;
+	const struct kept_file *a = (void *)key_a, *b = (void *)key_b;
 
-	if (a->jit || b->jit)
-		return a->jit == b->jit;
-
-	return !dso_id__cmp(&a->id, &b->id) && !strcmp(a->path, b->path);
+	return a->id.ino == b->id.ino && a->id.ino_generation == b->id.ino_generation &&
+	       a->id.min == b->id.min && a->id.maj == b->id.maj && a->jit == b->jit &&
+	       (a->jit || !strcmp(a->path, b->path));
 }
 
-void keeper__start(struct keeper *keeper)
+/* @all takes every file that is mapped, for a recording whose samples cannot be followed. */
+int keeper__start(struct keeper *keeper, struct perf_session *session, bool all,
+		  perf_event__handler_t write)
 {
+	struct look_setup *setup = &keeper->workers.setup;
+
+	setup->room = mmap(NULL, sizeof(*setup->room), PROT_READ | PROT_WRITE,
+			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	if (setup->room == MAP_FAILED)
+		return -errno;
+
+	setup->attr = evlist__first(session->evlist)->core.attr;
+	setup->started = clock__ns(CLOCK_REALTIME);
 	keeper->on = true;
+	keeper->pid = getpid();
+	keeper->write = write;
+	keeper->workers.session = session;
 	keeper->tick.interval_ms = KEEPER_TICK_MS;
 	/* The first tick is not at once, so a short recording does no more than it must. */
 	periodic__due(&keeper->tick);
+
 	pthread_mutex_init(&keeper->lock, NULL);
-	pthread_cond_init(&keeper->changed, NULL);
+	spaces__init(&keeper->spaces, session->evlist, all);
 	hashmap__init(&keeper->files, hash_file, same_file, NULL);
-	INIT_LIST_HEAD(&keeper->queue);
-	INIT_LIST_HEAD(&keeper->later);
-	held_files__set_limits();
+	INIT_LIST_HEAD(&keeper->waiting);
+	INIT_LIST_HEAD(&keeper->jits);
+	keeper->notes = keeper->earlier_notes = (struct strbuf)STRBUF_INIT;
+	keeper__next_span(keeper, true);
+	return 0;
 }
 
-/* The lock is held. */
-static struct kept_file *add_file(struct keeper *keeper, const struct held_file *key)
+/* For every record on its way to the file, from any thread. @live is for those of the rings. */
+void keeper__hear(struct keeper *keeper, union perf_event *event, bool live)
 {
-	const char *path = key->path;
-	struct kept_file *file;
-	char perf_map[32];
+	if (!keeper->on)
+		return;
 
-	if (key->jit) {
-		snprintf(perf_map, sizeof(perf_map), "/tmp/perf-%d.map", key->jit);
-		path = perf_map;
-	}
+	pthread_mutex_lock(&keeper->lock);
+	spaces__hear(&keeper->spaces, event, live);
+	pthread_mutex_unlock(&keeper->lock);
+}
 
-	if (hashmap__size(&keeper->files) >= MAX_FILES)
-		return NULL;
+static struct kept_file *file_for(struct keeper *keeper, struct dso_id id, pid_t jit,
+				  const char *path)
+{
+	struct kept_file key, *file = keeper->last;
+
+	key.id = id;
+	key.jit = jit;
+	key.path = path;
+	if ((file && same_file((long)file, (long)&key, NULL)) ||
+	    hashmap__find(&keeper->files, &key, &file))
+		return keeper->last = file;
 
 	file = calloc(1, sizeof(*file) + strlen(path) + 1);
 	if (!file)
 		return NULL;
 
-	memcpy(file->path, path, strlen(path));
-	file->held = *key;
-	file->held.path = file->path;
-	file->held.fd = -1;
-	file->held.folder = -1;
-	file->held.fate = FILE_MISSED;
+	file->id = id;
+	file->jit = jit;
+	file->memfd = is_memfd(path);
+	file->path = memcpy(file + 1, path, strlen(path));
 	INIT_LIST_HEAD(&file->node);
-	if (!hashmap__add(&keeper->files, &file->held, file))
-		return file;
+	INIT_LIST_HEAD(&file->jit_node);
+	if (!hashmap__add(&keeper->files, file, file))
+		return keeper->last = file;
 
 	free(file);
 	return NULL;
 }
 
-static void hear_of(struct keeper *keeper, const struct held_file *key,
-		    const struct perf_record_mmap2 *map)
+/* A file that is deleted meanwhile is replayed under another name, but needs no other look. */
+struct kept_file *keeper__program(struct keeper *keeper, const struct perf_record_mmap2 *map)
 {
-	struct mapper mapper = {
-		.pid	= map->pid,
-		.start	= map->start,
-		.end	= map->start + map->len,
-	};
+	struct dso_id id = dso_id__of_inode(map->maj, map->min, map->ino, map->ino_generation);
+	ssize_t length = strlen(map->filename) - strlen(DELETED);
+	bool deleted = length > 0 && !strcmp(map->filename + length, DELETED);
+	struct kept_file *file;
+	char path[PATH_MAX];
+
+	if (deleted)
+		scnprintf(path, sizeof(path), "%.*s", (int)length, map->filename);
+	file = file_for(keeper, id, 0, deleted ? path : map->filename);
+	if (file && !file->named[deleted]) {
+		file->named[deleted] = true;
+		file->span = 0;
+		file->noted_in = 0;
+	}
+
+	return file;
+}
+
+struct kept_file *keeper__jit_map(struct keeper *keeper, pid_t pid, u64 forked)
+{
+	char path[32];
+
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", pid);
+	return file_for(keeper, dso_id__of_inode(0, 0, 0, forked), pid, path);
+}
+
+void keeper__mapped(struct kept_file *file, u64 time)
+{
+	struct doubt *doubt = &file->doubt;
+
+	doubt->first_map = doubt->mapped ? min(doubt->first_map, time) : time;
+	doubt->last_map = max(doubt->last_map, time);
+	doubt->mapped = true;
+}
+
+static void want(struct keeper *keeper, struct kept_file *file)
+{
+	if (!file->wanted)
+		file->wanted_in = keeper->round;
+	file->wanted = true;
+	if (list_empty(&file->node))
+		list_add_tail(&file->node, &keeper->waiting);
+}
+
+void keeper__hit(struct keeper *keeper, struct kept_file *file, pid_t pid, pid_t parent,
+		 u64 address, u64 time)
+{
+	struct doubt *doubt = &file->doubt;
+
+	/* What kept it from being copied may have passed. */
+	if (file->span != keeper->span && file->sight.is.fate == FILE_ID_ONLY)
+		file->sight.stamp = 0;
+
+	/* The flight recorder's samples are heard once more when they are dumped. */
+	if (file->span == keeper->span && !file->jit && time < doubt->first_map)
+		return;
+
+	if (time >= doubt->first_map && (!doubt->first_hit || time < doubt->first_hit)) {
+		doubt->first_hit = time;
+		doubt->pids[FIRST_HIT] = pid;
+	}
+
+	/* Another process may have another way to the file. */
+	if (pid != doubt->pids[LAST_HIT] && !file->jit)
+		file->due_tick = 0;
+	doubt->pids[LAST_HIT] = pid;
+	doubt->pids[ITS_PARENT] = parent;
+	doubt->address = address;
+	file->span = keeper->span;
+	want(keeper, file);
+}
+
+static void write_record(struct keeper *keeper, union file_note_record *record)
+{
+	keeper->err = keeper->err ?:
+		      keeper->write(keeper->workers.session->tool, (void *)record, NULL, NULL);
+}
+
+static void write_note(struct keeper *keeper, const char *path, const struct dso_id *id,
+		       const struct file_version *version)
+{
+	union file_note_record record;
+
+	file_note_record__init(&record, path, id, version);
+	write_record(keeper, &record);
+	keeper->err = keeper->err ?: strbuf_add(&keeper->notes, &record, record.entry.header.size);
+
+	/* A pipe has no table to give other readers the build id. */
+	if (version->bid.size && perf_data__is_pipe(keeper->workers.session->data)) {
+		build_id_record__init(&record, PERF_RECORD_MISC_USER, &version->bid, path);
+		write_record(keeper, &record);
+	}
+}
+
+static void note(struct keeper *keeper, struct kept_file *file, struct file_version version,
+		 u64 since)
+{
+	char deleted[PATH_MAX];
+
+	version.since = since;
+	file->noted = version;
+	file->noted_in = keeper->span;
+	scnprintf(deleted, sizeof(deleted), "%s" DELETED, file->path);
+	if (file->named[false] || file->jit)
+		write_note(keeper, file->path, &file->id, &version);
+	if (file->named[true])
+		write_note(keeper, deleted, &file->id, &version);
+}
+
+/* For a look that has told nothing. */
+static void doubt_again(struct kept_file *file)
+{
+	struct doubt *doubt = &file->doubt, *asked = &file->asked;
+
+	if (!doubt->pids[LAST_HIT]) {
+		memcpy(doubt->pids, asked->pids, sizeof(doubt->pids));
+		doubt->address = asked->address;
+	}
+	if (asked->first_hit) {
+		doubt->first_hit = asked->first_hit;
+		doubt->pids[FIRST_HIT] = asked->pids[FIRST_HIT];
+	}
+	if (asked->mapped) {
+		keeper__mapped(file, asked->first_map);
+		keeper__mapped(file, asked->last_map);
+	}
+}
+
+/* The mappings since the last look get no names, unless a later look does better. */
+static void give_up(struct keeper *keeper, struct kept_file *file, enum file_fate fate)
+{
+	if (file->doubt.mapped && file->doubt.first_hit && !file->jit && !file->memfd &&
+	    file->noted.fate < FILE_NOT_COPIED)
+		note(keeper, file, (struct file_version){ .fate = fate }, file->doubt.first_map);
+}
+
+static bool same_contents(const struct file_version *a, const struct file_version *b)
+{
+	return a->size == b->size && build_id__same(&a->digest, &b->digest) &&
+	       build_id__same(&a->bid, &b->bid);
+}
+
+static void take_program(struct keeper *keeper, struct kept_file *file, struct sight *sight)
+{
+	const struct doubt *asked = &file->asked;
+	s64 since = asked->mapped ? asked->first_map : file->noted.since;
+	bool same = same_contents(&sight->is, &file->noted);
+
+	/* Something other than a write has moved its ctime. */
+	if (same && sight->mtime == file->sight.mtime)
+		sight->changed = min(sight->changed, file->sight.changed);
+	file->sight = *sight;
+	if (!sight->is.fate)
+		return;
+
+	/* What ran before the file last changed may have been anything. */
+	if (sight->changed > since && (asked->mapped || !same)) {
+		since = sight->changed + COARSE_NS;
+		if ((s64)asked->last_map >= sight->changed)
+			since = min_t(s64, since, asked->last_map);
+		if (asked->mapped && asked->first_hit && (s64)asked->first_hit < since)
+			note(keeper, file, (struct file_version){ .fate = FILE_REWRITTEN },
+			     asked->first_map);
+	}
+
+	if (!same || sight->is.fate != file->noted.fate)
+		note(keeper, file, sight->is, since);
+}
+
+static void take_jit_map(struct keeper *keeper, struct kept_file *file, const struct look *look)
+{
+	const struct sight *sight = &look->sight;
+	u64 since = sight->changed > 0 ? (u64)sight->changed :
+		    file->asked.first_hit ?: keeper->spaces.now;
+
+	file->sight = *sight;
+	list_del_init(&file->jit_node);
+	if (!look->jit_has_ended)
+		list_add(&file->jit_node, &keeper->jits);
+
+	if (!file->noted.fate)
+		note(keeper, file, sight->is, file->id.ino_generation);
+	else if (!same_contents(&sight->is, &file->noted) || sight->is.flags != file->noted.flags)
+		note(keeper, file, sight->is, max(since, file->noted.since + 1));
+}
+
+static void warn(struct keeper *keeper, const char *path, int err)
+{
+	if (++keeper->warnings > MAX_WARNINGS && verbose <= 0)
+		return;
+
+	pr_warning("Cannot save %s in %s: %s. It has names only while it stays as it is.\n",
+		   printable(path), buildid_dir,
+		   err == -EFBIG ? "record.copy-limit is reached" :
+		   err == -ETIMEDOUT ? "a file system does not answer" : strerror(-err));
+	if (keeper->warnings == MAX_WARNINGS && verbose <= 0)
+		pr_warning("-v lists any more such files.\n");
+}
+
+static void miss(struct keeper *keeper, struct kept_file *file)
+{
+	file->due_tick = keeper->ticks + min_t(u64, ++file->misses, MAX_TICKS_APART);
+}
+
+static void take_answer(struct workers *workers, struct worker *worker, struct look *look)
+{
+	struct keeper *keeper = container_of(workers, struct keeper, workers);
 	struct kept_file *file;
 
-	pthread_mutex_lock(&keeper->lock);
-	if (keeper->parents[map->pid % KEEPER_PARENTS].pid == mapper.pid)
-		mapper.parent = keeper->parents[map->pid % KEEPER_PARENTS].parent;
+	if (!look) {
+		list_for_each_entry(file, &keeper->waiting, node) {
+			if (file->worker != worker)
+				continue;
 
-	if (!hashmap__find(&keeper->files, key, &file))
-		file = add_file(keeper, key);
-	if (file) {
-		file->span = keeper->span;
-		file->mappers[file->mappers[0].pid && file->mappers[0].pid != mapper.pid] = mapper;
-		if (!file->caught && list_empty(&file->node))
-			list_add_tail(&file->node, &keeper->queue);
-	}
-	pthread_mutex_unlock(&keeper->lock);
-}
-
-/* A process may map one file thousands of times in a row. */
-static bool repeats_last(const struct keeper *keeper, const struct perf_record_mmap2 *map)
-{
-	static __thread struct {
-		u64 ino, ino_generation;
-		u32 pid, min, span;
-	} last;
-
-	if (map->ino && map->ino == last.ino && map->ino_generation == last.ino_generation &&
-	    map->pid == last.pid && map->min == last.min && keeper->span == last.span)
-		return true;
-
-	last = (typeof(last)){ map->ino, map->ino_generation, map->pid, map->min, keeper->span };
-	return false;
-}
-
-static void hear_mapping(struct keeper *keeper, const struct perf_record_mmap2 *map)
-{
-	const char *name = map->filename;
-	bool anonymous = is_anon_memory(name) || is_no_dso_memory(name) || map->flags & MAP_HUGETLB;
-	struct held_file jit = { .jit = map->pid };
-	struct held_file file = {
-		.path	= name,
-		.id	= dso_id__of_inode(map->maj, map->min, map->ino, map->ino_generation),
-	};
-
-	if (jit.jit > 0 && (anonymous || is_memfd(name)))
-		hear_of(keeper, &jit, map);
-	if (!anonymous && name[0] == '/' && map->ino)
-		hear_of(keeper, &file, map);
-}
-
-/* For every record on its way to the file, from any thread. */
-void keeper__hear(struct keeper *keeper, const union perf_event *event)
-{
-	if (!keeper->on)
+			file->worker = NULL;
+			doubt_again(file);
+			want(keeper, file);
+			miss(keeper, file);
+		}
 		return;
-
-	if (event->header.type == PERF_RECORD_MMAP2 && event->mmap2.prot & PROT_EXEC &&
-	    (event->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER) {
-		if (!repeats_last(keeper, &event->mmap2))
-			hear_mapping(keeper, &event->mmap2);
-	} else if (event->header.type == PERF_RECORD_FORK && event->fork.pid != event->fork.ppid) {
-		pthread_mutex_lock(&keeper->lock);
-		keeper->parents[event->fork.pid % KEEPER_PARENTS].pid = event->fork.pid;
-		keeper->parents[event->fork.pid % KEEPER_PARENTS].parent = event->fork.ppid;
-		pthread_mutex_unlock(&keeper->lock);
 	}
-}
 
-/* The lock is held, but not while the file is looked for. */
-static void catch_first(struct keeper *keeper)
-{
-	struct kept_file *file = list_first_entry(&keeper->queue, struct kept_file, node);
-	struct mapper mappers[NR_MAPPERS];
-	bool over;
-
-	list_del_init(&file->node);
-	memcpy(mappers, file->mappers, sizeof(mappers));
-	pthread_mutex_unlock(&keeper->lock);
-	over = held_file__catch(&file->held, mappers);
-	pthread_mutex_lock(&keeper->lock);
-
-	file->caught = file->held.found;
-	if (file->caught) {
+	file = look->cookie;
+	file->worker = NULL;
+	if (!file->wanted)
 		list_del_init(&file->node);
-	} else if (!over) {
-		file->due_tick = keeper->ticks + min_t(u64, ++file->tries, MAX_TICKS_APART);
-		list_move_tail(&file->node, &keeper->later);
+	if (look->err && !keeper->workers.setup.no_copies && file->warned_in != keeper->span) {
+		file->warned_in = keeper->span;
+		warn(keeper, file->path, look->err);
+	}
+
+	if (file->jit) {
+		take_jit_map(keeper, file, look);
+		if (!look->sight.is.digest.size)
+			miss(keeper, file);
+	} else if (look->sight.is.fate > FILE_NOT_COPIED) {
+		doubt_again(file);
+		give_up(keeper, file, look->sight.is.fate);
+		miss(keeper, file);
+	} else {
+		take_program(keeper, file, &look->sight);
+		file->misses = 0;
 	}
 }
 
-static void *work(void *arg)
+static void ask(struct keeper *keeper, struct kept_file *file)
 {
-	struct keeper *keeper = arg;
+	struct look look;
 
-	/* A process whose threads share a working directory cannot enter a mount namespace. */
-	unshare(CLONE_FS);
+	memset(&look, 0, offsetof(struct look, path));
+	look.cookie = file;
+	look.id = file->id;
+	look.jit = file->jit;
+	look.address = file->doubt.address;
+	look.time = keeper->spaces.now;
+	look.sight = file->sight;
+	memcpy(look.pids, file->doubt.pids, sizeof(look.pids));
+	strlcpy(look.path, file->path, sizeof(look.path));
 
-	pthread_mutex_lock(&keeper->lock);
-	for (;;) {
-		while (!keeper->working)
-			pthread_cond_wait(&keeper->changed, &keeper->lock);
-		while (!list_empty(&keeper->queue))
-			catch_first(keeper);
-		keeper->working = false;
-		pthread_cond_broadcast(&keeper->changed);
-	}
-
-	return NULL;
-}
-
-/* The lock is held. Without a thread, files are looked for at the end. */
-static void wake_worker(struct keeper *keeper)
-{
-	sigset_t all, old;
-	pthread_t worker;
-
-	if (keeper->working || list_empty(&keeper->queue))
+	file->worker = workers__give(&keeper->workers, &look);
+	file->refused = !file->worker && !workers__are_busy(&keeper->workers);
+	if (!file->worker)
 		return;
 
-	if (!keeper->has_worker) {
-		sigfillset(&all);
-		pthread_sigmask(SIG_SETMASK, &all, &old);
-		keeper->has_worker = !pthread_create(&worker, NULL, work, keeper) &&
-				     !pthread_detach(worker);
-		pthread_sigmask(SIG_SETMASK, &old, NULL);
+	file->asked = file->doubt;
+	file->asked_in = file->wanted_in;
+	file->doubt = (struct doubt){};
+	file->wanted = false;
+}
+
+/* The lock is held. Unless this is @urgent, a file that was not found waits for its turn. */
+static void ask_all(struct keeper *keeper, bool urgent)
+{
+	struct file_version others = { .fate = FILE_OTHERS };
+	struct kept_file *file;
+
+	if (keeper->announced != keeper->span) {
+		keeper->announced = keeper->span;
+		others.since = keeper->span_began;
+		write_note(keeper, "/", &(struct dso_id){}, &others);
 	}
 
-	keeper->working = keeper->has_worker;
-	pthread_cond_broadcast(&keeper->changed);
+	list_for_each_entry(file, &keeper->waiting, node) {
+		if (file->noted.fate && file->noted_in != keeper->span)
+			note(keeper, file, file->noted, file->noted.since);
+		if (file->wanted && !file->worker &&
+		    (urgent ? file->misses < MAX_DEATHS : file->due_tick <= keeper->ticks))
+			ask(keeper, file);
+	}
+}
+
+static void forget_files(struct keeper *keeper, bool all)
+{
+	struct hashmap_entry *entry, *next;
+	size_t bucket;
+
+	keeper->last = NULL;
+	hashmap__for_each_entry_safe((&keeper->files), entry, next, bucket) {
+		struct kept_file *file = entry->pvalue;
+
+		if (all || (!file->in_use && list_empty(&file->node) && list_empty(&file->jit_node))) {
+			hashmap__delete(&keeper->files, file, NULL, NULL);
+			free(file);
+		} else {
+			file->in_use = false;
+		}
+	}
 }
 
 /* The rings have to be read this often, even if they are nearly empty. */
@@ -232,105 +441,165 @@ int keeper__timeout(const struct keeper *keeper, int timeout)
 	return periodic__timeout(&keeper->tick, timeout);
 }
 
-/* After the rings were read. */
-void keeper__poll(struct keeper *keeper)
+/* After the rings were read. Returns an error in writing. */
+int keeper__poll(struct keeper *keeper)
 {
-	bool tick = periodic__due(&keeper->tick);
-	struct kept_file *file, *next;
+	struct kept_file *file;
 
-	if (!keeper->on)
-		return;
+	if (!keeper->on || (!periodic__due(&keeper->tick) && keeper->spaces.nr_news < MAX_NEWS))
+		return keeper->err;
 
 	pthread_mutex_lock(&keeper->lock);
-	keeper->ticks += tick;
-	if (tick) {
-		list_for_each_entry_safe(file, next, &keeper->later, node) {
-			if (file->due_tick <= keeper->ticks)
-				list_move_tail(&file->node, &keeper->queue);
+	workers__collect(&keeper->workers, take_answer, 0);
+	spaces__catch_up(&keeper->spaces);
+	if (!(++keeper->ticks % SWEEP_TICKS)) {
+		spaces__sweep(&keeper->spaces);
+		forget_files(keeper, false);
+	}
+
+	list_for_each_entry(file, &keeper->jits, jit_node) {
+		if (!file->worker && process_has_ended(file->jit)) {
+			file->due_tick = 0;
+			want(keeper, file);
 		}
 	}
 
-	wake_worker(keeper);
+	ask_all(keeper, false);
 	pthread_mutex_unlock(&keeper->lock);
+	return keeper->err;
 }
 
 /*
- * Waits for the worker, which then rests until the next poll. Until then the files are
- * the caller's, unless this returns false. No other thread may be reading rings.
+ * At the end of a round, a reader takes the samples of the round before. In a pipe, it has to
+ * have their notes by then. Returns false if the round is to go on for that reason.
  */
-bool keeper__settle(struct keeper *keeper)
+bool keeper__ends_round(struct keeper *keeper)
 {
-	struct timespec deadline;
-	LIST_HEAD(postponed);
-	bool idle;
+	struct kept_file *file;
+	bool ends;
 
 	if (!keeper->on)
-		return false;
-
-	clock_gettime(CLOCK_REALTIME, &deadline);
-	deadline.tv_sec += SETTLE_SECONDS;
+		return true;
 
 	pthread_mutex_lock(&keeper->lock);
-	list_splice_init(&keeper->queue, &postponed);
-	while (keeper->working &&
-	       pthread_cond_timedwait(&keeper->changed, &keeper->lock, &deadline) != ETIMEDOUT)
-		continue;
+	if (!list_empty(&keeper->waiting))
+		workers__collect(&keeper->workers, take_answer, 0);
+	spaces__catch_up(&keeper->spaces);
 
-	list_splice(&postponed, &keeper->queue);
-	idle = !keeper->working;
+	ends = keeper->announced || !keeper->round;
+	list_for_each_entry(file, &keeper->waiting, node) {
+		if (file->worker)
+			ends &= file->asked_in == keeper->round || worker__is_stuck(file->worker);
+		else if (file->due_tick <= keeper->ticks && !file->refused)
+			ends &= file->wanted_in == keeper->round;
+	}
+
+	keeper->round += ends;
 	pthread_mutex_unlock(&keeper->lock);
-	return idle;
+	return ends;
 }
 
-static void forget_file(struct keeper *keeper, struct kept_file *file)
-{
-	hashmap__delete(&keeper->files, &file->held, NULL, NULL);
-	list_del(&file->node);
-	held_file__release(&file->held);
-	free(file);
-}
-
-/* Each span starts with a replay, so a file that goes unheard for long is no longer mapped. */
+/* Each span gets the notes of the files that are hit in it. */
 void keeper__next_span(struct keeper *keeper, bool new_file)
 {
-	struct hashmap_entry *entry, *next;
-	size_t bucket;
-
-	if (!keeper__settle(keeper))
+	if (!keeper->on)
 		return;
 
-	keeper->span++;
-	hashmap__for_each_entry_safe((&keeper->files), entry, next, bucket) {
-		struct kept_file *file = entry->pvalue;
+	/* What was put aside is of the old span. */
+	spaces__catch_up(&keeper->spaces);
+	strbuf_release(&keeper->earlier_notes);
+	keeper->earlier_notes = keeper->notes;
+	keeper->notes = (struct strbuf)STRBUF_INIT;
+	if (new_file)
+		strbuf_release(&keeper->earlier_notes);
 
-		if (keeper->span - file->span > SPANS_KEPT) {
-			forget_file(keeper, file);
-		} else if (new_file) {
-			held_file__look_again(&file->held);
-			file->caught = file->held.found;
-		}
+	keeper->span++;
+	keeper->span_began = clock__ns(CLOCK_REALTIME);
+	keeper->warnings = 0;
+	*keeper->workers.setup.room = min_t(u64, keeper->workers.setup.copy_limit, INT64_MAX);
+}
+
+static void read_notes(struct machine *machine, struct strbuf *notes)
+{
+	replay__for_each_record(event, (void *)notes->buf, notes->len)
+		machine__read_file_note(machine, &event->build_id, event->build_id.filename);
+
+	for (struct file_history *file = machine->histories; file; file = file->next) {
+		for (size_t i = 0; i < file->nr; i++)
+			dso__set_hit(file->notes[i]->dso);
 	}
 }
 
-/* After keeper__settle(). */
-struct kept_file *keeper__find(struct keeper *keeper, const char *path, const struct dso_id *id)
+/* Every process has it, and it is no file. */
+static void add_vdso(struct machine *machine)
 {
-	struct held_file key = { .path = path, .id = *id, .jit = jit_of_perf_map(path) };
+	struct thread *thread = machine__idle_thread(machine);
+	struct dso *vdso = thread ? machine__findnew_vdso(machine, thread) : NULL;
+
+	if (vdso)
+		dso__set_hit(vdso);
+	dso__put(vdso);
+	thread__put(thread);
+}
+
+/*
+ * At the end of an output file, in the process that finishes it. Waits for the looks that
+ * are left, unless they are stuck, and gives the session the notes for the file's header.
+ */
+int keeper__finish(struct keeper *keeper)
+{
+	struct perf_session *session = keeper->workers.session;
 	struct kept_file *file;
 
-	return hashmap__find(&keeper->files, &key, &file) ? file : NULL;
+	if (!keeper->on)
+		return 0;
+
+	if (keeper->pid != getpid())
+		workers__disown(&keeper->workers, take_answer);
+
+	/* The second time is for samples that had found no mapping. */
+	spaces__catch_up(&keeper->spaces);
+	spaces__catch_up(&keeper->spaces);
+	list_for_each_entry(file, &keeper->jits, jit_node) {
+		if (file->span == keeper->span || file->noted_in == keeper->span - 1)
+			want(keeper, file);
+	}
+
+	list_for_each_entry(file, &keeper->waiting, node)
+		file->misses = 0;
+	for (ask_all(keeper, true); workers__are_busy(&keeper->workers); ask_all(keeper, true))
+		workers__collect(&keeper->workers, take_answer, KEEPER_TICK_MS);
+
+	list_for_each_entry(file, &keeper->waiting, node) {
+		if (file->worker)
+			doubt_again(file);
+		if (file->span != keeper->span || !file->doubt.mapped)
+			continue;
+
+		warn(keeper, file->path, file->worker || !file->misses ? -ETIMEDOUT : -EIO);
+		give_up(keeper, file, FILE_STUCK);
+	}
+
+	workers__exit(&keeper->workers);
+	if (!perf_data__is_pipe(session->data)) {
+		read_notes(&session->machines.host, &keeper->earlier_notes);
+		read_notes(&session->machines.host, &keeper->notes);
+		add_vdso(&session->machines.host);
+	}
+
+	return keeper->err;
 }
 
 void keeper__exit(struct keeper *keeper)
 {
-	struct hashmap_entry *entry, *next;
-	size_t bucket;
-
-	if (!keeper__settle(keeper))
+	if (!keeper->on)
 		return;
 
-	hashmap__for_each_entry_safe((&keeper->files), entry, next, bucket)
-		forget_file(keeper, entry->pvalue);
+	workers__exit(&keeper->workers);
+	spaces__exit(&keeper->spaces);
+	forget_files(keeper, true);
 	hashmap__clear(&keeper->files);
+	strbuf_release(&keeper->notes);
+	strbuf_release(&keeper->earlier_notes);
 	keeper->on = false;
 }

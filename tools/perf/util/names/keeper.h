@@ -3,58 +3,97 @@
 #define __PERF_NAMES_KEEPER_H
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <linux/list.h>
 
-#include "held-file.h"
-#include "util/hashmap.h"
+#include "spaces.h"
 #include "util/periodic.h"
+#include "util/strbuf.h"
+#include "util/synthetic-events.h"
+#include "workers.h"
 
-union perf_event;
-
-/* How long a process has to live for perf to be sure of its files. */
+/* How long a process has to outlive a sample for perf to be sure of its file. */
 #define KEEPER_TICK_MS	100
-#define KEEPER_PARENTS	1024
 
-struct kept_file {
-	/* The worker's while it is not idle. */
-	struct held_file held;
-	/* The rest are under the keeper's lock. */
-	struct mapper mappers[NR_MAPPERS];
-	/* In the queue, or among those to try again, or in neither. */
-	struct list_head node;
-	bool caught;
-	u64 tries, due_tick;
-	/* The last span of the recording in which it was mapped. */
-	unsigned int span;
-	char path[];
+/* What has happened to a file since it was last looked at. */
+struct doubt {
+	/* The first and the last time that it was mapped, if it was, and the first that it was hit. */
+	bool mapped;
+	u64 first_map, last_map, first_hit;
+	pid_t pids[NR_HITTERS];
+	u64 address;
 };
 
-/* Follows the files that are mapped as code during a recording. */
+/* A file that is mapped as code, or the perf map of the process @jit. */
+struct kept_file {
+	struct dso_id id;
+	const char *path;
+	pid_t jit;
+	bool memfd, in_use;
+	/* It was mapped by its path, and by that with " (deleted)". */
+	bool named[2];
+
+	/* The last spans in which it was hit, got a note and got a warning. */
+	unsigned int span, noted_in, warned_in;
+	struct file_version noted;
+	struct sight sight;
+	/* What is left for the next look, and what @worker's look is to settle. */
+	struct doubt doubt, asked;
+
+	/* It waits while it has a @worker, or another look is @wanted, since these rounds. */
+	struct list_head node;
+	struct worker *worker;
+	u64 asked_in, wanted_in;
+	/* If it is @refused, no worker is likely to take it soon. */
+	bool wanted, refused;
+	/* After looks that found nothing. */
+	u64 misses, due_tick;
+	/* Until its process has been seen to end. */
+	struct list_head jit_node;
+};
+
+/* Notes which contents the sampled files have, and has them saved. */
 struct keeper {
 	bool on;
+	pid_t pid;
+	perf_event__handler_t write;
 	struct periodic tick;
-	u64 ticks;
-	unsigned int span;
+	u64 ticks, round;
+	struct workers workers;
 
+	/* For the threads that read rings. */
 	pthread_mutex_t lock;
-	pthread_cond_t changed;
+	struct spaces spaces;
 	struct hashmap files;
-	struct list_head queue, later;
-	bool has_worker, working;
-	/* Of recent forks, by the child's pid. */
-	struct {
-		pid_t pid, parent;
-	} parents[KEEPER_PARENTS];
+	struct kept_file *last;
+	struct list_head waiting, jits;
+
+	/* A span is an output file, or a leg of the flight recorder. A dump has the last two. */
+	unsigned int span, announced, warnings;
+	u64 span_began;
+	struct strbuf notes, earlier_notes;
+	int err;
 };
 
-void keeper__start(struct keeper *keeper);
-void keeper__hear(struct keeper *keeper, const union perf_event *event);
+int keeper__start(struct keeper *keeper, struct perf_session *session, bool all,
+		  perf_event__handler_t write);
+void keeper__hear(struct keeper *keeper, union perf_event *event, bool live);
 int keeper__timeout(const struct keeper *keeper, int timeout);
-void keeper__poll(struct keeper *keeper);
-bool keeper__settle(struct keeper *keeper);
+int keeper__poll(struct keeper *keeper);
+bool keeper__ends_round(struct keeper *keeper);
 void keeper__next_span(struct keeper *keeper, bool new_file);
-struct kept_file *keeper__find(struct keeper *keeper, const char *path, const struct dso_id *id);
+int keeper__finish(struct keeper *keeper);
 void keeper__exit(struct keeper *keeper);
+
+/* For spaces.c. */
+struct kept_file *keeper__program(struct keeper *keeper, const struct perf_record_mmap2 *map);
+struct kept_file *keeper__jit_map(struct keeper *keeper, pid_t pid, u64 forked);
+void keeper__mapped(struct kept_file *file, u64 time);
+void keeper__hit(struct keeper *keeper, struct kept_file *file, pid_t pid, pid_t parent,
+		 u64 address, u64 time);
+
+static inline bool keeper__wants_hits(const struct keeper *keeper, const struct kept_file *file)
+{
+	return file->span != keeper->span || file->doubt.mapped || file->jit;
+}
 
 #endif /* __PERF_NAMES_KEEPER_H */

@@ -164,7 +164,7 @@ static void save(const struct module *module)
 		goto out;
 
 	path__join(path, sizeof(path), folder, "kallsyms");
-	if (mkdir_p(folder, 0755) || write_kallsyms(module, path) ||
+	if (mkdir_p(folder, 0700) || write_kallsyms(module, path) ||
 	    build_id_cache__add(id, module->name, NULL, NULL, true, false, NULL, NULL)) {
 		pr_warning("Cannot keep the symbols of the module %s: %m\n", module->name);
 		unlink(path);

@@ -11,6 +11,7 @@
 #include <linux/kernel.h>
 #include <linux/sizes.h>
 
+#include "file-note.h"
 #include "moved-text.h"
 #include "util/dso.h"
 #include "util/map.h"
@@ -29,11 +30,12 @@ static bool is_code_of_file(struct map *map)
 }
 
 /* What a JIT says about its own memory comes first. */
-static bool has_jit_symbols(struct map *map)
+static bool has_jit_symbols(struct map *map, u64 time)
 {
 	struct rb_node *node;
 	struct symbol *sym;
 
+	map__follow_notes(map, time);
 	if (!(map__prot(map) & PROT_EXEC) || map__load(map))
 		return false;
 
@@ -58,7 +60,7 @@ static int segment_holds(u64 addr __maybe_unused, u64 size, u64 offset, void *da
 }
 
 /* Maps the file of @piece over @hole as well, if one of its segments reaches over both. */
-static bool mend(struct thread *thread, struct map *piece, struct map *hole)
+static bool mend(struct thread *thread, struct map *piece, struct map *hole, u64 time)
 {
 	struct file_range both = {
 		.start	= map__dso_map_ip(piece, min(map__start(piece), map__start(hole))),
@@ -69,15 +71,12 @@ static bool mend(struct thread *thread, struct map *piece, struct map *hole)
 	bool fits;
 	int fd;
 
-	/* While perf record looks for hits, the file may be one that it has yet to copy. */
-	dso__set_hit(dso);
-
 	if (!dso__data_get_fd(dso, maps__machine(thread__maps(thread)), &fd))
 		return false;
 
 	fits = file__read_maps(fd, true, segment_holds, &both, NULL) > 0;
 	dso__data_put_fd(dso);
-	patch = fits && !has_jit_symbols(hole) ? map__clone(piece) : NULL;
+	patch = fits && !has_jit_symbols(hole, time) ? map__clone(piece) : NULL;
 	if (!patch)
 		return false;
 
@@ -108,14 +107,14 @@ bool thread__mend_text(struct thread *thread, struct map *map, u64 time)
 
 	if (is_anonymous(map) && map__start(map) >= history->program_start &&
 	    map__end(map) <= history->program_end)
-		return !has_jit_symbols(map);
+		return !has_jit_symbols(map, time);
 
 	before = adjoins ? maps__find(thread__maps(thread), map__start(map) - 1) : NULL;
 	if (before && map__prot(before) & map__prot(map) & PROT_EXEC) {
 		if (is_anonymous(map) && is_code_of_file(before))
-			mended = mend(thread, before, map);
+			mended = mend(thread, before, map, time);
 		else if (is_anonymous(before) && is_code_of_file(map))
-			mend(thread, map, before);
+			mend(thread, map, before, time);
 	}
 
 	map__put(before);

@@ -3,14 +3,19 @@
  * After "unshare --pid --fork", /proc still numbers tasks as an outer namespace
  * does, while the kernel's records and system calls number them as perf's does.
  */
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
+#include <api/fs/fs.h>
 #include <linux/string.h>
+#include <linux/time64.h>
 
 #include "proc-pid.h"
 
@@ -115,4 +120,41 @@ pid_t innermost_pid(pid_t pid)
 
 	/* A kernel without pid namespaces has no such line. */
 	return getpgid(pid) < 0 ? 0 : pid;
+}
+
+u64 process_birth(pid_t pid)
+{
+	unsigned long long ticks;
+	struct timespec wall, up;
+	char path[64], *text;
+	const char *fields;
+	bool known;
+	size_t size;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", proc_pid(pid));
+	if (filename__read_str(path, &text, &size))
+		return 0;
+
+	/* The start is the twentieth field after the name. */
+	fields = strrchr(text, ')');
+	for (int i = 0; fields && i < 20; i++)
+		fields = strchr(fields + 1, ' ');
+	known = fields && sscanf(fields, "%llu", &ticks) == 1;
+	free(text);
+	if (!known)
+		return 0;
+
+	clock_gettime(CLOCK_REALTIME, &wall);
+	clock_gettime(CLOCK_BOOTTIME, &up);
+	return (u64)(wall.tv_sec - up.tv_sec) * NSEC_PER_SEC + wall.tv_nsec - up.tv_nsec +
+	       ticks * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
+}
+
+bool process_has_ended(pid_t pid)
+{
+	struct pollfd process = { .fd = syscall(__NR_pidfd_open, pid, 0), .events = POLLIN };
+	bool ended = process.fd < 0 ? errno == ESRCH || errno == EINVAL : poll(&process, 1, 0) > 0;
+
+	close(process.fd);
+	return ended;
 }

@@ -10,6 +10,7 @@
 #include <linux/kernel.h>
 
 #include "file-note.h"
+#include "sources.h"
 #include "unnamed.h"
 #include "util/addr_location.h"
 #include "util/cross-arch/other-machine.h"
@@ -38,28 +39,32 @@ struct line {
 
 static const struct reason by_fate[] = {
 	[FILE_ID_ONLY] = {
-		"it was not at its path, and was not copied",
+		"it is not at its path, and was not saved",
 		"Add it with 'perf buildid-cache -a', or record without -N and with a higher record.copy-limit.",
 	},
 	[FILE_NOT_COPIED] = {
-		"it was not at its path, has no build id, and was not copied",
+		"it is not at its path, has no build id, and was not saved",
 		"Give it with --symfs, or record without -N and with a higher record.copy-limit.",
 	},
 	[FILE_MISSED] = {
-		"its process was too short-lived for perf to catch the file",
-		"Give the file with --symfs, or record with --buildid-mmap.",
+		"it was gone before perf record could save it",
+		"Give the file with --symfs, or keep it for a second after it has run.",
 	},
 	[FILE_DENIED] = {
-		"it was not at its path, and perf record was not permitted to get it from the process",
+		"perf record was not permitted to read it",
 		"Record as root, or give the file with --symfs.",
 	},
 	[FILE_NO_ROOM] = {
 		"it went away, and perf record could hold no more files",
-		"Give it with --symfs, or record with a higher 'ulimit -n' or with --switch-output.",
+		"Give it with --symfs.",
 	},
 	[FILE_REWRITTEN] = {
-		"the file was overwritten during the recording",
-		"Give the file that ran with --symfs. Install files by renaming them.",
+		"it was changed before perf record could save it",
+		"Give the file that ran with --symfs, or keep it for a second after it has run.",
+	},
+	[FILE_STUCK] = {
+		"its file system did not answer perf record",
+		"Give the file with --symfs.",
 	},
 };
 
@@ -72,6 +77,9 @@ static const struct reason not_found = {
 }, other_build = {
 	"its build id differs from the recorded one",
 	"Add the file that ran with 'perf buildid-cache -a', or unpack a 'perf archive'.",
+}, other_contents = {
+	"the file at this path is not the one that ran, and the cache has no copy",
+	"Unpack the recording machine's 'perf archive' here, or pass its --buildid-dir.",
 }, stripped = {
 	"stripped",
 	"Install its debug symbols, or add an unstripped copy with 'perf buildid-cache -u'.",
@@ -101,7 +109,7 @@ static const struct reason not_found = {
 	"Record with a larger -m, or at a lower rate.",
 }, maps_unrecorded = {
 	"no mapping was recorded for these addresses",
-	"Record as root, in the pid namespace of the host, and without --synth.",
+	"Record as root or with CAP_SYS_PTRACE, in the pid namespace of the host, and without --synth.",
 }, guest = {
 	"a guest or a hypervisor was running",
 	"Use 'perf kvm --guest'.",
@@ -181,6 +189,10 @@ static bool is_there(struct dso *dso)
 {
 	char path[PATH_MAX];
 
+	if (dso__fate(dso) == FILE_COPIED && dso__build_id_filename(dso, path, sizeof(path), false) &&
+	    !access(path, R_OK))
+		return true;
+
 	return dso__file_to_unwind(dso, path, sizeof(path)) && is_regular_file(path) &&
 	       !access(path, R_OK) && !dso__is_other_arch_file(dso, path);
 }
@@ -194,8 +206,13 @@ static const struct reason *reason_in_file(struct dso *dso)
 		return dso__has_symbols(dso) ? &not_in_perf_map : &no_perf_map;
 	if (dso__symtab_type(dso) != DSO_BINARY_TYPE__NOT_FOUND)
 		return dso__symsrc_filename(dso) ? &between_symbols : &stripped;
+	if (dso__note(dso) && is_there(dso))
+		return &stripped;
 	if (fate < ARRAY_SIZE(by_fate) && by_fate[fate].cause)
 		return &by_fate[fate];
+	if (!access(dso__long_name(dso), R_OK) &&
+	    dso__refuses_source(dso, DSO_BINARY_TYPE__SYSTEM_PATH_DSO))
+		return &other_contents;
 	if (err == DSO_LOAD_ERRNO__MISMATCHING_BUILDID ||
 	    err == DSO_LOAD_ERRNO__CANNOT_READ_BUILDID)
 		return &other_build;

@@ -6,20 +6,24 @@
  * meanwhile, and would keep every thread and mapping that it met for good.
  * The file has a hidden name until it is whole.
  */
+#include <dirent.h>
 #include <errno.h>
-#include <signal.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <linux/string.h>
 #include <linux/time64.h>
 
 #include "finisher.h"
 #include "util/data.h"
 #include "util/debug.h"
-#include "util/evlist.h"
+#include "util/header.h"
+#include "util/helper.h"
 #include "util/session.h"
 #include "util/time-utils.h"
 #include "util/vdso.h"
@@ -27,14 +31,13 @@
 /* SIGCHLD can come just before perf goes to sleep. */
 #define LONGEST_SLEEP_MS	100
 
-/* For the handler of SIGCHLD. They change only while it is blocked. */
-static bool ever_forked;
-static pid_t workload;
+/* YYYYmmddHHMMSSff */
+#define STAMP_DIGITS		16
 
 /* A stamp is good for a hundredth of a second, and two files may end within one. */
 static char *unused_name(const char *path)
 {
-	char stamp[] = "YYYYmmddHHMMSSff", *name;
+	char stamp[STAMP_DIGITS + 1], *name;
 
 	while (!fetch_current_timestamp(stamp, sizeof(stamp)) &&
 	       asprintf(&name, "%s.%s", path, stamp) >= 0) {
@@ -57,39 +60,97 @@ static char *hidden_name(const char *name)
 	return asprintf(&hidden, "%.*s.%s", folder, name, name + folder) < 0 ? NULL : hidden;
 }
 
+/* Only a whole file gets the name that other programs wait for. */
+static void give_name(const char *from, const char *name, bool whole)
+{
+	int stem = strlen(name) - STAMP_DIGITS;
+	char other[PATH_MAX];
+
+	snprintf(other, sizeof(other), "%.*sunfinished.%s", stem, name, name + stem);
+	if (rename(from, whole ? name : other))
+		pr_warning("Failed to rename %s to %s\n", from, whole ? name : other);
+	else if (!whole)
+		pr_warning("%s was not finished. Its samples can still be read.\n", other);
+	else if (!quiet)
+		fprintf(stderr, "[ perf record: Dump %s ]\n", name);
+}
+
 static int finish_and_rename(struct finisher *finisher, const char *from, const char *name)
 {
-	int fd = perf_data__fd(finisher->session->data);
+	struct perf_session *session = finisher->session;
+	int err, fd = perf_data__fd(session->data);
 	off_t end = lseek(fd, 0, SEEK_CUR);
-	int err = finisher->finish(finisher);
+	struct perf_file_header header;
+	ssize_t size = pread(fd, &header, sizeof(header), 0);
+
+	/* A feature that cannot be written is no error to the base, which leaves it out. */
+	err = finisher->finish(finisher) ? errno ?: EIO : 0;
+	err = session->header.write_errno ?: err;
 
 	/* Without half-written features, it reads like the file of a perf that was killed. */
 	if (err) {
-		pr_err("Cannot finish %s: %m. Its samples can still be read.\n", name);
-		if (ftruncate(fd, end))
+		pr_err("Cannot finish %s: %s\n", name, strerror(err));
+		if (ftruncate(fd, end) || pwrite(fd, &header, size, 0) < 0)
 			pr_debug("Cannot cut %s short: %m\n", name);
 	}
 
-	if (rename(from, name))
-		pr_warning("Failed to rename %s to %s\n", from, name);
-	if (!quiet)
-		fprintf(stderr, "[ perf record: Dump %s ]\n", name);
+	give_name(from, name, !err);
 	return err;
 }
 
-/* The side-band thread must not be in the middle of adding a BPF program. */
-static pid_t fork_at_rest(struct perf_env *env __maybe_unused)
+/*
+ * For a file that nobody is at work on any more. It gets @name, or one for the time now.
+ * A file at @path that is whole or has no records is left to become perf.data.old.
+ */
+static void rescue(const char *path, const char *name)
 {
-	pid_t pid;
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+	struct perf_file_header header;
+	char *new_name = NULL;
 
-#ifdef HAVE_LIBBPF_SUPPORT
-	down_read(&env->bpf_progs.lock);
-	pid = fork();
-	up_read(&env->bpf_progs.lock);
-#else
-	pid = fork();
-#endif
-	return pid;
+	if (flock(fd, LOCK_EX | LOCK_NB) || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	    !is_perf_magic(header.magic) || header.size != sizeof(header))
+		goto out;
+
+	if (!name && !header.data.size && (u64)lseek(fd, 0, SEEK_END) > header.data.offset)
+		name = new_name = unused_name(path);
+	if (name)
+		give_name(path, name, header.data.size);
+out:
+	free(new_name);
+	close(fd);
+}
+
+/* Before the first file is opened: keeps what an earlier perf left when it was killed. */
+void finisher__rescue(const char *path)
+{
+	char *hidden = hidden_name(path), *slash = hidden ? strrchr(hidden, '/') : NULL;
+	const char *start = slash ? slash + 1 : hidden;
+	char folder[PATH_MAX], from[2 * PATH_MAX], name[2 * PATH_MAX];
+	struct dirent *entry;
+	DIR *files;
+
+	if (!hidden)
+		return;
+
+	rescue(path, NULL);
+	snprintf(folder, sizeof(folder), "%.*s.", (int)(start - hidden), hidden);
+	files = opendir(folder);
+	while (files && (entry = readdir(files))) {
+		const char *stamp = entry->d_name + strlen(start) + 1;
+
+		if (!strstarts(entry->d_name, start) || stamp[-1] != '.' ||
+		    strspn(stamp, "0123456789") != STAMP_DIGITS || stamp[STAMP_DIGITS])
+			continue;
+
+		snprintf(from, sizeof(from), "%s.%s", hidden, stamp);
+		snprintf(name, sizeof(name), "%s.%s", path, stamp);
+		rescue(from, name);
+	}
+
+	if (files)
+		closedir(files);
+	free(hidden);
 }
 
 /* Does not return. A copy of the vdso that perf had before the fork is still perf's to delete. */
@@ -104,28 +165,22 @@ static void finish_aside(struct finisher *finisher, const char *from, const char
 	_exit(!!err);
 }
 
-static int fork_finisher(struct finisher *finisher, const char *from, const char *name)
+static void fork_finisher(struct finisher *finisher, const char *from, const char *name)
 {
-	sigset_t all, old;
 	pid_t pid;
 
-	/* What stops perf must not stop this. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	pid = fork_at_rest(&finisher->session->header.env);
+	/* The lock lasts as long as the child does. */
+	flock(perf_data__fd(finisher->session->data), LOCK_EX | LOCK_NB);
+	pid = helper__fork(finisher->session);
 	if (!pid)
 		finish_aside(finisher, from, name);
 
-	ever_forked = true;
-	workload = evlist__workload_pid(finisher->session->evlist);
 	finisher->pid = max(pid, 0);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (pid > 0)
-		return 0;
-
-	pr_warning("Cannot start a process to finish %s: %m. Its samples can still be read.\n",
-		   name);
-	return rename(from, name);
+	snprintf(finisher->name, sizeof(finisher->name), "%s", name);
+	if (pid < 0) {
+		pr_warning("Cannot start a process to finish %s: %m\n", name);
+		give_name(from, name, false);
+	}
 }
 
 /*
@@ -136,7 +191,6 @@ int finisher__switch(struct finisher *finisher, bool at_exit, char **name)
 {
 	struct perf_data *data = finisher->session->data;
 	char *hidden;
-	int err;
 
 	*name = unused_name(data->path);
 	if (!*name)
@@ -151,10 +205,8 @@ int finisher__switch(struct finisher *finisher, bool at_exit, char **name)
 	/* Somebody may have taken the file away. The recording can still go on. */
 	if (rename(data->path, hidden))
 		pr_warning("Failed to rename %s to %s\n", data->path, hidden);
-	err = fork_finisher(finisher, hidden, *name);
+	fork_finisher(finisher, hidden, *name);
 	free(hidden);
-	if (err)
-		return -errno;
 
 	perf_data__close(data);
 	return perf_data__open(data) ?: perf_data__fd(data);
@@ -164,10 +216,17 @@ int finisher__switch(struct finisher *finisher, bool at_exit, char **name)
 u64 finisher__reap(struct finisher *finisher, bool wait)
 {
 	struct rusage usage = {};
+	char *hidden;
+	int status = 0;
 
 	if (!finisher->pid ||
-	    !TEMP_FAILURE_RETRY(wait4(finisher->pid, NULL, wait ? 0 : WNOHANG, &usage)))
+	    !TEMP_FAILURE_RETRY(wait4(finisher->pid, &status, wait ? 0 : WNOHANG, &usage)))
 		return 0;
+
+	hidden = WIFSIGNALED(status) ? hidden_name(finisher->name) : NULL;
+	if (hidden)
+		rescue(hidden, finisher->name);
+	free(hidden);
 
 	finisher->pid = 0;
 	return (u64)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NSEC_PER_SEC +
@@ -178,16 +237,4 @@ int finisher__timeout(const struct finisher *finisher, int timeout)
 {
 	return finisher->pid && (timeout < 0 || timeout > LONGEST_SLEEP_MS) ? LONGEST_SLEEP_MS :
 									      timeout;
-}
-
-/* Two signals can arrive as one, so it is the workload that is looked at. */
-bool finisher__sent_sigchld(void)
-{
-	siginfo_t info = {};
-	int saved = errno;
-
-	if (workload > 0)
-		waitid(P_PID, workload, &info, WEXITED | WNOHANG | WNOWAIT);
-	errno = saved;
-	return ever_forked && !info.si_pid;
 }

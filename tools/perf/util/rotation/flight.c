@@ -8,9 +8,11 @@
  */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <internal/lib.h>
 #include <linux/capability.h>
+#include <linux/sizes.h>
 #include <linux/zalloc.h>
 
 #include "flight.h"
@@ -23,6 +25,9 @@
 #include "util/mmap.h"
 #include "util/record.h"
 #include "util/wall-clock/state.h"
+
+/* Of one ring at a time. A storm is to cost no more than it must until it is dumped. */
+#define MAX_PEEK	SZ_256K
 
 static bool asks_to_overwrite(struct evsel *evsel)
 {
@@ -135,6 +140,44 @@ void flight_recorder__next_leg(struct flight_recorder *flight, struct strbuf *he
 	*head = (struct strbuf)STRBUF_INIT;
 }
 
+/* A ring goes on being written, over its oldest end. What it may have reached is left out. */
+static void peek_at(struct perf_mmap *ring, u64 *seen, void *copy, flight_peek_fn fn, void *data)
+{
+	u64 head = perf_mmap__read_head(ring), room = ring->mask + 1, start = head & ring->mask;
+	u64 most = min_t(u64, room, MAX_PEEK), size = min(*seen - head, most);
+	u64 first = min(size, room - start), since;
+	union perf_event *event = copy;
+
+	memcpy(copy, ring->base + page_size + start, first);
+	memcpy(copy + first, ring->base + page_size, size - first);
+	since = head - perf_mmap__read_head(ring);
+	size = since < room ? min(size, room - since) : 0;
+	*seen = head;
+
+	while (size >= sizeof(event->header) && event->header.size &&
+	       event->header.size <= size && !(event->header.size % sizeof(u64))) {
+		if (event->header.type == PERF_RECORD_SAMPLE)
+			fn(event, data);
+		size -= event->header.size;
+		event = (void *)event + event->header.size;
+	}
+}
+
+/* Shows @fn the samples that have come since the last call. They stay in their rings. */
+void flight_recorder__peek(struct flight_recorder *flight, flight_peek_fn fn, void *data)
+{
+	struct mmap *rings = flight->on ? evlist__overwrite_mmap(flight->evlist) : NULL;
+	int nr = rings ? evlist__core(flight->evlist)->nr_mmaps : 0;
+
+	if (rings && !flight->seen)
+		flight->seen = calloc(1, nr * sizeof(*flight->seen) + MAX_PEEK);
+
+	for (int i = 0; flight->seen && i < nr; i++) {
+		if (rings[i].core.base)
+			peek_at(&rings[i].core, &flight->seen[i], flight->seen + nr, fn, data);
+	}
+}
+
 /* What is compressed may grow. Readers give each piece as much room as a ring has. */
 static int write_body(const struct flight_leg *leg, struct mmap *scratch,
 		      const struct perf_tool *tool, flight_write_fn write)
@@ -182,4 +225,5 @@ void flight_recorder__exit(struct flight_recorder *flight)
 	strbuf_release(&flight->older.records);
 	strbuf_release(&flight->newer.records);
 	zfree(&flight->marks);
+	zfree(&flight->seen);
 }

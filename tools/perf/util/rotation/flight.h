@@ -11,6 +11,7 @@ struct evlist;
 struct mmap;
 struct perf_tool;
 struct record_opts;
+union perf_event;
 
 /* A head, and all that perf would have written after it. */
 struct flight_leg {
@@ -27,11 +28,14 @@ struct flight_recorder {
 	struct flight_leg older, newer;
 	/* Where each overwritten ring was when @newer began. */
 	u64 *marks;
+	/* Where each was at the last peek. Room for the next follows them. */
+	u64 *seen;
 };
 
 /* Compresses, if that was asked for, unless @scratch is NULL. */
 typedef int (*flight_write_fn)(const struct perf_tool *tool, struct mmap *scratch, void *records,
 			       size_t size);
+typedef void (*flight_peek_fn)(union perf_event *event, void *data);
 
 void flight_recorder__configure(struct flight_recorder *flight, struct evlist *evlist,
 				struct record_opts *opts);
@@ -40,6 +44,7 @@ int flight_recorder__hold(struct flight_recorder *flight, void *records, size_t 
 void flight_recorder__end_head(struct flight_recorder *flight);
 bool flight_recorder__leg_is_over(const struct flight_recorder *flight);
 void flight_recorder__next_leg(struct flight_recorder *flight, struct strbuf *head);
+void flight_recorder__peek(struct flight_recorder *flight, flight_peek_fn fn, void *data);
 int flight_recorder__dump(struct flight_recorder *flight, const struct perf_tool *tool,
 			  flight_write_fn write);
 void flight_recorder__exit(struct flight_recorder *flight);

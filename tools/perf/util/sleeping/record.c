@@ -119,7 +119,8 @@ int sleeping_stacks__try_kernel_frames(u32 flags)
 	if (can_replay(true, flags))
 		return 0;
 
-	return can_replay(false, flags) ? EACCES : EOPNOTSUPP;
+	/* If a security module refuses all of it, the first real call says so. */
+	return can_replay(false, flags) || errno == EACCES ? EACCES : EOPNOTSUPP;
 }
 
 /* After evlist__config(), which gives every event fields that these samples cannot have. */

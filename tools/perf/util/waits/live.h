@@ -10,6 +10,7 @@
 
 struct evlist;
 struct evsel;
+struct ip_callchain;
 struct machine;
 struct perf_sample;
 
@@ -94,14 +95,16 @@ void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread
 /* unwind.c */
 #ifdef HAVE_WAITS_UNWIND
 u32 waits_live__unwind(struct waits_live *live, struct waits_process *process,
-		       struct perf_sample *sample, const struct waits_frame **frames, u32 room);
+		       struct perf_sample *sample, const struct waits_frame **frames, u32 room,
+		       struct ip_callchain *chain);
 void waits_cfi__delete(struct waits_cfi *cfi);
 #else
 static inline u32 waits_live__unwind(struct waits_live *live __maybe_unused,
 				     struct waits_process *process __maybe_unused,
 				     struct perf_sample *sample __maybe_unused,
 				     const struct waits_frame **frames __maybe_unused,
-				     u32 room __maybe_unused)
+				     u32 room __maybe_unused,
+				     struct ip_callchain *chain __maybe_unused)
 {
 	return 0;
 }

@@ -90,6 +90,21 @@ static const struct waits_stack *stack_before(struct waits_live *live,
 	return last->stack;
 }
 
+static u32 unwind(struct waits_live *live, struct waits_thread *thread, struct perf_sample *sample,
+		  const struct waits_frame **frames, u32 room)
+{
+	u64 words[1 + MAX_FRAMES];
+	struct ip_callchain *chain = (void *)words;
+	size_t size;
+	u32 nr;
+
+	chain->nr = 0;
+	nr = waits_live__unwind(live, thread->process, sample, frames, room, chain);
+	size = (1 + chain->nr) * sizeof(u64);
+	thread->unwound = memcpy(waits__zalloc(live->waits, size), chain, size);
+	return nr;
+}
+
 void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread)
 {
 	const struct waits_frame *frames[MAX_FRAMES];
@@ -104,8 +119,7 @@ void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread
 		if (!evsel__parse_sample(live->evsel, thread->sample, &sample)) {
 			nr = name_chain(live, thread->process, sample.callchain, frames);
 			if (sample.user_regs && sample.user_regs->abi)
-				nr += waits_live__unwind(live, thread->process, &sample,
-							 frames + nr, MAX_FRAMES - nr);
+				nr += unwind(live, thread, &sample, frames + nr, MAX_FRAMES - nr);
 		}
 		perf_sample__exit(&sample);
 	}

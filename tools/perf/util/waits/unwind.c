@@ -264,8 +264,10 @@ static bool step_by_frame_pointer(struct cursor *at)
 	return true;
 }
 
+/* Also adds the address of each frame to @chain. */
 u32 waits_live__unwind(struct waits_live *live, struct waits_process *process,
-		       struct perf_sample *sample, const struct waits_frame **frames, u32 room)
+		       struct perf_sample *sample, const struct waits_frame **frames, u32 room,
+		       struct ip_callchain *chain)
 {
 	struct cursor at = { .dump = &sample->user_stack };
 	u64 by_number[64] = {}, *value = sample->user_regs->regs;
@@ -289,6 +291,7 @@ u32 waits_live__unwind(struct waits_live *live, struct waits_process *process,
 			break;
 
 		frames[nr++] = site->frame;
+		chain->ips[chain->nr++] = at.pc - after_call;
 		if (sample->user_regs->abi != PERF_SAMPLE_REGS_ABI_64)
 			break;
 

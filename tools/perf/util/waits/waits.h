@@ -9,6 +9,7 @@
 
 #include "util/hashmap.h"
 
+struct ip_callchain;
 struct perf_record_mmap2;
 struct perf_record_wait;
 union perf_event;
@@ -60,6 +61,8 @@ struct waits_thread {
 	/* What the kernel said, which a recording does not keep. */
 	const struct perf_record_wait *wait;
 	union perf_event *sample;
+	/* The user frames that were unwound from the sample's dump of the stack. */
+	const struct ip_callchain *unwound;
 };
 
 struct waits_process {

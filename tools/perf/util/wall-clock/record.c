@@ -249,6 +249,8 @@ static int take_waits(void *records, size_t size, void *data)
 
 		if ((void *)next == records + size || next->header.type != PERF_RECORD_SAMPLE)
 			next = NULL;
+		if (next && look->wall->hear_stack)
+			look->wall->hear_stack(look->wall, next);
 
 		walked = next || !look->arg->since || wait->off_cpu < wait->time - ledger->looked;
 		wall_ledger__see(ledger, wait, next, walked);

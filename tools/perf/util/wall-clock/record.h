@@ -19,6 +19,9 @@ struct wall_clock {
 	/* No ring, only the buffer to compress into. Those of the rings go with their tasks. */
 	struct mmap scratch;
 
+	/* If not NULL, it gets each stack as it is taken, which may be long before it is written. */
+	void (*hear_stack)(struct wall_clock *wall, union perf_event *sample);
+
 	struct record_splitter *splitter;
 	/* What the rings said of threads since the last tick: struct wall_record. */
 	struct list_head news;

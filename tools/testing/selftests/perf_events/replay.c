@@ -397,11 +397,27 @@ TEST_F(replay, bpf_symbols_are_those_of_kallsyms)
 	EXPECT_EQ(replay_step(&replay, self->fd), read_number(PARANOID) < 2 ? 0 : EACCES);
 }
 
-TEST_F(replay, perfmon_sees_every_task)
+TEST_F(replay, perfmon_sees_every_task_and_the_mappings_that_proc_shows_it)
+{
+	struct replay replay;
+	char path[64];
+	bool shown;
+
+	become_nobody(CAP(PERFMON));
+	snprintf(path, sizeof(path), "/proc/%d/maps", self->child);
+	shown = open(path, O_RDONLY) >= 0;
+
+	replay = replay_all(self->everybody, STATE | PERF_REPLAY_KERNEL);
+	EXPECT_EQ(count(&replay, PERF_RECORD_COMM, self->child), THREADS);
+	EXPECT_EQ(count(&replay, PERF_RECORD_MMAP2, self->child), shown ? MAPS : 0);
+	EXPECT_EQ(!replay.skipped, shown);
+}
+
+TEST_F(replay, perfmon_and_ptrace_see_every_mapping)
 {
 	struct replay replay;
 
-	become_nobody(CAP(PERFMON));
+	become_nobody(CAP(PERFMON) | CAP(SYS_PTRACE));
 	replay = replay_all(self->everybody, STATE | PERF_REPLAY_KERNEL);
 	EXPECT_EQ(count(&replay, PERF_RECORD_MMAP2, self->child), MAPS);
 	EXPECT_EQ(replay.skipped, 0);

@@ -5,7 +5,7 @@
 need_spinners() {
 	need_root
 	need_selftest spinner_a
-	for variant in a b c d; do cp "$(command -v "spinner_$variant")" "$variant"; done
+	for variant in a b c d e s; do cp "$(command -v "spinner_$variant")" "$variant"; done
 }
 
 # Without kernel samples, nothing has to read kallsyms, which takes long in an emulator.

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A look at the perf map of a JIT that was sampled. While the runtime only appends to
+ * it, one copy grows along, and keeps the digest that it was first saved under.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "digest.h"
+#include "jit-map.h"
+#include "look.h"
+#include "proc-pid.h"
+#include "sources.h"
+#include "store.h"
+#include "util/namespaces.h"
+
+/* A map that has grown, and still has this much of its old end, has not been written anew. */
+#define OVERLAP		SZ_64K
+
+/* No inode says which file is meant, so a link or a mount must not lead perf to another. */
+static int open_map(int folder, pid_t pid, struct statx *st)
+{
+	char name[32], path[PROC_FD_SIZE];
+	struct statx of_folder;
+	int found, fd = -1;
+
+	snprintf(name, sizeof(name), "perf-%d.map", pid);
+	found = openat(folder, name, O_PATH | O_NOFOLLOW);
+	if (found >= 0 && !look__stat(found, "", st) && S_ISREG(st->stx_mode) &&
+	    !look__stat(folder, "", &of_folder) && of_folder.stx_mnt_id == st->stx_mnt_id)
+		fd = open(proc_fd(found, path), O_RDONLY);
+	close(found);
+	return fd;
+}
+
+static int open_tmp_of(struct look *look, pid_t pid)
+{
+	int folder, root = look__open_link(look, pid, "root");
+	char path[PATH_MAX] = "tmp";
+	ssize_t length = readlinkat(root, "tmp", path, sizeof(path) - 1);
+
+	if (length > 0)
+		path[length] = '\0';
+	folder = openat(root, path + strspn(path, "/"), O_PATH | O_DIRECTORY);
+	close(root);
+	return folder;
+}
+
+static bool is_own_tmp(int folder)
+{
+	struct statx its, own;
+
+	return !look__stat(folder, "", &its) && !look__stat(AT_FDCWD, "/tmp/", &own) &&
+	       its.stx_mnt_id == own.stx_mnt_id && its.stx_ino == own.stx_ino;
+}
+
+/* A container's /tmp stays open until the process has ended, as its map may appear only then. */
+static int find_map(struct look *look, bool ended, struct statx *st)
+{
+	struct sight *sight = &look->sight;
+	struct nsinfo *nsi;
+	int fd, folder;
+
+	if (sight->holder != getpid()) {
+		sight->folder = sight->at_home ? -1 : open_tmp_of(look, look->jit);
+		nsi = sight->folder < 0 ? NULL : nsinfo__new(look->jit);
+		sight->inner_pid = sight->inner_pid ?: innermost_pid(look->jit);
+		sight->holder = nsi && nsinfo__need_setns(nsi) ? getpid() : 0;
+		sight->at_home |= nsi && !sight->holder && is_own_tmp(sight->folder);
+		nsinfo__put(nsi);
+	}
+
+	folder = open("/tmp", O_PATH | O_DIRECTORY);
+	fd = open_map(sight->at_home ? folder : sight->folder, sight->inner_pid, st);
+	if (fd < 0)
+		fd = open_map(folder, look->jit, st);
+	close(folder);
+
+	if (ended || !sight->holder) {
+		close(sight->folder);
+		sight->holder = 0;
+	}
+	return fd;
+}
+
+static bool agree(int copy, int fd, u64 from, u64 to)
+{
+	char ours[OVERLAP], theirs[OVERLAP];
+
+	for (ssize_t length; from < to; from += length) {
+		length = pread(copy, ours, min_t(u64, to - from, sizeof(ours)), from);
+		if (length <= 0)
+			return !length;
+		if (pread(fd, theirs, length, from) != length || memcmp(ours, theirs, length))
+			return false;
+	}
+
+	return true;
+}
+
+/* Returns -ESTALE if the map does not go on from that copy. The two agree up to @from. */
+static int extend(const struct look_setup *setup, const struct build_id *digest, int fd, u64 from,
+		  u64 size)
+{
+	char path[PATH_MAX];
+	int err = -ESTALE, copy = digest->size ? open(cache__path(digest, path), O_RDWR) : -1;
+
+	if (!flock(copy, LOCK_EX) && agree(copy, fd, from, size))
+		err = store__append(copy, fd, size, setup->room);
+	close(copy);
+	return err;
+}
+
+static int save_anew(const struct look_setup *setup, struct look *look, int fd, u64 size,
+		     struct build_id *digest)
+{
+	char partial[PATH_MAX];
+	int err, copy;
+
+	if (size > setup->copy_limit)
+		return -EFBIG;
+
+	err = fd__digest(fd, size, digest) ?: extend(setup, digest, fd, 0, size);
+	if (err != -ESTALE)
+		return err;
+
+	copy = store__copy(fd, size, setup->room, partial);
+	err = copy < 0 ? copy : store__add(partial, look->path, digest);
+	close(copy);
+	return err;
+}
+
+static bool is_one_line(int fd, u64 from, u64 to)
+{
+	char text[SZ_4K];
+	ssize_t length = to - from < sizeof(text) ? pread(fd, text, to - from, from) : 0;
+
+	return length > 0 && !memchr(text, '\n', length - 1);
+}
+
+/* Leaves in @changed from when on the version holds, or 0 for the first sample since the last. */
+static int save(const struct look_setup *setup, struct look *look, int fd, const struct statx *st)
+{
+	u64 inode[] = { st->stx_dev_major, st->stx_dev_minor, st->stx_ino, statx__ns(st->stx_btime) };
+	u64 key = digest__of_words(inode, ARRAY_SIZE(inode)), mtime = statx__ns(st->stx_mtime);
+	struct sight *sight = &look->sight;
+	u64 size = st->stx_size, before = sight->is.size;
+	struct build_id digest = sight->is.digest;
+	bool grown = key == sight->stamp && size > before;
+	int err;
+
+	if (key == sight->stamp && size == before && mtime == sight->mtime &&
+	    !access(cache__path(&digest, (char[PATH_MAX]){}), F_OK))
+		return 0;
+
+	if (!digest.size)
+		store__recall(key, &digest);
+	err = extend(setup, &digest, fd, grown && before > OVERLAP ? before - OVERLAP : 0, size);
+	if (err == -ESTALE) {
+		grown = false;
+		err = save_anew(setup, look, fd, size, &digest);
+		if (!err)
+			store__remember(key, &digest);
+	}
+	if (err)
+		return err;
+
+	/* A map that is written on request may be far older than the samples before the next. */
+	if (!grown && sight->mtime / 2 + mtime / 2 < setup->started)
+		sight->changed = 1;
+	else if (!grown || is_one_line(fd, before, size))
+		sight->changed = mtime - look__wall_offset(setup, look);
+
+	sight->is.fate = FILE_COPIED;
+	sight->is.digest = digest;
+	sight->is.size = size;
+	sight->stamp = key;
+	sight->mtime = mtime;
+	return 0;
+}
+
+void look__at_jit_map(const struct look_setup *setup, struct look *look)
+{
+	struct file_version *is = &look->sight.is;
+	bool ended = process_has_ended(look->jit);
+	u64 forked = look->id.ino_generation;
+	struct statx st;
+	int fd, err = 0;
+
+	is->birth = is->birth ?: process_birth(look->jit);
+	if (!is->birth && forked)
+		is->birth = forked + look__wall_offset(setup, look);
+	is->fate = is->fate ?: FILE_ID_ONLY;
+	look->sight.changed = 0;
+
+	/* An earlier process with the same pid may have left its map behind. */
+	fd = setup->no_copies ? -1 : find_map(look, ended, &st);
+	if (fd >= 0 && st.stx_size && statx__ns(st.stx_mtime) + BIRTH_SLACK_NS >= is->birth)
+		err = save(setup, look, fd, &st);
+	close(fd);
+
+	/* It was cut short while it was read, and the next look will see what became of it. */
+	look->err = err == -ENODATA ? 0 : err;
+	is->flags = ended && !err ? FILE_IS_FINAL : 0;
+	look->jit_has_ended = ended;
+}
