@@ -17,10 +17,12 @@ declare -A figures
 # measure PERF NAME: the CPU time that the recording adds to the program's, in ms.
 measure() {
 	local cpu
-	read -r _ cpu _ < <(timed "$1" record -q -e cpu-clock:u -F 4000 -m 32 -o perf.data -- \
+	read -r _ cpu _ < <(timed "$1" record -q -e cpu-clock:u -F 4000 -m 4 -o perf.data -- \
 		sh -c './large plain 2000 >/dev/null')
 	figures[$1 $2 cpu]=$(calc "$cpu - 2000")
-	figures[$1 $2 named]=$("$1" script -F ip,sym | grep -c hot_a)
+	figures[$1 $2 written]=$("$1" script -F ip | wc -l)
+	figures[$1 $2 lost]=$("$1" script --show-lost-events 2>/dev/null |
+		awk '/PERF_RECORD_LOST/ { sum += $NF } END { print sum + 0 }')
 }
 
 for perf in perf-stock perf; do
@@ -33,4 +35,8 @@ heading 'perf record of a 100 MB program (ms)' stock patched
 for cache in cold warm; do
 	row "$cache cache, CPU time" "${figures[perf-stock $cache cpu]}" "${figures[perf $cache cpu]}" 1
 done
-row 'cold cache, samples with their name' "${figures[perf-stock cold named]}" "${figures[perf cold named]}" '' 1.005
+
+# The ring holds an eighth of a second, which is less than the copy takes.
+heading 'samples while it is saved' taken written
+written=${figures[perf cold written]}
+row patched $((written + ${figures[perf cold lost]})) "$written" '' 1

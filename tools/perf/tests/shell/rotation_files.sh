@@ -189,10 +189,9 @@ case_file_that_cannot_be_finished_does_not_pass_for_whole() {
 		) || true
 	done
 	compgen -G 'perf.data.unfinished.2*' >/dev/null
-	perf report -i whole.data --header-only | grep '^# missing' >wanted
-	for file in perf.data.2*; do
-		perf report -i "$file" --header-only | grep '^# missing' | diff wanted -
-	done
+	# The limit also keeps perf from making its copy of the vdso, which has the only build id.
+	lacking() { perf report -i "$1" --header-only | grep '^# missing' | sed 's/BUILD_ID //'; }
+	for file in perf.data.2*; do equal "$(lacking "$file")" "$(lacking whole.data)"; done
 }
 
 case_full_disk_ends_it_with_the_cause_and_spoils_no_file() {

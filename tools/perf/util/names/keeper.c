@@ -83,12 +83,8 @@ int keeper__start(struct keeper *keeper, struct perf_session *session, bool all,
 	return 0;
 }
 
-/* For every record on its way to the file, from any thread. @live is for those of the rings. */
-void keeper__hear(struct keeper *keeper, union perf_event *event, bool live)
+void __keeper__hear(struct keeper *keeper, union perf_event *event, bool live)
 {
-	if (!keeper->on)
-		return;
-
 	pthread_mutex_lock(&keeper->lock);
 	spaces__hear(&keeper->spaces, event, live);
 	pthread_mutex_unlock(&keeper->lock);
@@ -452,8 +448,9 @@ int keeper__poll(struct keeper *keeper)
 	pthread_mutex_lock(&keeper->lock);
 	workers__collect(&keeper->workers, take_answer, 0);
 	spaces__catch_up(&keeper->spaces);
-	if (!(++keeper->ticks % SWEEP_TICKS)) {
-		spaces__sweep(&keeper->spaces);
+	if (!(++keeper->ticks % SWEEP_TICKS) ||
+	    hashmap__size(&keeper->spaces.by_pid) > keeper->swept + keeper->swept / 4) {
+		keeper->swept = spaces__sweep(&keeper->spaces);
 		forget_files(keeper, false);
 	}
 

@@ -63,6 +63,8 @@ struct keeper {
 	/* For the threads that read rings. */
 	pthread_mutex_t lock;
 	struct spaces spaces;
+	/* How many processes lived at the last sweep. */
+	size_t swept;
 	struct hashmap files;
 	struct kept_file *last;
 	struct list_head waiting, jits;
@@ -76,13 +78,20 @@ struct keeper {
 
 int keeper__start(struct keeper *keeper, struct perf_session *session, bool all,
 		  perf_event__handler_t write);
-void keeper__hear(struct keeper *keeper, union perf_event *event, bool live);
+void __keeper__hear(struct keeper *keeper, union perf_event *event, bool live);
 int keeper__timeout(const struct keeper *keeper, int timeout);
 int keeper__poll(struct keeper *keeper);
 bool keeper__ends_round(struct keeper *keeper);
 void keeper__next_span(struct keeper *keeper, bool new_file);
 int keeper__finish(struct keeper *keeper);
 void keeper__exit(struct keeper *keeper);
+
+/* For every record on its way to the file, from any thread. */
+static inline void keeper__hear(struct keeper *keeper, union perf_event *event, bool live)
+{
+	if (keeper->on && spaces__need(event, live))
+		__keeper__hear(keeper, event, live);
+}
 
 /* For spaces.c. */
 struct kept_file *keeper__program(struct keeper *keeper, const struct perf_record_mmap2 *map);

@@ -399,9 +399,9 @@ static void parse_sample(struct spaces *spaces, union perf_event *event)
 	perf_sample__exit(&sample);
 }
 
-static bool is_code(const struct perf_record_mmap2 *map)
+static bool has_inode(const struct perf_record_mmap2 *map)
 {
-	return map->prot & PROT_EXEC && !(map->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) &&
+	return !(map->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) &&
 	       (map->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 }
 
@@ -419,7 +419,22 @@ static bool find_file(struct spaces *spaces, const struct perf_record_mmap2 *map
 	return *file;
 }
 
-/* @live says that the kernel wrote it to a ring. */
+/* A replay goes by address, and a process may map one file thousands of times in a row. */
+static bool extends_last(struct spaces *spaces, const struct perf_record_mmap2 *map)
+{
+	struct space *space = spaces->last;
+	struct range *last = space && space->nr ? &space->ranges[space->nr - 1] : NULL;
+	const struct dso_id *id = last ? &last->file->id : NULL;
+
+	if (!last || last->time || space->pid != (pid_t)map->pid || map->start < last->end ||
+	    !map->ino || id->ino != map->ino || id->min != map->min || id->maj != map->maj)
+		return false;
+
+	last->end = map->start + map->len;
+	return true;
+}
+
+/* For what spaces__need(). */
 void spaces__hear(struct spaces *spaces, union perf_event *event, bool live)
 {
 	u32 type = event->header.type, pid = event->mmap2.pid;
@@ -431,7 +446,10 @@ void spaces__hear(struct spaces *spaces, union perf_event *event, bool live)
 		return;
 	}
 
-	if (type == PERF_RECORD_MMAP2 && is_code(&event->mmap2) &&
+	if (type == PERF_RECORD_MMAP2 && !live && extends_last(spaces, &event->mmap2))
+		return;
+
+	if (type == PERF_RECORD_MMAP2 && has_inode(&event->mmap2) &&
 	    find_file(spaces, &event->mmap2, &news.range.file)) {
 		news.kind = MAP;
 		news.range.start = event->mmap2.start;
@@ -472,11 +490,12 @@ static void forget(struct spaces *spaces, struct space *space)
 /*
  * Forgets the processes that were gone at the last sweep too, and marks the files of the rest.
  * Their EXITs would not do, as those can be lost, and a process can outlive its first thread.
+ * Returns how many live.
  */
-void spaces__sweep(struct spaces *spaces)
+size_t spaces__sweep(struct spaces *spaces)
 {
 	struct hashmap_entry *entry, *next;
-	size_t bucket;
+	size_t bucket, living = 0;
 
 	hashmap__for_each_entry_safe((&spaces->by_pid), entry, next, bucket) {
 		struct space *space = entry->pvalue;
@@ -488,11 +507,14 @@ void spaces__sweep(struct spaces *spaces)
 		}
 
 		space->gone = gone;
+		living += !gone;
 		for (size_t i = 0; i < space->nr; i++)
 			space->ranges[i].file->in_use = true;
 		if (space->program)
 			space->program->in_use = true;
 	}
+
+	return living;
 }
 
 void spaces__exit(struct spaces *spaces)

@@ -4,7 +4,9 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/mman.h>
 #include <linux/types.h>
+#include <perf/event.h>
 
 #include "util/hashmap.h"
 
@@ -12,7 +14,6 @@ struct evlist;
 struct kept_file;
 struct space;
 struct space_news;
-union perf_event;
 
 /* Which files the processes have mapped as code. */
 struct spaces {
@@ -29,10 +30,19 @@ struct spaces {
 	u64 now;
 };
 
+/* Most of a replay is not worth a call. @live says that the kernel wrote it to a ring. */
+static inline bool spaces__need(const union perf_event *event, bool live)
+{
+	if (event->header.type == PERF_RECORD_MMAP2)
+		return event->mmap2.prot & PROT_EXEC;
+
+	return live || event->header.type == PERF_RECORD_SAMPLE;
+}
+
 void spaces__init(struct spaces *spaces, struct evlist *evlist, bool all);
 void spaces__hear(struct spaces *spaces, union perf_event *event, bool live);
 void spaces__catch_up(struct spaces *spaces);
-void spaces__sweep(struct spaces *spaces);
+size_t spaces__sweep(struct spaces *spaces);
 void spaces__exit(struct spaces *spaces);
 
 #endif /* __PERF_NAMES_SPACES_H */
