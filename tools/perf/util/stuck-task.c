@@ -73,14 +73,20 @@ static void *scout__run(void *arg)
 	return NULL;
 }
 
+bool stuck_task__is_runnable(pid_t tid)
+{
+	char status[256];
+
+	read_proc(tid, "status", status, sizeof(status));
+	return strstr(status, "\nState:\tR");
+}
+
 /* On a busy machine, a scout may be late only because it has not been run. */
 static bool scout__is_runnable(struct scout *scout)
 {
 	pid_t tid = __atomic_load_n(&scout->tid, __ATOMIC_RELAXED);
-	char status[256];
 
-	read_proc(tid, "status", status, sizeof(status));
-	return !tid || strstr(status, "\nState:\tR");
+	return !tid || stuck_task__is_runnable(tid);
 }
 
 static bool scout__comes_back(struct scout *scout, int ms)

@@ -11,6 +11,7 @@ struct perf_event_attr;
 bool stuck_task__blocks_links(pid_t pid);
 /* Would reading /proc/@pid/maps? */
 bool stuck_task__blocks_maps(pid_t pid);
+bool stuck_task__is_runnable(pid_t tid);
 void stuck_task__warn_no_maps(pid_t pid, const char *why);
 
 int stuck_task__open_event(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,

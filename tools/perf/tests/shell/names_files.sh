@@ -7,9 +7,10 @@
 # shellcheck source=lib/spinners.sh
 . "$(dirname "$0")/lib/spinners.sh"
 
-# pid_of NTH: of the processes that were sampled as "app", in the order of their first samples.
+# pid_of NTH [OPTION...]: of the processes that were sampled as "app", in the order of their first samples.
 pid_of() {
-	perf script -G -F comm,pid | awk '$1 == "app" && !seen[$2]++ { print $2 }' | sed -n "$1p"
+	perf script -G -F comm,pid "${@:2}" | awk '$1 == "app" && !seen[$2]++ { print $2 }' |
+		sed -n "$1p"
 }
 
 case_container_that_came_and_went() {
@@ -161,7 +162,8 @@ case_file_that_is_touched_or_overwritten_keeps_its_names() {
 	need_spinners
 	for variants in 'a b' 'c d'; do
 		cp "${variants% *}" app
-		record -- sh -c "./app plain 600 & touch app; wait; cp ${variants#* } app; ./app plain 600"
+		record -- sh -c "./app plain 600 & touch app; wait
+			cp ${variants#* } app; ./app plain 600"
 		cp e app
 		named app "hot_${variants% *}" --pid "$(pid_of 1)"
 		named app "hot_${variants#* }" --pid "$(pid_of 2)"
@@ -171,7 +173,8 @@ case_file_that_is_touched_or_overwritten_keeps_its_names() {
 case_file_that_was_overwritten_before_perf_looked_gets_no_names() {
 	need_spinners
 	cp a app
-	record -- sh -c 'kill -STOP $PPID; ./app plain 600; cp b app; ./app plain 600; kill -CONT $PPID'
+	record -- sh -c 'kill -STOP $PPID; ./app plain 600
+		cp b app; ./app plain 600; kill -CONT $PPID'
 	named app '[unknown]' --pid "$(pid_of 1)"
 	named app hot_b --pid "$(pid_of 2)"
 	says 'app: it was changed before perf record could save it'
@@ -192,6 +195,20 @@ case_killed_recording_and_pipes_keep_the_old_program() {
 		has names hot_$variant
 		lacks names hot_d
 	done
+}
+
+case_recording_that_ends_before_its_last_notes_has_no_wrong_name() {
+	need_spinners
+	cp c app
+	perf record -q -e cpu-clock:u -F 250 -o - -- sh -c 'exec >/dev/null; ./app plain 600
+		kill -STOP $PPID; cp d app; ./app plain 600; kill -CONT $PPID' >whole.data
+	named app hot_d -i whole.data --pid "$(pid_of 2 -i whole.data)"
+
+	# As if perf had been killed after it had drained its rings. A note's text is 36 bytes in.
+	at=$(strings -t d whole.data | awk '$2 == 2 && /\/app$/ { at = $1 } END { print at - 36 }')
+	head -c "$at" whole.data >perf.data
+	named app hot_c --pid "$(pid_of 1)"
+	named app '[unknown]' --pid "$(pid_of 2)"
 }
 
 case_file_of_another_machine_at_the_same_path_gives_no_names() {

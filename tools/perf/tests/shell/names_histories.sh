@@ -47,7 +47,7 @@ changes() {
 }
 
 step() {
-	pick run run brief change change during container unmount switch
+	pick run change brief run change during container unmount switch
 	case $picked in
 	run)	runs app "$now" 600 all ;;
 	# It may be over, and its file changed, before perf has heard of it.
@@ -90,7 +90,10 @@ judge() {
 			print $1, "is wrongly", $4
 		}
 		$4 == "[unknown]" && need[$1] == "all" { print $1, "lacks a name" }
-		END { for (run in need) if (need[run] == "all" && !right[run]) print run, "has no sample" }
+		END {
+			for (run in need)
+				if (need[run] == "all" && !right[run]) print run, "has no sample"
+		}
 	' truth - | sort | uniq -c
 }
 
@@ -103,15 +106,18 @@ histories() {
 	for ((history = first; history < first + ${PERF_HISTORIES:-1}; history++)); do
 		seed=$((history * 7919 + $1))
 		write_history >script
-		perf record -q -e cpu-clock:u -F 250 "${@:2}" -- sh -ec 'exec >/dev/null; . ./script' >piped
+		perf record -q -e cpu-clock:u -F 250 "${@:2}" -- \
+			sh -ec 'exec >/dev/null; . ./script' >piped
 		[ ! -s piped ] || mv piped perf.data
 
 		# Another build is there by the time that anybody reads it.
 		pick a b c d e
 		cp "$picked" app
-		for file in perf.data*; do perf script -i "$file" -G -F comm,misc,ip,sym; done | judge >amiss
+		for file in perf.data*; do
+			perf script -i "$file" -G -F comm,misc,ip,sym
+		done | judge >amiss
 		[ ! -s amiss ] || fail "seed $history: $(cat amiss truth script)"
-		pick keep keep rm
+		pick keep rm keep
 		[ "$picked" = keep ] || rm -r .debug
 	done
 }

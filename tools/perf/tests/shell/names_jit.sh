@@ -21,7 +21,9 @@ in_order() { perf script -F ip,sym "$@" | awk '{ print $2 }' | uniq | xargs; }
 
 case_last_line_for_an_address_wins() {
 	start_jit
-	for ((i = -50; i < 50; i++)); do printf '%x 100 jit_dead\n' $((0x$code + i * 0x100 - 8)); done >"$map"
+	for ((i = -50; i < 50; i++)); do
+		printf '%x 100 jit_dead\n' $((0x$code + i * 0x100 - 8))
+	done >"$map"
 	echo "$code 40 jit_two" >>"$map"
 	for options in '' -N -B; do
 		record $options -p $pid sleep 0.6
@@ -31,7 +33,8 @@ case_last_line_for_an_address_wins() {
 
 case_map_reads_as_people_save_it() {
 	start_jit
-	for format in '%s 40 jit_two\r\n' '%s 40 jit_two' '\xef\xbb\xbf%s 40 jit_two\n' '\n0x%s 0x40 jit_two\n\n'; do
+	for format in '%s 40 jit_two\r\n' '%s 40 jit_two' '\xef\xbb\xbf%s 40 jit_two\n' \
+		'\n0x%s 0x40 jit_two\n\n'; do
 		# shellcheck disable=SC2059
 		printf "$format" "$code" >"$map"
 		record -p $pid sleep 0.6
@@ -60,8 +63,9 @@ case_finished_file_keeps_its_answer() {
 	record -p $pid --switch-output=signal -- sh -c "sleep 1; kill -USR2 \$PPID
 		until ls perf.data.2* 2>/dev/null; do sleep 0.1; done
 		echo $code 40 jit_two >$map; sleep 1"
-	equal "$(in_order -i "$(compgen -G 'perf.data.2*' | sort | sed -n 1p)")" jit_one
-	equal "$(in_order -i "$(compgen -G 'perf.data.2*' | sort | sed -n 2p)" | sed 's/.* //')" jit_two
+	set -- perf.data.2*
+	equal "$(in_order -i "$1")" jit_one
+	equal "$(in_order -i "$2" | sed 's/.* //')" jit_two
 }
 
 case_map_that_is_written_afterwards_fills_the_gaps() {

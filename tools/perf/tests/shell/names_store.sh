@@ -35,11 +35,12 @@ files_are() { [ "$(compgen -G 'perf.data.2*' | wc -l)" -ge "$1" ]; }
 case_other_users_can_read_nothing_that_is_saved() {
 	need_spinners
 	# As an older perf, or the stock one, has left it.
-	mkdir -p -m 755 ".debug$PWD" .debug/tmp .debug/.build-id
+	mkdir -p ".debug$PWD" .debug/tmp .debug/.build-id
 	chmod -R 755 .debug
 	cp a app
 	chmod 4755 app
-	EVENT=cpu-clock record -- sh -c './app plain 600; rm app; ./b memfd 600; ./c jit 600 jit_one'
+	EVENT=cpu-clock record -- sh -c './app plain 600; rm app
+		./b memfd 600; ./c jit 600 jit_one'
 	for text in hot_a hot_b jit_one; do grep -rq $text .debug; done
 	any '.debug/?kernel.kallsyms?/*/kallsyms'
 	as_nobody none find .debug -type f -exec cat {} + >seen 2>/dev/null || true
@@ -146,7 +147,8 @@ case_user_without_privilege_holds_up_no_unmount() {
 	new_disk disk
 	cp a disk/app
 	as_nobody none perf record -q -e cpu-clock:u -o perf.data -- \
-		sh -c 'disk/app plain 600; touch ran; until [ -e unmounted ]; do sleep 0.1; done' >/dev/null &
+		sh -c 'disk/app plain 600; touch ran
+			until [ -e unmounted ]; do sleep 0.1; done' >/dev/null &
 	at_end 'touch unmounted'
 	wait_for test -e ran
 	umount disk
@@ -214,7 +216,8 @@ case_saving_needs_no_openat2() {
 	need_spinners
 	need_kernel_option FTRACE_SYSCALLS
 	make_container
-	perf stat -x, -o counts -e syscalls:sys_enter_openat2 -- perf record -q -e cpu-clock:u -o perf.data -- \
+	perf stat -x, -o counts -e syscalls:sys_enter_openat2 -- \
+		perf record -q -e cpu-clock:u -o perf.data -- \
 		sh -c './contained b plain 600; ./contained c jit 600 jit_one' >/dev/null
 	has counts '^0,.*openat2'
 	tally app

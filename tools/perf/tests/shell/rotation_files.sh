@@ -137,7 +137,8 @@ case_after_a_kill_finished_files_are_whole_and_the_last_says_why_it_is_not() {
 case_restarts_keep_what_each_kill_has_left() {
 	setup
 	for name in first second third; do
-		record -q -m 1 --switch-output -- bash -c "spin $name; sleep 2; kill -9 \$PPID \$spinner" || true
+		record -q -m 1 --switch-output -- \
+			bash -c "spin $name; sleep 2; kill -9 \$PPID \$spinner" || true
 	done
 	# As a finisher leaves it that was killed along with perf.
 	mv perf.data .perf.data.2020010100000000
@@ -175,7 +176,7 @@ case_file_whose_finisher_is_killed_is_named_as_unfinished() {
 		while compgen -G ".perf.data.2*" >/dev/null; do sleep 0.1; done' 2>said
 	has said 'perf.data.unfinished.2[0-9]* was not finished'
 	lacks said 'Cannot save .*libc'
-	equal "$(compgen -G 'perf.data.*2*' | sed 's/[0-9]*$//' | sort | xargs)" 'perf.data. perf.data.unfinished.'
+	equal "$(compgen -G 'perf.data.2*' | wc -l) $(compgen -G '*.unfinished.2*' | wc -l)" '1 1'
 }
 
 case_file_that_cannot_be_finished_does_not_pass_for_whole() {

@@ -7,7 +7,7 @@
  */
 #include <endian.h>
 #include <errno.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <linux/kernel.h>
@@ -57,11 +57,17 @@ int fd__digest(int fd, u64 size, struct build_id *digest)
 
 bool digest__parse(struct build_id *digest, const char *hex)
 {
+	struct build_id parsed = { .size = BUILD_ID_SIZE };
+
 	if (strspn(hex, "0123456789abcdef") != 2 * BUILD_ID_SIZE)
 		return false;
 
-	for (digest->size = 0; digest->size < BUILD_ID_SIZE; digest->size++)
-		sscanf(hex + 2 * digest->size, "%2hhx", &digest->data[digest->size]);
+	for (int i = 0; i < BUILD_ID_SIZE; i++) {
+		char byte[] = { hex[2 * i], hex[2 * i + 1], '\0' };
+
+		parsed.data[i] = strtoul(byte, NULL, 16);
+	}
+	*digest = parsed;
 	return true;
 }
 

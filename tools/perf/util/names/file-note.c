@@ -14,12 +14,14 @@
 #include "digest.h"
 #include "file-note.h"
 #include "jit-map.h"
+#include "sources.h"
 #include "util/build-id.h"
 #include "util/header.h"
 #include "util/machine.h"
 #include "util/map.h"
 #include "util/namespaces.h"
 #include "util/printable.h"
+#include "util/session.h"
 
 /* Of a device's major number. Those above tell the DSOs of one inode apart. */
 #define MAJOR_BITS	12
@@ -73,11 +75,13 @@ static const char *parse(const char *text, struct dso_id *id, struct file_versio
 	int length = 0, more = 0;
 	char hex[SBUILD_ID_SIZE] = "";
 
-	sscanf(text, "%u %u:%u %" SCNu64 " %" SCNu64 " %n", &version->fate, &id->maj, &id->min,
-	       &id->ino, &id->ino_generation, &length);
-	if (length)
-		sscanf(text + length, "%" SCNu64 " %" SCNu64 " %u %40s %n", &version->since,
-		       &version->size, &version->flags, hex, &more);
+	if (sscanf(text, "%u %u:%u %" SCNu64 " %" SCNu64 " %n", &version->fate, &id->maj, &id->min,
+		   &id->ino, &id->ino_generation, &length) != 5)
+		return NULL;
+	if (text[length] != '/' &&
+	    sscanf(text + length, "%" SCNu64 " %" SCNu64 " %u %40s %n", &version->since,
+		   &version->size, &version->flags, hex, &more) != 4)
+		return NULL;
 
 	digest__parse(&version->digest, hex);
 	if (version->fate == FILE_COPY_ONLY) {
@@ -87,7 +91,7 @@ static const char *parse(const char *text, struct dso_id *id, struct file_versio
 	}
 
 	text += length + more;
-	return length && version->fate && *text == '/' ? text : NULL;
+	return version->fate && *text == '/' ? text : NULL;
 }
 
 /* How many of the notes are from @time or before. */
@@ -203,6 +207,7 @@ int machine__read_file_note(struct machine *machine,
 
 	if (version.fate == FILE_OTHERS) {
 		machine->noted_from = machine->noted_from ?: version.since;
+		machine->notes_are_whole |= version.flags & FILE_IS_FINAL;
 		return 0;
 	}
 
@@ -222,8 +227,17 @@ int machine__read_file_note(struct machine *machine,
 /* To the table of build ids. */
 int machine__write_file_notes(struct machine *machine, struct feat_fd *fd)
 {
+	struct file_version others = {
+		.fate	= FILE_OTHERS,
+		.flags	= machine->notes_are_whole ? FILE_IS_FINAL : 0,
+		.since	= machine->noted_from,
+	};
 	union file_note_record record;
 	int err = 0;
+
+	file_note_record__init(&record, "/", &(struct dso_id){}, &others);
+	if (machine->noted_from)
+		err = do_write(fd, &record, record.entry.header.size);
 
 	for (struct file_history *file = machine->histories; file; file = file->next) {
 		for (size_t i = 0; !err && i < file->nr; i++) {
@@ -274,6 +288,21 @@ void machine__forget_file_notes(struct machine *machine)
 	}
 }
 
+/*
+ * If perf record was killed, it may not have looked again at what was mapped in the last two
+ * rounds. So a file that has been overwritten may have been so before those mappings.
+ */
+static void doubt_the_end(struct machine *machine, struct file_note *note, u64 time)
+{
+	struct perf_session *session = container_of(machine, struct perf_session, machines.host);
+
+	if (machine__is_host(machine) && machine->noted_from && !machine->notes_are_whole &&
+	    session->ordered_events.next_flush == ULLONG_MAX && note->is.fate < FILE_NOT_COPIED &&
+	    note->is.since < time && dso__was_overwritten(note->dso))
+		add_note(machine, note->history,
+			 &(struct file_version){ .fate = FILE_REWRITTEN, .since = time });
+}
+
 /* For each address that is looked up, with the time of its sample. */
 void map__follow_notes(struct map *map, u64 time)
 {
@@ -287,6 +316,10 @@ void map__follow_notes(struct map *map, u64 time)
 		jit_map__show(note->history, time);
 		return;
 	}
+
+	if (dso__dsos(dso))
+		doubt_the_end(container_of(dso__dsos(dso), struct machine, dsos),
+			      note->history->notes[file_history__find(note->history, time)], time);
 
 	/* A program stays what it was at its first sample, unless that has yet to be told. */
 	note = note->history->notes[file_history__find(note->history, time)];

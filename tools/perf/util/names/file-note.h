@@ -42,7 +42,7 @@ enum file_fate {
 
 /* These are in recordings too. */
 #define FILE_HAS_SYMTAB		1
-/* The process of a JIT's map has ended, so there is no later version. */
+/* No note will follow: on this JIT's map, or with FILE_OTHERS, on any file. */
 #define FILE_IS_FINAL		2
 
 /* What a file was, from the time @since on. */

@@ -78,7 +78,8 @@ int keeper__start(struct keeper *keeper, struct perf_session *session, bool all,
 	hashmap__init(&keeper->files, hash_file, same_file, NULL);
 	INIT_LIST_HEAD(&keeper->waiting);
 	INIT_LIST_HEAD(&keeper->jits);
-	keeper->notes = keeper->earlier_notes = (struct strbuf)STRBUF_INIT;
+	keeper->notes = (struct strbuf)STRBUF_INIT;
+	keeper->earlier_notes = keeper->notes;
 	keeper__next_span(keeper, true);
 	return 0;
 }
@@ -379,7 +380,7 @@ static void ask(struct keeper *keeper, struct kept_file *file)
 	look.time = keeper->spaces.now;
 	look.sight = file->sight;
 	memcpy(look.pids, file->doubt.pids, sizeof(look.pids));
-	strlcpy(look.path, file->path, sizeof(look.path));
+	scnprintf(look.path, sizeof(look.path), "%s", file->path);
 
 	file->worker = workers__give(&keeper->workers, &look);
 	file->refused = !file->worker && !workers__are_busy(&keeper->workers);
@@ -392,17 +393,21 @@ static void ask(struct keeper *keeper, struct kept_file *file)
 	file->wanted = false;
 }
 
+static void note_others(struct keeper *keeper, u32 flags)
+{
+	struct file_version others = { FILE_OTHERS, flags, .since = keeper->span_began };
+
+	keeper->announced = keeper->span;
+	write_note(keeper, "/", &(struct dso_id){}, &others);
+}
+
 /* The lock is held. Unless this is @urgent, a file that was not found waits for its turn. */
 static void ask_all(struct keeper *keeper, bool urgent)
 {
-	struct file_version others = { .fate = FILE_OTHERS };
 	struct kept_file *file;
 
-	if (keeper->announced != keeper->span) {
-		keeper->announced = keeper->span;
-		others.since = keeper->span_began;
-		write_note(keeper, "/", &(struct dso_id){}, &others);
-	}
+	if (keeper->announced != keeper->span)
+		note_others(keeper, 0);
 
 	list_for_each_entry(file, &keeper->waiting, node) {
 		if (file->noted.fate && file->noted_in != keeper->span)
@@ -422,7 +427,8 @@ static void forget_files(struct keeper *keeper, bool all)
 	hashmap__for_each_entry_safe((&keeper->files), entry, next, bucket) {
 		struct kept_file *file = entry->pvalue;
 
-		if (all || (!file->in_use && list_empty(&file->node) && list_empty(&file->jit_node))) {
+		if (all ||
+		    (!file->in_use && list_empty(&file->node) && list_empty(&file->jit_node))) {
 			hashmap__delete(&keeper->files, file, NULL, NULL);
 			free(file);
 		} else {
@@ -578,6 +584,7 @@ int keeper__finish(struct keeper *keeper)
 	}
 
 	workers__exit(&keeper->workers);
+	note_others(keeper, FILE_IS_FINAL);
 	if (!perf_data__is_pipe(session->data)) {
 		read_notes(&session->machines.host, &keeper->earlier_notes);
 		read_notes(&session->machines.host, &keeper->notes);

@@ -16,7 +16,7 @@
 
 /* What has happened to a file since it was last looked at. */
 struct doubt {
-	/* The first and the last time that it was mapped, if it was, and the first that it was hit. */
+	/* When it was first and last mapped, if it was, and when it was first hit. */
 	bool mapped;
 	u64 first_map, last_map, first_hit;
 	pid_t pids[NR_HITTERS];

@@ -143,16 +143,19 @@ static bool is_one_line(int fd, u64 from, u64 to)
 /* Leaves in @changed from when on the version holds, or 0 for the first sample since the last. */
 static int save(const struct look_setup *setup, struct look *look, int fd, const struct statx *st)
 {
-	u64 inode[] = { st->stx_dev_major, st->stx_dev_minor, st->stx_ino, statx__ns(st->stx_btime) };
+	u64 inode[] = {
+		st->stx_dev_major, st->stx_dev_minor, st->stx_ino, statx__ns(st->stx_btime),
+	};
 	u64 key = digest__of_words(inode, ARRAY_SIZE(inode)), mtime = statx__ns(st->stx_mtime);
 	struct sight *sight = &look->sight;
 	u64 size = st->stx_size, before = sight->is.size;
 	struct build_id digest = sight->is.digest;
 	bool grown = key == sight->stamp && size > before;
+	char path[PATH_MAX];
 	int err;
 
 	if (key == sight->stamp && size == before && mtime == sight->mtime &&
-	    !access(cache__path(&digest, (char[PATH_MAX]){}), F_OK))
+	    !access(cache__path(&digest, path), F_OK))
 		return 0;
 
 	if (!digest.size)

@@ -139,7 +139,8 @@ u64 process_birth(pid_t pid)
 	fields = strrchr(text, ')');
 	for (int i = 0; fields && i < 20; i++)
 		fields = strchr(fields + 1, ' ');
-	known = fields && sscanf(fields, "%llu", &ticks) == 1;
+	known = fields;
+	ticks = known ? strtoull(fields, NULL, 10) : 0;
 	free(text);
 	if (!known)
 		return 0;

@@ -106,13 +106,23 @@ const struct build_id *dso__id_in_cache(const struct dso *dso, bool is_debug)
 	return note->found & IN_CACHE ? &note->is.bid : &note->is.digest;
 }
 
-/* For a file that perf record did not get to see. */
-static bool is_untouched(struct dso *dso, u64 since)
+/* When the file at its path last changed, or 0 if that is another inode. */
+static u64 ctime_of(struct dso *dso)
 {
 	struct stat st;
 
-	return !stat(dso__long_name(dso), &st) && (u32)st.st_ino == (u32)dso__id(dso)->ino &&
-	       (u64)st.st_ctim.tv_sec * NSEC_PER_SEC + st.st_ctim.tv_nsec < since;
+	if (stat(dso__long_name(dso), &st) || (u32)st.st_ino != (u32)dso__id(dso)->ino)
+		return 0;
+
+	return (u64)st.st_ctim.tv_sec * NSEC_PER_SEC + st.st_ctim.tv_nsec;
+}
+
+/* For a file that perf record did not get to see. */
+static bool is_untouched(struct dso *dso, u64 since)
+{
+	u64 changed = ctime_of(dso);
+
+	return changed && changed < since;
 }
 
 static bool is_at_its_path(struct dso *dso)
@@ -134,6 +144,11 @@ static bool is_at_its_path(struct dso *dso)
 		note->found |= AT_PATH;
 	note->checked |= AT_PATH;
 	return note->found & AT_PATH;
+}
+
+bool dso__was_overwritten(struct dso *dso)
+{
+	return ctime_of(dso) && !is_at_its_path(dso);
 }
 
 /* What is left is checked against the build id. Whoever gives --symfs vouches for its files. */

@@ -66,7 +66,7 @@ void store__make_way(const char *build_id, const char *file)
 	if (!strcmp(found, build_id) && (elf__has_symtab(entry) || !elf__has_symtab(file)))
 		return;
 
-	/* The link would keep the next from being made, but it may lead to debugging information. */
+	/* The link would keep the next from being made, but it may lead to debugging data. */
 	unlink(entry);
 	path__join(entry, sizeof(entry), link, "debug");
 	if (access(entry, F_OK))

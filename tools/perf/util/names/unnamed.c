@@ -189,8 +189,8 @@ static bool is_there(struct dso *dso)
 {
 	char path[PATH_MAX];
 
-	if (dso__fate(dso) == FILE_COPIED && dso__build_id_filename(dso, path, sizeof(path), false) &&
-	    !access(path, R_OK))
+	if (dso__fate(dso) == FILE_COPIED &&
+	    dso__build_id_filename(dso, path, sizeof(path), false) && !access(path, R_OK))
 		return true;
 
 	return dso__file_to_unwind(dso, path, sizeof(path)) && is_regular_file(path) &&

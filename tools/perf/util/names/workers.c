@@ -21,6 +21,7 @@
 #include "util/helper.h"
 #include "util/periodic.h"
 #include "util/rlimit.h"
+#include "util/stuck-task.h"
 #include "workers.h"
 
 /* For this long a worker may not run at all, with looks to do and without. */
@@ -87,22 +88,27 @@ static bool start(struct workers *workers, struct worker *worker)
 	return pid > 0;
 }
 
+/* Time in which perf itself did not run says nothing, since the worker may not have either. */
 static void check_progress(struct workers *workers, struct worker *worker)
 {
+	u64 now = clock__ns(CLOCK_MONOTONIC), cpu;
 	clockid_t clock;
-	u64 cpu = clock_getcpuclockid(worker->pid, &clock) ? worker->cpu : clock__ns(clock);
 
-	worker->fresh = false;
-	worker->still = cpu == worker->cpu;
-	if (!worker->still)
-		worker->moved_at = clock__ns(CLOCK_MONOTONIC);
+	cpu = clock_getcpuclockid(worker->pid, &clock) ? worker->cpu : clock__ns(clock);
+	if (cpu != worker->cpu || stuck_task__is_runnable(worker->pid))
+		worker->still = 0;
+	else
+		worker->still += min_t(u64, now - worker->checked_at, STUCK_NS / 10);
+
 	workers->cpu += cpu - worker->cpu;
 	worker->cpu = cpu;
+	worker->checked_at = now;
+	worker->fresh = false;
 }
 
 bool worker__is_stuck(const struct worker *worker)
 {
-	return worker->looks && clock__ns(CLOCK_MONOTONIC) - worker->moved_at > STUCK_NS;
+	return worker->looks && worker->still > STUCK_NS;
 }
 
 bool workers__are_busy(const struct workers *workers)
@@ -155,7 +161,8 @@ struct worker *workers__give(struct workers *workers, const struct look *look)
 	if (!worker->looks++) {
 		worker->device = device;
 		worker->fresh = true;
-		worker->moved_at = clock__ns(CLOCK_MONOTONIC);
+		worker->still = 0;
+		worker->checked_at = clock__ns(CLOCK_MONOTONIC);
 	}
 	return worker;
 }
@@ -177,11 +184,14 @@ static bool take_answers(struct workers *workers, struct worker *worker, answer_
 /* Waits for the first answer as poll() does for @timeout. */
 void workers__collect(struct workers *workers, answer_fn answer, int timeout)
 {
-	struct pollfd fds[MAX_WORKERS], *fd = fds;
+	struct pollfd fds[MAX_WORKERS];
 	struct worker *worker;
 
-	for_each_worker(workers, worker)
-		*fd++ = (struct pollfd){ .fd = worker->pid ? worker->fd : -1, .events = POLLIN };
+	for (int i = 0; i < MAX_WORKERS; i++) {
+		fds[i].fd = workers->all[i].pid ? workers->all[i].fd : -1;
+		fds[i].events = POLLIN;
+		fds[i].revents = 0;
+	}
 	poll(fds, MAX_WORKERS, timeout);
 
 	for_each_worker(workers, worker) {
@@ -193,7 +203,7 @@ void workers__collect(struct workers *workers, answer_fn answer, int timeout)
 			answer(workers, worker, NULL);
 			stop(worker, true);
 		} else if (worker->pid && !worker->looks && worker->device != JIT_DEVICE &&
-			   clock__ns(CLOCK_MONOTONIC) - worker->moved_at > IDLE_NS) {
+			   clock__ns(CLOCK_MONOTONIC) - worker->checked_at > IDLE_NS) {
 			stop(worker, true);
 		}
 	}

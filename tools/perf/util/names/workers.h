@@ -15,10 +15,10 @@ struct worker {
 	/* The device that it has looks for, and how many. */
 	u64 device;
 	unsigned int looks;
-	/* It has been given a look since the last check, or had not run between the last two. */
-	bool fresh, still;
-	/* Its CPU time, and when that last grew, by CLOCK_MONOTONIC. */
-	u64 cpu, moved_at;
+	/* It was idle at the last check. */
+	bool fresh;
+	/* Its CPU time at that check, when that was, and for how long it had been blocked. */
+	u64 cpu, checked_at, still;
 };
 
 struct workers {

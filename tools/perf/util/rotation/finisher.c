@@ -108,14 +108,14 @@ static void rescue(const char *path, const char *name)
 	struct perf_file_header header;
 	char *new_name = NULL;
 
-	if (flock(fd, LOCK_EX | LOCK_NB) || pread(fd, &header, sizeof(header), 0) != sizeof(header) ||
+	if (flock(fd, LOCK_EX | LOCK_NB) || read(fd, &header, sizeof(header)) != sizeof(header) ||
 	    !is_perf_magic(header.magic) || header.size != sizeof(header))
 		goto out;
 
 	if (!name && !header.data.size && (u64)lseek(fd, 0, SEEK_END) > header.data.offset)
-		name = new_name = unused_name(path);
-	if (name)
-		give_name(path, name, header.data.size);
+		new_name = unused_name(path);
+	if (name || new_name)
+		give_name(path, name ?: new_name, header.data.size);
 out:
 	free(new_name);
 	close(fd);

@@ -19,7 +19,7 @@ struct wall_clock {
 	/* No ring, only the buffer to compress into. Those of the rings go with their tasks. */
 	struct mmap scratch;
 
-	/* If not NULL, it gets each stack as it is taken, which may be long before it is written. */
+	/* If not NULL, it gets each stack as it is taken, maybe long before it is written. */
 	void (*hear_stack)(struct wall_clock *wall, union perf_event *sample);
 
 	struct record_splitter *splitter;
