@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a budget does in the probes of trace events. */
+/* What a budget does in the probes of trace events, and in the idle loop. */
 #ifndef _LINUX_PERF_BUDGET_H
 #define _LINUX_PERF_BUDGET_H
 
@@ -17,7 +17,18 @@ bool __perf_budget_skips_hit(struct hlist_head *events, u64 count);
 #define perf_budget_skips_hit(call, events, count)			\
 	(static_branch_unlikely(&perf_budget_skip_key) &&		\
 	 !bpf_prog_array_valid(call) && __perf_budget_skips_hit(events, count))
+
+DECLARE_STATIC_KEY_FALSE(perf_budget_idle_key);
+void __perf_budget_set_idle(bool idle);
+
+static inline void perf_budget_set_idle(bool idle)
+{
+	if (static_branch_unlikely(&perf_budget_idle_key))
+		__perf_budget_set_idle(idle);
+}
 #else
+static inline void perf_budget_set_idle(bool idle) { }
+
 static inline bool perf_budget_skips_hit(struct trace_event_call *call, struct hlist_head *events,
 					 u64 count)
 {

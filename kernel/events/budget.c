@@ -42,14 +42,26 @@ static void perf_budget_unlock(struct perf_budget_cpu *cpu)
 static void perf_budget_set_active(struct perf_budget_cpu *cpu, struct perf_event *event,
 				   bool active)
 {
+	u64 now;
+
 	if (event->overhead_active == active)
 		return;
 
 	event->overhead_active = active;
-	if (active && !cpu->nr_active++)
-		atomic64_add(1 - 2 * sched_clock_noinstr(), &cpu->profiled);
-	else if (!active && !--cpu->nr_active)
-		atomic64_add(2 * sched_clock_noinstr() - 1, &cpu->profiled);
+	if (active ? cpu->nr_active++ : --cpu->nr_active)
+		return;
+
+	now = sched_clock_noinstr();
+	atomic64_add(perf_watch_click(active, now), &cpu->profiled);
+	atomic64_add(perf_watch_click(active, perf_budget_work_clock(now)), &cpu->earning);
+}
+
+/* Whether @ns, which were just spent, count against the present window. */
+static __always_inline bool perf_budget_owes(struct perf_budget *budget,
+					     struct perf_budget_cpu *cpu, u64 ns)
+{
+	return !perf_watch_runs(atomic64_read(this_cpu_ptr(&perf_budget_idle_watch))) ||
+	       !perf_budget_idle_pays(budget, cpu, ns);
 }
 
 static bool perf_budget_window_over(struct perf_budget *budget, struct perf_budget_cpu *cpu,
@@ -58,7 +70,7 @@ static bool perf_budget_window_over(struct perf_budget *budget, struct perf_budg
 	unsigned int over = local64_read(&cpu->sampling) >= budget->quantum;
 
 	/* No branches: a hit has to cost the same in a storm as when its cost was estimated. */
-	over |= (s64)(perf_budget_profiled(cpu, now) - cpu->window_start) >= (s64)budget->length;
+	over |= (s64)(perf_budget_earning(cpu, now) - cpu->window_start) >= (s64)budget->length;
 	OPTIMIZER_HIDE_VAR(over);
 	return over > READ_ONCE(cpu->in_storm);
 }
@@ -66,17 +78,17 @@ static bool perf_budget_window_over(struct perf_budget *budget, struct perf_budg
 /* Under the CPU's lock. */
 static void perf_budget_next_window(struct perf_budget *budget, struct perf_budget_cpu *cpu)
 {
-	u64 profiled = perf_budget_profiled(cpu, sched_clock_noinstr());
+	u64 earning = perf_budget_earning(cpu, sched_clock_noinstr());
 	u64 hits = local64_xchg(&cpu->hits, 0);
 	u32 ppm = READ_ONCE(budget->ppm);
 	struct perf_window window = {
-		.profiled	= max_t(s64, profiled - cpu->window_start, 0),
+		.profiled	= max_t(s64, earning - cpu->window_start, 0),
 		.sampling	= local64_xchg(&cpu->sampling, 0),
 		.fixed		= local64_xchg(&cpu->fixed, 0) + hits,
 	};
 	u64 debt = cpu->hit_debt + hits, limit = STORM_QUANTA * budget->quantum;
 
-	cpu->window_start = profiled;
+	cpu->window_start = earning;
 	WRITE_ONCE(cpu->scale, perf_window_scale(&window, cpu->scale, ppm));
 
 	debt -= min(debt, mul_u64_u32_div(window.profiled, ppm, 2 * PERF_OVERHEAD_PPM_MAX));
@@ -118,14 +130,17 @@ void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
 {
 	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
 	bool unknown = cost->sampling && !event->overhead_active;
+	u64 ns = cost->sampling + cost->hit + cost->fixed;
 
-	local64_add(cost->sampling, &cpu->sampling);
-	local64_add(cost->fixed, &cpu->fixed);
-	local64_add(cost->sampling + cost->hit + cost->fixed, &cpu->spent);
-	if (local64_add_return(cost->hit, &cpu->hits) > READ_ONCE(cpu->hit_limit)) {
-		/* Once for each window. */
-		WRITE_ONCE(cpu->hit_limit, U64_MAX);
-		perf_pause_kick(budget->pause);
+	local64_add(ns, &cpu->spent);
+	if (perf_budget_owes(budget, cpu, ns)) {
+		local64_add(cost->sampling, &cpu->sampling);
+		local64_add(cost->fixed, &cpu->fixed);
+		if (local64_add_return(cost->hit, &cpu->hits) > READ_ONCE(cpu->hit_limit)) {
+			/* Once for each window. */
+			WRITE_ONCE(cpu->hit_limit, U64_MAX);
+			perf_pause_kick(budget->pause);
+		}
 	}
 
 	if (unknown || perf_budget_window_over(budget, cpu, now))
@@ -135,8 +150,11 @@ void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
 /* The reader runs later and perhaps elsewhere, but this sample is why it has to. */
 void perf_budget_charge_reader(struct perf_budget *budget, unsigned int size)
 {
-	local64_add((u64)size * READ_ONCE(budget->reader_ns) / SZ_1K,
-		    &this_cpu_ptr(budget->cpus)->sampling);
+	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
+	u64 ns = (u64)size * READ_ONCE(budget->reader_ns) / SZ_1K;
+
+	if (perf_budget_owes(budget, cpu, ns))
+		local64_add(ns, &cpu->sampling);
 }
 
 /* Makes the periods that start from now on longer. In frequency mode, the core does. */
@@ -167,8 +185,9 @@ void perf_budget_interrupt(struct perf_budget *budget, struct perf_event *event,
 	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
 	u32 ns = seen ? READ_ONCE(budget->interrupt_ns) : 0;
 
-	local64_add(ns, &cpu->sampling);
 	local64_add(ns, &cpu->spent);
+	if (perf_budget_owes(budget, cpu, ns))
+		local64_add(ns, &cpu->sampling);
 	if (is_sampling_event(event))
 		perf_budget_stretch(event, READ_ONCE(cpu->scale));
 }
@@ -278,6 +297,7 @@ static struct perf_budget *perf_budget_alloc(u32 ppm)
 	}
 
 	refcount_set(&budget->users, 1);
+	perf_budget_watch_idle();
 	return_ptr(budget);
 }
 
@@ -303,6 +323,7 @@ void perf_budget_leave(struct perf_overhead *overhead)
 
 	if (budget->pause)
 		perf_pause_stop(budget->pause);
+	perf_budget_unwatch_idle();
 	call_rcu(&budget->rcu, perf_budget_free_rcu);
 }
 

@@ -36,12 +36,12 @@ struct perf_budget_cpu {
 	/* Guards the rest against NMIs, which leave it alone if they find this set. */
 	bool busy;
 	unsigned int nr_active;
-	/*
-	 * Twice the profiled time. While nr_active is not 0, the clock's reading is
-	 * left out of that, and 1 is added. One word, so that other CPUs can read it.
-	 */
-	atomic64_t profiled;
+	/* Both watches run while nr_active is not 0, the second by perf_budget_work_clock(). */
+	atomic64_t profiled, earning;
+	/* By the second watch. */
 	u64 window_start;
+	/* How much of this CPU's idle time has been spent or has expired. */
+	u64 idle_used;
 };
 
 struct perf_budget {
@@ -55,11 +55,45 @@ struct perf_budget {
 	struct rcu_head rcu;
 };
 
+DECLARE_PER_CPU(atomic64_t, perf_budget_idle_watch);
+
+/*
+ * A stopwatch is one word, so that an NMI or another CPU can read it. That word is twice
+ * its time. While it runs, the clock's reading is left out of that, and 1 is added.
+ */
+static inline bool perf_watch_runs(s64 word)
+{
+	return word & 1;
+}
+
+/* What to add to start it, or to stop it. */
+static inline s64 perf_watch_click(bool start, u64 now)
+{
+	return start ? 1 - 2 * now : 2 * now - 1;
+}
+
+static inline u64 perf_watch_read(const atomic64_t *watch, u64 now)
+{
+	s64 word = atomic64_read(watch);
+
+	return (word >> 1) + (perf_watch_runs(word) ? now : 0);
+}
+
 static inline u64 perf_budget_profiled(struct perf_budget_cpu *cpu, u64 now)
 {
-	s64 word = atomic64_read(&cpu->profiled);
+	return perf_watch_read(&cpu->profiled, now);
+}
 
-	return (word >> 1) + (word & 1 ? now : 0);
+/* Stands still while this CPU is idle. */
+static inline u64 perf_budget_work_clock(u64 now)
+{
+	return now - perf_watch_read(this_cpu_ptr(&perf_budget_idle_watch), now);
+}
+
+/* The profiled time that has earned budget. Only for this CPU. */
+static inline u64 perf_budget_earning(struct perf_budget_cpu *cpu, u64 now)
+{
+	return perf_watch_read(&cpu->earning, perf_budget_work_clock(now));
 }
 
 /* The profiled time in which the profiled code got on with its own work. */
@@ -74,6 +108,9 @@ static inline void perf_gate_open_for_good(struct perf_gate *gate)
 }
 
 void perf_budget_end_window(struct perf_budget *budget);
+void perf_budget_watch_idle(void);
+void perf_budget_unwatch_idle(void);
+bool perf_budget_idle_pays(struct perf_budget *budget, struct perf_budget_cpu *cpu, u64 ns);
 void perf_budget_allow_skips(struct perf_overhead *overhead);
 void perf_budget_forbid_skips(struct perf_overhead *overhead);
 

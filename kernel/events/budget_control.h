@@ -17,7 +17,7 @@
 
 /* What happened on one CPU since the scale was last chosen. */
 struct perf_window {
-	/* For how long any of the budget's events was active. */
+	/* For how long any of the budget's events was active, and the CPU was not idle. */
 	u64 profiled;
 	/* The cost that falls with the rate, and the cost that does not. */
 	u64 sampling, fixed;

@@ -38,6 +38,8 @@ struct perf_pause_cpu {
 	u64 paid, opened;
 	/* The profiled time and the cost of hits when that window opened; then, their growth. */
 	u64 profiled, hits;
+	/* The time that earned budget: until that window opened, in it, and in its whole cycle. */
+	u64 earning, window_earning, cycle_earning;
 	/* How much of a window's profiled time is own time. */
 	u32 pace;
 };
@@ -54,7 +56,7 @@ struct perf_pause {
 	/* The rest is the thread's. */
 	struct perf_pause_cpu __percpu *cpus;
 	u64 window, cycle, runtime, toggle_cost, grace_period;
-	/* How much of a window the busiest CPU spends on hits. */
+	/* How much of its work in a window the worst CPU spends on hits. */
 	u32 hit_share;
 };
 
@@ -75,9 +77,11 @@ static void perf_gate_begin_storm(void *data)
 {
 	struct perf_pause *pause = data;
 	struct perf_budget_cpu *cpu = this_cpu_ptr(pause->budget->cpus);
-	u64 own = perf_budget_own_time(cpu, sched_clock());
+	u64 now = sched_clock(), own = perf_budget_own_time(cpu, now);
 
-	*this_cpu_ptr(pause->cpus) = (struct perf_pause_cpu){ own, own, .pace = ONE / 4 };
+	*this_cpu_ptr(pause->cpus) = (struct perf_pause_cpu){
+		own, own, .earning = perf_budget_earning(cpu, now), .pace = ONE / 4
+	};
 	cpu->gate.length = 0;
 	WRITE_ONCE(cpu->in_storm, true);
 	perf_budget_end_window(pause->budget);
@@ -94,6 +98,8 @@ static void perf_gate_open(void *data)
 	s64 owed = own - state->paid + (s64)(own - state->opened) / 2;
 
 	state->opened = own;
+	state->cycle_earning = perf_budget_earning(cpu, now) - state->earning;
+	state->earning += state->cycle_earning;
 	state->profiled = perf_budget_profiled(cpu, now);
 	state->hits = local64_read(&cpu->hits);
 	WRITE_ONCE(cpu->hit_limit, state->hits + 4 * perf_pause_earned(pause, pause->cycle));
@@ -119,6 +125,7 @@ static void perf_gate_close(void *data)
 
 	state->profiled = perf_budget_profiled(cpu, now) - state->profiled;
 	state->hits = local64_read(&cpu->hits) - state->hits;
+	state->window_earning = perf_budget_earning(cpu, now) - state->earning;
 	if ((s64)state->profiled > (s64)pause->window / 4)
 		state->pace = clamp_t(s64, div64_s64((own - state->opened) * ONE, state->profiled),
 				      ONE / 64, ONE);
@@ -215,15 +222,24 @@ static void perf_pause_sleep(struct perf_pause *pause, u64 end, bool kickable)
 /* Chooses the next cycle and its window. Returns false if the storm is over. */
 static bool perf_pause_plan(struct perf_pause *pause, u64 window_took)
 {
-	u64 most = 0, hits_allowed;
+	u64 share = 0, load = 0, hits_allowed;
 	int cpu;
 
-	for_each_online_cpu(cpu)
-		most = max(most, per_cpu_ptr(pause->cpus, cpu)->hits);
+	for_each_online_cpu(cpu) {
+		struct perf_pause_cpu *state = per_cpu_ptr(pause->cpus, cpu);
+		u64 work = max(state->window_earning, window_took / 64 + 1);
 
-	/* Down by steps, as a window may fall into a lull. */
-	pause->hit_share = clamp_t(u64, div64_u64(most * ONE, window_took ?: 1),
-				   pause->hit_share * 3 / 4 + 1, ONE);
+		share = max(share, div64_u64(state->hits * ONE, work));
+		load = max(load, div64_u64(state->cycle_earning * ONE, pause->cycle));
+	}
+
+	/*
+	 * Down by steps, as a window may fall into a lull. Most windows do if the CPUs
+	 * work only now and then, so the steps are then smaller.
+	 */
+	load = load < ONE / 64 ? ONE : clamp_t(u64, load, ONE / 8, ONE);
+	pause->hit_share -= DIV_ROUND_UP_ULL(pause->hit_share * load, 4 * ONE);
+	pause->hit_share = clamp_t(u64, share, pause->hit_share ?: 1, ONE);
 
 	hits_allowed = max(pause->toggle_cost, (u64)MIN_WINDOW_NS * pause->hit_share / ONE);
 	/* If the grace period ended the pauses, they would all be alike. */

@@ -79,7 +79,7 @@ static bool is_at_rest(struct task_struct *task, const struct sleeper *sleeper)
 	if (state & (TASK_WAKING | TASK_NEW | TASK_DEAD) || task_curr(task))
 		return false;
 
-	return sleeper->runnable || (state != TASK_RUNNING && !task_is_runnable(task));
+	return sleeper->runnable || (state != TASK_RUNNING && !perf_task_wants_cpu(task));
 }
 
 /* Under task_call_func(), so with interrupts disabled and @task unable to run. */

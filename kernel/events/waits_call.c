@@ -7,15 +7,13 @@
  */
 #include <linux/audit.h>
 #include <linux/fcntl.h>
-#include <linux/fdtable.h>
-#include <linux/fs.h>
+#include <linux/perf_wait_hooks.h>
 #include <linux/perf_waits.h>
 #include <linux/poll.h>
 #include <linux/posix-timers.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/unistd.h>
-#include <net/sock.h>
 #include <asm/syscall.h>
 
 #include "../time/posix-timers.h"
@@ -30,6 +28,10 @@
 enum wait_object {
 	WAIT_NOTHING,
 	WAIT_FD,
+	WAIT_SPLICE,
+	WAIT_TEE,
+	WAIT_SENDFILE,
+	WAIT_VMSPLICE,
 	WAIT_FCNTL,
 	WAIT_FUTEX,
 	WAIT_POLL,
@@ -51,8 +53,6 @@ static enum wait_object wait_object(int nr)
 	case __NR_pwrite64:
 	case __NR_pwritev:
 	case __NR_pwritev2:
-	case __NR_sendfile:
-	case __NR_vmsplice:
 	case __NR_recvfrom:
 	case __NR_recvmsg:
 	case __NR_recvmmsg:
@@ -70,6 +70,14 @@ static enum wait_object wait_object(int nr)
 	case __NR_getdents64:
 	case __NR_ioctl:
 		return WAIT_FD;
+	case __NR_splice:
+		return WAIT_SPLICE;
+	case __NR_tee:
+		return WAIT_TEE;
+	case __NR_sendfile:
+		return WAIT_SENDFILE;
+	case __NR_vmsplice:
+		return WAIT_VMSPLICE;
 	case __NR_fcntl:
 		return WAIT_FCNTL;
 	case __NR_futex:
@@ -186,42 +194,57 @@ static void read_object(struct perf_record_wait *wait, struct task_struct *task,
 	perf_user_stack_close(&memory);
 }
 
-/* Only what is in the inode already: its file system may be why the task is stuck. */
-static void describe_file(struct perf_record_wait *wait, struct file *file)
+/* A call that was stopped goes on as restart_syscall, with its arguments still in place. */
+static int resumed_call(struct task_struct *task)
 {
-	struct inode *inode = file_inode(file);
-	struct socket *socket = NULL;
+	long (*fn)(struct restart_block *restart) = READ_ONCE(task->restart_block.fn);
 
-	wait->mode = inode->i_mode & S_IFMT;
-	wait->dev_major = MAJOR(inode->i_sb->s_dev);
-	wait->dev_minor = MINOR(inode->i_sb->s_dev);
-	wait->ino = inode->i_ino;
-
-	if (IS_ENABLED(CONFIG_NET))
-		socket = sock_from_file(file);
-	if (!socket || !socket->sk)
-		return;
-
-	if (READ_ONCE(socket->sk->sk_rcvtimeo) != MAX_SCHEDULE_TIMEOUT)
-		wait->flags |= PERF_WAIT_RCVTIMEO;
-	if (READ_ONCE(socket->sk->sk_sndtimeo) != MAX_SCHEDULE_TIMEOUT)
-		wait->flags |= PERF_WAIT_SNDTIMEO;
+#ifdef __NR_poll
+	if (fn == do_restart_poll)
+		return __NR_poll;
+#endif
+#ifdef __NR_futex
+	if (IS_ENABLED(CONFIG_FUTEX) && fn == futex_wait_restart)
+		return __NR_futex;
+#endif
+	return __NR_restart_syscall;
 }
 
-/* Takes no reference. It could turn out to be the last, and closing a file may wait. */
-static void describe_fd(struct perf_record_wait *wait, struct task_struct *task)
+static void find_object(struct perf_record_wait *wait, struct task_struct *task)
 {
-	struct file *file;
+	enum wait_object object = wait_object(wait->nr);
+	int first = max((int)wait->args[0], -1), second = wait->args[1], out_fd = -1;
 
-	task_lock(task);
-	if (task->files) {
-		spin_lock(&task->files->file_lock);
-		file = files_lookup_fd_locked(task->files, wait->fd);
-		if (file)
-			describe_file(wait, file);
-		spin_unlock(&task->files->file_lock);
+	switch (object) {
+	case WAIT_NOTHING:
+		return;
+	case WAIT_FD:
+		wait->fd = first;
+		break;
+	case WAIT_VMSPLICE:
+		wait->fd = first;
+		out_fd = PERF_WAIT_BY_MODE;
+		break;
+	case WAIT_SPLICE:
+	case WAIT_TEE:
+		wait->fd = first;
+		out_fd = max((int)wait->args[object == WAIT_TEE ? 1 : 2], -1);
+		break;
+	case WAIT_SENDFILE:
+		wait->fd = max(second, -1);
+		out_fd = first;
+		break;
+	case WAIT_FCNTL:
+		wait->fd = first;
+		if (second != F_SETLKW && second != F_OFD_SETLKW)
+			break;
+		fallthrough;
+	default:
+		read_object(wait, task, object);
 	}
-	task_unlock(task);
+
+	if (wait->fd >= 0)
+		perf_wait_describe_file(wait, task, out_fd);
 }
 
 #ifdef CONFIG_POSIX_TIMERS
@@ -270,7 +293,6 @@ static bool has_alarm(struct task_struct *task)
 void perf_wait_describe_call(struct perf_record_wait *wait, struct task_struct *task)
 {
 	unsigned long args[ARRAY_SIZE(wait->args)] = {};
-	enum wait_object object;
 
 	if (!try_get_task_stack(task))
 		return;
@@ -291,13 +313,10 @@ void perf_wait_describe_call(struct perf_record_wait *wait, struct task_struct *
 	if (has_alarm(task))
 		wait->flags |= PERF_WAIT_ALARM;
 
-	object = wait->flags & PERF_WAIT_COMPAT ? WAIT_NOTHING : wait_object(wait->nr);
-	if (object == WAIT_FCNTL && (int)args[1] != F_SETLKW && (int)args[1] != F_OFD_SETLKW)
-		object = WAIT_FD;
-	if (object == WAIT_FD || object == WAIT_FCNTL)
-		wait->fd = max((int)args[0], -1);
-	if (object != WAIT_NOTHING && object != WAIT_FD)
-		read_object(wait, task, object);
-	if (wait->fd >= 0)
-		describe_fd(wait, task);
+	if (wait->flags & PERF_WAIT_COMPAT)
+		return;
+
+	if (wait->nr == __NR_restart_syscall)
+		wait->nr = resumed_call(task);
+	find_object(wait, task);
 }

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Where another task's time has gone, for a profiler. All of it follows from
- * what the scheduler keeps anyway, so a context switch costs nothing more.
+ * Where another task's time has gone, for a profiler.
  */
 #include <linux/mmu_context.h>
+#include <linux/perf_sleeping.h>
 #include <linux/sched/clock.h>
 #include <linux/sched/cputime.h>
 #include <linux/sched/task_times.h>
@@ -12,20 +12,6 @@
 
 /* Two CPUs' clocks may differ by this much. */
 #define CLOCK_SKEW_NS	(100 * NSEC_PER_USEC)
-
-/* When @p last ran, by rq->clock. Without the lock of @rq, this can be wrong for an instant. */
-static u64 last_ran(struct rq *rq, struct task_struct *p)
-{
-	u64 start = READ_ONCE(p->se.exec_start), arrival = READ_ONCE(p->sched_info.last_arrival);
-
-	/* A migration clears exec_start. What is left is when its last turn began. */
-	if (!start)
-		return arrival + p->se.sum_exec_runtime - p->se.prev_sum_exec_runtime;
-
-	/* The task clock leaves out interrupts and stolen time. */
-	start -= READ_ONCE(rq->clock_task);
-	return max(start + READ_ONCE(rq->clock), arrival);
-}
 
 /**
  * sched_task_ran_since - has a task been on a CPU?
@@ -38,7 +24,15 @@ static u64 last_ran(struct rq *rq, struct task_struct *p)
  */
 bool sched_task_ran_since(struct task_struct *p, u64 since)
 {
-	return task_curr(p) || last_ran(task_rq(p), p) + CLOCK_SKEW_NS >= since;
+	u64 departure;
+
+	if (task_curr(p))
+		return true;
+
+	/* A task is no longer current a moment before its departure is noted. */
+	departure = READ_ONCE(p->sched_info.last_departure);
+	return departure + CLOCK_SKEW_NS >= since ||
+	       READ_ONCE(p->sched_info.last_arrival) > departure;
 }
 
 static bool is_throttled(struct task_struct *p)
@@ -61,14 +55,14 @@ void sched_task_times(struct task_struct *p, struct task_times *times)
 {
 	struct rq_flags rf;
 	struct rq *rq = task_rq_lock(p, &rf);
-	bool runnable = task_is_runnable(p) || READ_ONCE(p->__state) & (TASK_WAKING | TASK_NEW);
+	bool runnable = perf_task_wants_cpu(p) || READ_ONCE(p->__state) & (TASK_WAKING | TASK_NEW);
 	u64 now, queued = p->sched_info.last_queued;
 
 	/* That of an idle CPU stands still. */
 	update_rq_clock(rq);
 	now = rq_clock(rq);
 	if (task_current(rq, p) && task_on_rq_queued(p))
-		p->sched_class->update_curr(rq);
+		rq->donor->sched_class->update_curr(rq);
 
 	*times = (struct task_times){
 		.running	= p->se.sum_exec_runtime,
@@ -79,7 +73,7 @@ void sched_task_times(struct task_struct *p, struct task_times *times)
 	};
 
 	if (!times->on_cpu && p->sched_info.pcount)
-		times->off_cpu = max_t(s64, now - last_ran(rq, p), 0);
+		times->off_cpu = max_t(s64, now - p->sched_info.last_departure, 0);
 
 	if (!times->on_cpu && !runnable) {
 		times->state = task_state_index(p);

@@ -11,6 +11,12 @@
 
 #define PERF_RECORD_WAIT		50
 
+/* In the config1 of a software event. */
+/* A PERF_RECORD_WAIT precedes each PERF_RECORD_EXIT in its ring. */
+#define PERF_WAITS_AT_EXIT		(1ULL << 62)
+/* The periods of a clock are exponentially distributed, with the mean that it asks for. */
+#define PERF_WAITS_RANDOM_PERIODS	(1ULL << 63)
+
 /* It is on a CPU, ran while it was looked at, or has only just made way for the caller. */
 #define PERF_WAIT_ON_CPU		0x0001
 /* It is runnable, but its cgroup has used up its CPU time. */
@@ -57,8 +63,8 @@
  * @nr: the system call that it sleeps in, or -1
  * @fd: the one descriptor that the call waits on, or -1
  * @args: the arguments of the call
- * @events: what a poll or select waits for on @fd, as POLL* bits
- * @mode: the type of the file, as S_IF* bits
+ * @events: what a poll, a select or a splice waits for on @fd, as POLL* bits
+ * @mode: the type of the file, as S_IF* bits; 0 if @fd may be another file by now
  * @dev_major: with @dev_minor, the device of its file system
  * @dev_minor: see @dev_major
  * @ino: its inode

@@ -7,6 +7,7 @@
  *   lock            its mmap_lock, before it has changed anything
  *   exec            its exec_update_lock
  *   mutex           a mutex that all tasks share
+ *   spin            that mutex, and runs instead of sleeping
  *   write, read     an rwsem that all tasks share
  */
 #include <linux/completion.h>
@@ -57,6 +58,10 @@ static ssize_t stuck_write(struct file *file, const char __user *text, size_t si
 		up_read(&shared_rwsem);
 	} else if (sysfs_streq(word, "mutex") && !mutex_lock_killable(&shared_mutex)) {
 		wait_for_completion_killable(&never);
+		mutex_unlock(&shared_mutex);
+	} else if (sysfs_streq(word, "spin") && !mutex_lock_killable(&shared_mutex)) {
+		while (!fatal_signal_pending(current))
+			cond_resched();
 		mutex_unlock(&shared_mutex);
 	}
 
