@@ -76,7 +76,7 @@ static int add_pids(struct waits_live *live, const char *list)
 		long pid = strtol(text, &end, 10);
 		int hidden;
 
-		if (pid <= 0 || pid > INT_MAX || (*end && *end != ',')) {
+		if (pid <= 0 || pid > INT_MAX || (*end && !strchr(", \n", *end))) {
 			pr_err("-p: '%s' is not a list of process ids\n", printable(list));
 			return -EINVAL;
 		}
@@ -200,14 +200,29 @@ static int choose_call_graph(const char *mode)
 	return -EINVAL;
 }
 
+/* An option that is given again adds to its list. */
+static int add_to_list(const struct option *opt, const char *text, int unset)
+{
+	char **list = opt->value, *old = *list;
+
+	if (unset || asprintf(list, "%s%s%s", old ?: "", old ? "," : "", text) < 0)
+		return -1;
+
+	free(old);
+	return 0;
+}
+
 int cmd_waits(int argc, const char **argv)
 {
-	const char *pids = NULL, *cgroups = NULL, *input = NULL, *output = NULL, *mode = NULL;
+	const char *input = NULL, *output = NULL, *mode = NULL;
+	char *pids = NULL, *cgroups = NULL;
 	bool all = false, json = false, force = false;
 	const struct option options[] = {
-		OPT_STRING('p', "pid", &pids, "pid,...", "these processes and their descendants"),
+		OPT_CALLBACK('p', "pid", &pids, "pid,...", "these processes and their descendants",
+			     add_to_list),
 		OPT_BOOLEAN('a', "all", &all, "all processes (the default)"),
-		OPT_STRING('G', "cgroup", &cgroups, "name,...", "the processes in these cgroups"),
+		OPT_CALLBACK('G', "cgroup", &cgroups, "name,...", "the processes in these cgroups",
+			     add_to_list),
 		OPT_STRING('i', "input", &input, "file", "show a saved snapshot"),
 		OPT_STRING('o', "output", &output, "file", "also save the snapshot as a recording"),
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),
@@ -254,5 +269,7 @@ int cmd_waits(int argc, const char **argv)
 	}
 
 	waits__exit(&waits);
+	free(cgroups);
+	free(pids);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
 }

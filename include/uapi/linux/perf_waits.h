@@ -64,10 +64,10 @@
  * @fd: the one descriptor that the call waits on, or -1
  * @args: the arguments of the call
  * @events: what a poll, a select or a splice waits for on @fd, as POLL* bits
- * @mode: the type of the file, as S_IF* bits; 0 if @fd may be another file by now
+ * @mode: the type of the file, as S_IF* bits
  * @dev_major: with @dev_minor, the device of its file system
  * @dev_minor: see @dev_major
- * @ino: its inode
+ * @ino: its inode; or 0, if @fd is no longer known to be the file that the call has
  * @memory_size: how many bytes of @memory could be read
  * @sleeps: how many of @switches were to sleep, modulo 2^32
  * @memory: what is around the word of a futex call, or the struct flock of an fcntl

@@ -7,6 +7,7 @@
 #include <event-parse.h>
 
 #include "lost-formats.h"
+#include "newer-perf.h"
 #include "report.h"
 #include "util/data.h"
 #include "util/evlist.h"
@@ -80,6 +81,7 @@ void perf_session__cover_lost_formats(struct perf_session *session, u64 offset)
 			evsel->name = NULL;
 	}
 
-	if (lost)
+	/* simpleperf has them in a record of its own. */
+	if (lost && !is_from_simpleperf)
 		damage__report(session->data->path, offset, "tracepoint formats are missing");
 }

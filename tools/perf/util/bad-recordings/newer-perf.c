@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Passing over the records and features that a newer perf has written.
+ * Passing over the records and features that a newer perf, or another program, has written.
  */
 #include <string.h>
 
@@ -11,10 +11,21 @@
 #include "util/session.h"
 #include "util/tool.h"
 
+/* Android's simpleperf numbers its own features and records from these on. */
+#define SIMPLEPERF_FEATURES	128
+#define SIMPLEPERF_RECORDS	32768
+#define SIMPLEPERF_RANGE	32
+
+bool is_from_simpleperf;
+
 void warn_newer_perf(const char *what, unsigned long long number)
 {
-	pr_warning_once("Skipping unknown %s %llu, and any other such: is the recording from a newer perf?\n",
-			what, number);
+	u64 first = strcmp(what, "feature") ? SIMPLEPERF_RECORDS : SIMPLEPERF_FEATURES;
+
+	is_from_simpleperf |= number - first < SIMPLEPERF_RANGE;
+	pr_warning_once("Skipping unknown %s %llu, and any other such. %s\n", what, number,
+			is_from_simpleperf ? "Android's simpleperf uses that number." :
+					     "A newer perf or another program may have written it.");
 	pr_debug("skipped %s %llu\n", what, number);
 }
 

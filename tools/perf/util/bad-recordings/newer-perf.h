@@ -9,6 +9,9 @@ struct perf_header;
 struct perf_session;
 union perf_event;
 
+/* The recording has parts that Android's simpleperf writes. */
+extern bool is_from_simpleperf;
+
 void warn_newer_perf(const char *what, unsigned long long number);
 
 bool perf_event__is_known(u32 type);

@@ -301,7 +301,20 @@ void perf_event__swap_counts(union perf_event *event)
 
 bool perf_event__may_be_unpadded(u32 type)
 {
-	return type < PERF_RECORD_HEADER_MAX && layouts[type].unpadded;
+	return !perf_event__is_known(type) || layouts[type].unpadded;
+}
+
+/* Other perfs write too long a list of threads as far as the low 16 bits of its size go. */
+bool perf_event__is_wrapped_thread_map(const union perf_event *event, bool needs_swap)
+{
+	const struct perf_record_thread_map *map = &event->thread_map;
+	u64 size;
+
+	if (map->header.type != PERF_RECORD_THREAD_MAP || map->header.size < sizeof(*map))
+		return map->header.type == PERF_RECORD_THREAD_MAP;
+
+	size = sizeof(*map) + (needs_swap ? bswap_64(map->nr) : map->nr) * sizeof(*map->entries);
+	return size > UINT16_MAX && (u16)size == map->header.size;
 }
 
 /* Whether a record of @type belongs to some event. */

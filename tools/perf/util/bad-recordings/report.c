@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "newer-perf.h"
 #include "report.h"
 #include "util/data.h"
 #include "util/debug.h"
@@ -35,8 +36,9 @@ void damage__report(const char *path, unsigned long long offset, const char *fmt
 	vsnprintf(fault, sizeof(fault), fmt, args);
 	va_end(args);
 
-	pr_err("%s: truncated or damaged at offset %#llx (%llu): %s\n",
-	       path, offset, offset, fault);
+	pr_err("%s: %s at offset %#llx (%llu): %s\n", path,
+	       is_from_simpleperf ? "not in perf's own format" : "truncated or damaged",
+	       offset, offset, fault);
 }
 
 bool damage__found(void)

@@ -71,6 +71,7 @@ struct waits_link *waits__link_chains(struct waits *waits)
 	struct waits_link *links = waits__zalloc(waits, nr * sizeof(*links)), *link, *waiter;
 	struct waits_array downwards = {};
 	struct waits_process *process;
+	struct hashmap *chosen = waits__new_index(waits);
 	struct waits_thread *thread;
 
 	waits_array__for_each(&waits->threads, thread) {
@@ -84,8 +85,14 @@ struct waits_link *waits__link_chains(struct waits *waits)
 
 	/* The members of a deadlock are the roots of what is queued behind it. */
 	waits_array__for_each(&waits->threads, thread) {
-		if (!thread->deadlock)
-			links[thread->index].holder = choose_holder(waits, links, thread);
+		if (thread->deadlock || !thread->nr_holders)
+			continue;
+
+		link = waits__lookup(chosen, (long)thread->holders);
+		if (!link || link->thread == thread)
+			link = choose_holder(waits, links, thread);
+		links[thread->index].holder = link;
+		waits__index(chosen, (long)thread->holders, link);
 	}
 	cut_cycles(links, nr);
 

@@ -3,8 +3,9 @@
  * Finding the waits that can never end, and among those the cycles.
  *
  * Threads and processes are the nodes of a graph. A thread points to its holders,
- * and a process to its threads. Any one of the nodes that a node points to could
- * end its wait, so it is stuck only if all of them are.
+ * through a node that all waiters for one object share, and a process to its threads.
+ * Any one of the nodes that a node points to could end its wait, so it is stuck only
+ * if all of them are.
  */
 #include <unistd.h>
 #include <linux/kernel.h>
@@ -15,7 +16,7 @@
 #define PAUSE_US	10000
 
 struct node {
-	/* NULL for a process. */
+	/* NULL for a process or an object. */
 	struct waits_thread *thread;
 	struct waits_array to, from;
 	bool stuck;
@@ -29,6 +30,7 @@ struct node {
 struct graph {
 	struct waits *waits;
 	struct node *nodes;
+	struct hashmap *objects;
 	size_t nr, order;
 	struct node *top;
 	u32 deadlocks;
@@ -68,7 +70,22 @@ static struct node *holder_node(struct graph *graph, const struct waits_thread *
 	return &graph->nodes[holder->index];
 }
 
-/* Every holder is in the snapshot. What cannot be stuck needs no edges of its own. */
+/* Every holder is in the snapshot. */
+static struct node *object_node(struct graph *graph, const struct waits_thread *thread)
+{
+	struct node *node = waits__lookup(graph->objects, (long)thread->holders);
+
+	if (!node) {
+		node = &graph->nodes[graph->nr++];
+		waits__index(graph->objects, (long)thread->holders, node);
+		for (u32 i = 0; i < thread->nr_holders; i++)
+			add_edge(graph, node, holder_node(graph, thread, thread->holders[i]));
+	}
+
+	return node;
+}
+
+/* What cannot be stuck needs no edges of its own. */
 static void build(struct graph *graph)
 {
 	struct waits *waits = graph->waits;
@@ -76,7 +93,8 @@ static void build(struct graph *graph)
 	struct node *node;
 
 	graph->nr = waits->threads.nr + waits->processes.nr;
-	graph->nodes = waits__zalloc(waits, graph->nr * sizeof(*graph->nodes));
+	graph->nodes = waits__zalloc(waits, (graph->nr + waits->threads.nr) * sizeof(*node));
+	graph->objects = waits__new_index(waits);
 	waits_array__for_each(&waits->threads, thread) {
 		node = &graph->nodes[thread->index];
 		node->thread = thread;
@@ -84,8 +102,7 @@ static void build(struct graph *graph)
 			continue;
 
 		add_edge(graph, process_node(graph, thread->process), node);
-		for (u32 i = 0; i < thread->nr_holders; i++)
-			add_edge(graph, node, holder_node(graph, thread, thread->holders[i]));
+		add_edge(graph, node, object_node(graph, thread));
 	}
 }
 
@@ -103,6 +120,8 @@ static void find_stuck(struct graph *graph)
 	for (node = graph->nodes; node < graph->nodes + graph->nr; node++) {
 		if (node->thread)
 			node->stuck = node->thread->flags & WAITS_ONLY_HOLDERS;
+		else if (node >= graph->nodes + waits->threads.nr + waits->processes.nr)
+			node->stuck = true;
 		if (!node->stuck && node->from.nr)
 			waits__append(waits, &unstuck, node);
 	}

@@ -20,9 +20,14 @@
 #define MUTEX_TYPE		0x03
 #define MUTEX_RECURSIVE		1
 #define MUTEX_ROBUST		0x10
+#define MUTEX_INHERITS		0x20
+#define MUTEX_PROTECTS		0x40
 #define MUTEX_SHARED		0x80
 #define MUTEX_ELISION		0x300
 #define MUTEX_INCONSISTENT	0x7fffffff
+/* In the word of one that protects a priority. */
+#define MUTEX_CEILING		0xfff80000
+#define MAX_STREAM_DEPTH	0x10000
 
 /* In @readers: the lock is in a phase of writing, and a writer has it. */
 #define RWLOCK_WRITTEN		3
@@ -77,11 +82,13 @@ static u32 robust_owner(const struct glibc_mutex *mutex, const struct futex_call
 
 static u32 plain_owner(const struct glibc_mutex *mutex, const struct futex_call *call)
 {
-	bool recursive = (mutex->kind & MUTEX_TYPE) == MUTEX_RECURSIVE;
+	bool protects = mutex->kind & MUTEX_PROTECTS;
+	bool counts = protects || (mutex->kind & MUTEX_TYPE) == MUTEX_RECURSIVE;
+	u32 ceiling = protects ? mutex->word & MUTEX_CEILING : 0, word = mutex->word - ceiling;
 
 	/* An owner that took the lock back before a woken waiter could leaves the word at 1. */
-	if (call->expected != MUTEX_CONTENDED || !mutex->word || mutex->word > MUTEX_CONTENDED ||
-	    call->shared != !!(mutex->kind & MUTEX_SHARED) || recursive != !!mutex->count ||
+	if (call->expected != (ceiling | MUTEX_CONTENDED) || !word || word > MUTEX_CONTENDED ||
+	    call->shared != !!(mutex->kind & MUTEX_SHARED) || counts != !!mutex->count ||
 	    mutex->robust_list[0] || mutex->robust_list[1])
 		return 0;
 
@@ -97,16 +104,48 @@ static bool is_mutex(const struct perf_record_wait *wait, const struct futex_cal
 	/* Condition variables and semaphores always use the second operation, and so does Rust. */
 	if (call->op != (call->timed ? FUTEX_WAIT_BITSET : FUTEX_WAIT) ||
 	    !read_lock(wait, 0, &mutex, sizeof(mutex)) ||
-	    mutex.kind & ~(MUTEX_TYPE | MUTEX_ROBUST | MUTEX_SHARED | MUTEX_ELISION))
+	    mutex.kind & ~(MUTEX_TYPE | MUTEX_ROBUST | MUTEX_PROTECTS | MUTEX_SHARED |
+			   MUTEX_ELISION))
 		return false;
 
 	owner = mutex.kind & MUTEX_ROBUST ? robust_owner(&mutex, call) : plain_owner(&mutex, call);
-	if (!is_tid(owner) || !is_tid(mutex.users))
+	if (!is_tid(owner))
 		return false;
+
+	/* Each unlock too many leaves one user less. But malloc's arenas have such bytes too. */
+	if (!is_tid(mutex.users)) {
+		facts->doubtful_owner = owner;
+		return false;
+	}
 
 	facts->kind = WAIT_MUTEX;
 	facts->owner = owner;
 	return true;
+}
+
+/* Returns 0 unless @bytes are a mutex that inherits priority, and is locked. */
+u32 wait__pi_mutex_owner(const void *bytes)
+{
+	struct glibc_mutex mutex;
+
+	memcpy(&mutex, bytes, WAIT_MUTEX_SIZE);
+	if ((mutex.kind & ~(MUTEX_TYPE | MUTEX_ROBUST | MUTEX_SHARED)) != MUTEX_INHERITS ||
+	    (mutex.word & FUTEX_TID_MASK) != mutex.owner || !mutex.count)
+		return 0;
+
+	return is_tid(mutex.owner) ? mutex.owner : 0;
+}
+
+static u64 stream_owner(const struct perf_record_wait *wait, const struct futex_call *call)
+{
+	struct { u32 word, depth; u64 owner; } lock;
+
+	if (call->op != FUTEX_WAIT || call->shared || call->timed ||
+	    call->expected != MUTEX_CONTENDED || !read_lock(wait, 0, &lock, sizeof(lock)) ||
+	    !lock.word || lock.word > MUTEX_CONTENDED || lock.depth > MAX_STREAM_DEPTH)
+		return 0;
+
+	return lock.owner;
 }
 
 static bool is_rwlock(const struct perf_record_wait *wait, const struct futex_call *call,
@@ -161,7 +200,6 @@ void wait__classify_futex(const struct perf_record_wait *wait, struct wait_facts
 
 	facts->lock = call.address;
 	facts->shared = call.shared;
-	facts->timed = call.timed;
 	if (wait->memory_size < PERF_WAIT_FUTEX_OFFSET + sizeof(word))
 		return;
 
@@ -173,5 +211,6 @@ void wait__classify_futex(const struct perf_record_wait *wait, struct wait_facts
 	} else if (sizeof(long) == sizeof(u64) && !is_mutex(wait, &call, facts) &&
 		   !is_rwlock(wait, &call, facts)) {
 		facts->like_semaphore = is_semaphore(wait, &call);
+		facts->stream_owner = stream_owner(wait, &call);
 	}
 }

@@ -143,19 +143,45 @@ static bool is_deleted(const char *name)
 	return length > suffix && !strcmp(name + length - suffix, DELETED);
 }
 
-/* Where the very file that is mapped can be opened. */
-static const char *path_of(struct waits_live *live, const struct perf_record_mmap2 *mmap,
-			   struct thread *owner)
+static bool is_program_of(pid_t task, const char *name)
 {
+	char link[64], program[PATH_MAX] = "";
+
+	scnprintf(link, sizeof(link), "/proc/%d/exe", task);
+	return readlink(link, program, sizeof(program) - 1) > 0 && !strcmp(program, name);
+}
+
+/*
+ * Where the very file that is mapped can be opened. Sets @by_name if that is also what
+ * its name leads to in the process's mount namespace, where perf looks for debug files.
+ */
+static const char *path_of(struct waits_live *live, const struct perf_record_mmap2 *mmap,
+			   struct thread *owner, bool *by_name)
+{
+	bool apart = thread__nsinfo(owner) && nsinfo__need_setns(thread__nsinfo(owner));
+	const char *name = mmap->filename;
+	char link[64], root[PATH_MAX];
 	pid_t task = thread__pid(owner);
+	ssize_t size = 0;
 
-	if (is_deleted(mmap->filename) && !stuck_task__blocks_maps(task))
-		return waits__text(live->waits, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, task,
-				   (u64)mmap->start, (u64)(mmap->start + mmap->len));
-	if (thread__nsinfo(owner) && nsinfo__need_setns(thread__nsinfo(owner)))
-		return waits__text(live->waits, "/proc/%d/root%s", task, mmap->filename);
+	/* After a chroot, the name starts with the path of that root, or lies outside it. */
+	scnprintf(link, sizeof(link), "/proc/%d/root", task);
+	if (apart && !stuck_task__blocks_links(task))
+		size = readlink(link, root, sizeof(root));
+	size = size > 1 ? size : 0;
 
-	return mmap->filename;
+	*by_name = !is_deleted(name) && !size;
+	if (!is_deleted(name) && (!size || (!strncmp(name, root, size) && name[size] == '/')))
+		return apart ? waits__text(live->waits, "%s%s", link, name + size) : name;
+	if (stuck_task__blocks_maps(task))
+		return NULL;
+
+	/* Unlike the others, this link needs no privilege. */
+	if (is_program_of(task, name))
+		return waits__text(live->waits, "/proc/%d/exe", task);
+
+	return waits__text(live->waits, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, task,
+			   (u64)mmap->start, (u64)(mmap->start + mmap->len));
 }
 
 static void open_image(struct waits_live *live, struct waits_image *image, u32 tid)
@@ -172,16 +198,18 @@ static void open_image(struct waits_live *live, struct waits_image *image, u32 t
 		return;
 
 	if (mmap->ino && !is_anon_memory(name)) {
-		path = path_of(live, mmap, owner);
-		if (!mount_answers(live, mmap, path))
+		bool by_name;
+
+		path = path_of(live, mmap, owner, &by_name);
+		if (!path || !mount_answers(live, mmap, path))
 			goto out;
 
 		/* With the id, no other file at that path is taken for it. */
 		if (!is_regular_file(path) || filename__read_build_id(path, &bid) <= 0)
 			bid.size = 0;
 
-		/* Only root can enter the mount namespace, and nobody a deleted file's folder. */
-		if (is_deleted(name) || (path != name && geteuid()))
+		/* Only root can enter the mount namespace. */
+		if (!by_name || (path != name && geteuid()))
 			name = path;
 	}
 
@@ -232,6 +260,11 @@ static struct symbol *symbol_at(struct waits_image *image, u64 offset)
 	symbol_conf.demangle = false;
 	symbol = image->map ? map__find_symbol(image->map, offset) : NULL;
 	symbol_conf.demangle = demangle;
+
+	/* In a stripped file, any number of nameless functions may lie before the next symbol. */
+	if (symbol && symbol->stretched && !dso__symsrc_filename(map__dso(image->map)))
+		return NULL;
+
 	return symbol;
 }
 

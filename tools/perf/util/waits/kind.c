@@ -19,33 +19,43 @@
 #define UNINTERRUPTIBLE	2
 #define IS_STOPPED(state)	((state) == 3 || (state) == 4)
 
-enum timeout { NO_TIMEOUT, MS_IN_2, POINTER_IN_2, POINTER_IN_4 };
+/* Which argument is a time-out: a number of milliseconds, or a pointer. None is the first. */
+#define MS_IN(n)	.timeout = (n), .in_ms = true
+#define POINTER_IN(n)	.timeout = (n)
 
 /* WAIT_FILE is for calls on a descriptor, whose type then says more. */
 static const struct call {
 	const char *names;
 	enum wait_kind kind;
-	bool reads, writes;
-	enum timeout timeout;
+	bool reads, writes, in_ms;
+	u8 timeout;
 } calls[] = {
 	{ " read readv pread64 preadv preadv2 recvfrom recvmsg ", WAIT_FILE, .reads = true },
-	{ " recvmmsg ", WAIT_FILE, .reads = true, .timeout = POINTER_IN_4 },
+	{ " recvmmsg ", WAIT_FILE, .reads = true, POINTER_IN(4) },
 	{ " write writev pwrite64 pwritev pwritev2 ", WAIT_FILE, .writes = true },
-	{ " sendto sendmsg sendmmsg sendfile ", WAIT_FILE, .writes = true },
-	{ " vmsplice connect fsync fdatasync getdents64 ioctl ", .kind = WAIT_FILE },
-	{ " socketcall fcntl ", .kind = WAIT_FILE },
+	{ " sendto sendmsg sendmmsg ", WAIT_FILE, .writes = true },
+	{ " splice tee sendfile vmsplice connect socketcall ", .kind = WAIT_FILE },
+	{ " fsync fdatasync getdents64 ioctl fcntl ", .kind = WAIT_FILE },
+	{ " open openat openat2 creat ", .kind = WAIT_FILE },
 	{ " accept accept4 ", .kind = WAIT_ACCEPT },
 	{ " flock ", .kind = WAIT_FILE_LOCK },
-	{ " futex futex_wait futex_waitv ", .kind = WAIT_FUTEX },
-	{ " poll ", WAIT_POLL, .timeout = MS_IN_2 },
-	{ " ppoll ", WAIT_POLL, .timeout = POINTER_IN_2 },
-	{ " select pselect6 ", WAIT_POLL, .timeout = POINTER_IN_4 },
-	{ " epoll_wait epoll_pwait epoll_pwait2 ", .kind = WAIT_EPOLL },
+	{ " futex futex_waitv ", WAIT_FUTEX, POINTER_IN(3) },
+	{ " futex_wait ", WAIT_FUTEX, POINTER_IN(4) },
+	{ " poll ", WAIT_POLL, MS_IN(2) },
+	{ " ppoll ", WAIT_POLL, POINTER_IN(2) },
+	{ " select pselect6 ", WAIT_POLL, POINTER_IN(4) },
+	{ " epoll_wait epoll_pwait ", WAIT_EPOLL, MS_IN(3) },
+	{ " epoll_pwait2 ", WAIT_EPOLL, POINTER_IN(3) },
 	{ " wait4 waitid vfork clone clone3 ", .kind = WAIT_CHILD },
-	{ " nanosleep clock_nanosleep ", .kind = WAIT_SLEEP },
-	{ " pause rt_sigsuspend sigsuspend rt_sigtimedwait ", .kind = WAIT_SIGNAL },
-	{ " io_getevents io_pgetevents io_uring_enter ", .kind = WAIT_IO },
-	{ " ipc semop semtimedop msgrcv msgsnd mq_timedreceive mq_timedsend ", .kind = WAIT_IPC },
+	/* Of the calls that can be resumed, the kernel names all but the sleeps. */
+	{ " nanosleep clock_nanosleep restart_syscall ", .kind = WAIT_SLEEP },
+	{ " pause rt_sigsuspend sigsuspend ", .kind = WAIT_SIGNAL },
+	{ " rt_sigtimedwait ", WAIT_SIGNAL, POINTER_IN(2) },
+	{ " io_getevents io_pgetevents ", WAIT_IO, POINTER_IN(4) },
+	{ " io_uring_enter ", .kind = WAIT_IO },
+	{ " ipc semop msgrcv msgsnd ", .kind = WAIT_IPC },
+	{ " semtimedop ", WAIT_IPC, POINTER_IN(3) },
+	{ " mq_timedreceive mq_timedsend ", WAIT_IPC, POINTER_IN(4) },
 	{ "", .kind = WAIT_KERNEL },
 };
 
@@ -89,11 +99,11 @@ static const struct call *find_call(int nr, const char *name)
 	return &calls[found[nr] - 1];
 }
 
-static bool has_timeout(const struct perf_record_wait *wait, enum timeout timeout)
+static bool has_timeout(const struct perf_record_wait *wait, const struct call *call)
 {
-	return (timeout == MS_IN_2 && (int)wait->args[2] >= 0) ||
-	       (timeout == POINTER_IN_2 && wait->args[2]) ||
-	       (timeout == POINTER_IN_4 && wait->args[4]);
+	u64 timeout = wait->args[call->timeout];
+
+	return call->timeout && (call->in_ms ? (int)timeout >= 0 : timeout != 0);
 }
 
 /* The C library of s390 makes all its calls on sockets through this one. */
@@ -102,6 +112,7 @@ static void classify_socketcall(u64 call, struct wait_facts *facts)
 	facts->reads = call == SYS_RECV || call == SYS_RECVFROM || call == SYS_RECVMSG;
 	facts->writes = call == SYS_SEND || call == SYS_SENDTO || call == SYS_SENDMSG ||
 			call == SYS_SENDMMSG;
+	facts->connects = call == SYS_CONNECT;
 	if (call == SYS_ACCEPT || call == SYS_ACCEPT4)
 		facts->kind = WAIT_ACCEPT;
 }
@@ -116,13 +127,11 @@ static void classify_file(const struct perf_record_wait *wait, struct wait_facts
 {
 	bool polls = facts->kind == WAIT_POLL;
 
-	if (polls) {
-		facts->reads = wait->events & (POLLIN | POLLRDNORM);
-		facts->writes = wait->events & (POLLOUT | POLLWRNORM);
-	} else {
-		facts->timed |= facts->reads && wait->flags & PERF_WAIT_RCVTIMEO;
-		facts->timed |= facts->writes && wait->flags & PERF_WAIT_SNDTIMEO;
-	}
+	facts->reads |= wait->events & (POLLIN | POLLRDNORM);
+	facts->writes |= wait->events & (POLLOUT | POLLWRNORM);
+	if (!polls && ((facts->reads && wait->flags & PERF_WAIT_RCVTIMEO) ||
+		       ((facts->writes || facts->connects) && wait->flags & PERF_WAIT_SNDTIMEO)))
+		facts->timed = true;
 
 	if (!polls && !strcmp(facts->call, "fcntl"))
 		facts->kind = wait->memory_size ? WAIT_FILE_LOCK : WAIT_FILE;
@@ -148,7 +157,8 @@ static void classify_call(const struct perf_record_wait *wait, struct wait_facts
 	facts->kind = call->kind;
 	facts->reads = call->reads;
 	facts->writes = call->writes;
-	facts->timed = has_timeout(wait, call->timeout);
+	facts->connects = !strcmp(facts->call, "connect");
+	facts->timed = has_timeout(wait, call);
 	if (!strcmp(facts->call, "socketcall"))
 		classify_socketcall(wait->args[0], facts);
 
@@ -156,6 +166,8 @@ static void classify_call(const struct perf_record_wait *wait, struct wait_facts
 		classify_file(wait, facts);
 	else if (!strcmp(facts->call, "futex"))
 		wait__classify_futex(wait, facts);
+	else if (facts->kind == WAIT_ACCEPT && wait->flags & PERF_WAIT_RCVTIMEO)
+		facts->timed = true;
 
 	/* A signal's handler ends any call here, but a futex is waited on again after it. */
 	if (call->kind != WAIT_FUTEX && !forks && wait->flags & PERF_WAIT_ALARM)
@@ -179,6 +191,6 @@ void wait__classify(const struct perf_record_wait *wait, struct wait_facts *fact
 		facts->kind = WAIT_KERNEL;
 	else if (wait->flags & PERF_WAIT_CALL && wait->nr < 0)
 		facts->kind = WAIT_FAULT;
-	else if (facts->call && strcmp(facts->call, "restart_syscall"))
+	else if (facts->call)
 		classify_call(wait, facts);
 }

@@ -39,7 +39,7 @@ struct wait_facts {
 	enum wait_kind kind;
 	/* The name of the system call, or NULL. */
 	const char *call;
-	bool timed, reads, writes;
+	bool timed, reads, writes, connects;
 	/* For a lock in memory: where it starts, and its owner's id in the owner's namespace. */
 	u64 lock;
 	u32 owner;
@@ -48,10 +48,17 @@ struct wait_facts {
 	bool inherits_priority;
 	/* A stripped C library has no frame that says so. */
 	bool like_semaphore;
+	/* The owner, if the stack shows this to be a mutex: the bytes alone do not. */
+	u32 doubtful_owner;
+	/* If this is the lock of a stream, the descriptor of the thread that has it. */
+	u64 stream_owner;
 };
 
 void wait__classify(const struct perf_record_wait *wait, struct wait_facts *facts);
 void wait__classify_futex(const struct perf_record_wait *wait, struct wait_facts *facts);
+/* How many bytes the next one needs. */
+#define WAIT_MUTEX_SIZE	40
+u32 wait__pi_mutex_owner(const void *bytes);
 const char *wait_kind__name(unsigned int kind);
 
 #endif /* __PERF_WAITS_KIND_H */

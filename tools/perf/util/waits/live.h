@@ -53,8 +53,14 @@ struct waits_live {
 	struct hashmap comms;
 	/* Processes of other users, and threads of which only a part could be seen. */
 	unsigned long hidden, denied, in_exec, mm_locked;
-	/* Set once holders were looked for among processes of which some are hidden. */
-	bool holders_hidden;
+	/* All processes, once holders were looked for; and why there may be more. */
+	struct waits_array everyone;
+	bool holders_hidden, holders_outside;
+	/* Processes that are looked into without joining the snapshot. */
+	struct hashmap *strangers;
+	/* For the resolvers: answers by object, and threads of any namespace by their own ids. */
+	struct hashmap *answers, *namesakes;
+	struct waits_array namespaces;
 
 	struct machine *machine;
 	struct hashmap images, kernel_frames, mounts;
@@ -71,11 +77,13 @@ struct waits_batch {
 int waits_live__open(struct waits_live *live, struct waits *waits);
 void waits_live__close(struct waits_live *live);
 int waits_live__list(struct waits_live *live, u32 pid, u32 flags, struct waits_array *list);
+const struct waits_array *waits_live__everyone(struct waits_live *live);
 int waits_live__add(struct waits_live *live, u32 pid, bool descendants);
 struct waits_process *waits_live__process(struct waits_live *live, u32 pid);
 struct waits_thread *waits_live__thread(struct waits_live *live, u32 tid);
 const struct waits_array *waits_live__data_maps(struct waits_live *live,
 						struct waits_process *process);
+const struct waits_array *waits_live__maps_of(struct waits_live *live, u32 tid);
 const struct perf_record_mmap2 *waits_maps__find(const struct waits_array *maps, u64 address,
 						 size_t *index);
 void waits_live__look_again(struct waits_live *live, struct waits_process *process);
@@ -94,13 +102,13 @@ void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread
 
 /* unwind.c */
 #ifdef HAVE_WAITS_UNWIND
-u32 waits_live__unwind(struct waits_live *live, struct waits_process *process,
+u32 waits_live__unwind(struct waits_live *live, struct waits_thread *thread,
 		       struct perf_sample *sample, const struct waits_frame **frames, u32 room,
 		       struct ip_callchain *chain);
 void waits_cfi__delete(struct waits_cfi *cfi);
 #else
 static inline u32 waits_live__unwind(struct waits_live *live __maybe_unused,
-				     struct waits_process *process __maybe_unused,
+				     struct waits_thread *thread __maybe_unused,
 				     struct perf_sample *sample __maybe_unused,
 				     const struct waits_frame **frames __maybe_unused,
 				     u32 room __maybe_unused,

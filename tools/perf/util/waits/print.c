@@ -121,20 +121,70 @@ static void put_names(struct waits_link **group, size_t nr, FILE *out)
 	fputs(nr > MAX_IDS ? " ...)" : ")", out);
 }
 
+/* The threads of a group that wait for one thing. */
+struct object {
+	const struct waits_thread *first;
+	size_t nr;
+};
+
+/* What many wait for comes first, and then what has a name. */
+static int compare_objects(const void *a, const void *b)
+{
+	const struct object *left = a, *right = b;
+
+	if (left->nr != right->nr)
+		return left->nr < right->nr ? 1 : -1;
+
+	return (!!strstr(left->first->waits_for, " at 0x") -
+		!!strstr(right->first->waits_for, " at 0x")) ?:
+	       (left->first->index > right->first->index ? 1 : -1);
+}
+
+/* @group is in the order of what its threads wait for. */
+static void put_objects(struct printer *printer, struct waits_link **group, size_t nr, int indent)
+{
+	struct object *objects = waits__zalloc(printer->waits, nr * sizeof(*objects));
+	size_t count = 0, left = nr;
+
+	for (size_t i = 0; i < nr; i++) {
+		if (!i || compare_text(group[i]->thread->waits_for, group[i - 1]->thread->waits_for))
+			objects[count++].first = group[i]->thread;
+		objects[count - 1].nr++;
+	}
+
+	qsort(objects, count, sizeof(*objects), compare_objects);
+	for (size_t i = 0; i < count && i < MAX_IDS; left -= objects[i++].nr) {
+		const struct waits_thread *first = objects[i].first;
+
+		if (!first->waits_for[0])
+			continue;
+
+		fprintf(printer->out, "%*s", indent, "");
+		if (count > 1 && objects[i].nr > 1)
+			fprintf(printer->out, "%zu of them ", objects[i].nr);
+		else if (count > 1)
+			fprintf(printer->out, "thread %u ", first->tid);
+		fprintf(printer->out, "wait%s for %s\n", objects[i].nr > 1 ? "" : "s",
+			printable(first->waits_for));
+	}
+
+	if (left)
+		fprintf(printer->out, "%*s%zu more wait for %zu others, which --json lists\n", indent,
+			"", left, count - MAX_IDS);
+}
+
 /* Threads with the same stack, state and call. */
 static void put_group(struct printer *printer, struct waits_link **group, size_t nr, int indent)
 {
 	const struct waits_thread *thread = group[0]->thread;
 	u64 least = thread->waited_ns, most = least;
 	FILE *out = printer->out;
-	bool same_object = true;
 
 	for (size_t i = 1; i < nr; i++) {
 		const struct waits_thread *other = group[i]->thread;
 
 		least = min(least, other->waited_ns);
 		most = max(most, other->waited_ns);
-		same_object &= !compare_text(other->waits_for, thread->waits_for);
 	}
 
 	fprintf(out, "%*s", indent, "");
@@ -154,13 +204,19 @@ static void put_group(struct printer *printer, struct waits_link **group, size_t
 		fprintf(out, ", in %s", printable(thread->call));
 	fputc('\n', out);
 
-	if (thread->waits_for[0])
-		fprintf(out, "%*s%s for %s\n", indent + 2, "",
-			!same_object ? "the first of them waits" : nr > 1 ? "wait" : "waits",
-			printable(thread->waits_for));
+	put_objects(printer, group, nr, indent + 2);
 	if (thread->nr_holders)
 		put_holders(printer, thread, indent + 2);
 	put_stack(thread->stack, indent + 4, out);
+}
+
+static int compare_holders(const struct waits_thread *a, const struct waits_thread *b)
+{
+	if (a->nr_holders != b->nr_holders)
+		return a->nr_holders < b->nr_holders ? -1 : 1;
+
+	return a->holders == b->holders ? 0 :
+	       memcmp(a->holders, b->holders, a->nr_holders * sizeof(u32));
 }
 
 /* Orders links so that those which can share an entry are next to each other. */
@@ -184,14 +240,16 @@ static int compare_entries(const struct waits_link *left, const struct waits_lin
 	if (order || (!a->nr_holders && !a_gone && a->stack->nr))
 		return order;
 
-	return compare_text(a->waits_for, b->waits_for);
+	return compare_text(a->waits_for, b->waits_for) ?: compare_holders(a, b);
 }
 
 static int compare_links(const void *a, const void *b)
 {
 	const struct waits_link *left = *(void **)a, *right = *(void **)b;
 
-	return compare_entries(left, right) ?: (left > right) - (left < right);
+	return compare_entries(left, right) ?:
+	       compare_text(left->thread->waits_for, right->thread->waits_for) ?:
+	       (left > right) - (left < right);
 }
 
 struct entry {
@@ -298,6 +356,32 @@ static void put_deadlock(struct printer *printer, struct waits_array *members)
 	fputc('\n', printer->out);
 }
 
+/* Only what is known: threads whose holders perf cannot see may well be deadlocked. */
+static void put_verdict(struct printer *printer, bool deadlocks)
+{
+	size_t unknown = 0, cycles = 0;
+	struct waits_thread *thread;
+	FILE *out = printer->out;
+
+	waits_array__for_each(&printer->waits->threads, thread) {
+		unknown += !!(thread->flags & WAITS_OWNER_UNKNOWN);
+		cycles += printer->links[thread->index].closes_cycle;
+	}
+
+	if (!deadlocks && cycles)
+		fprintf(out, "Found %zu cycle%s of waits, which something else could end.\n", cycles,
+			cycles > 1 ? "s" : "");
+	else if (!deadlocks)
+		fputs("Found no cycle of waits.\n", out);
+
+	if (unknown)
+		fprintf(out, "%zu %s without a time-out on %s whose owner perf cannot see.\n",
+			unknown, unknown > 1 ? "threads wait" : "thread waits",
+			unknown > 1 ? "locks or futexes" : "a lock or futex");
+	if (unknown || !deadlocks)
+		fputc('\n', out);
+}
+
 static void put_deadlocks(struct printer *printer)
 {
 	struct waits_array deadlocks = {}, *members;
@@ -320,10 +404,9 @@ static void put_deadlocks(struct printer *printer)
 	}
 	hashmap__clear(&by_number);
 
-	if (!deadlocks.nr)
-		fputs("No deadlock.\n\n", printer->out);
 	waits_array__for_each(&deadlocks, members)
 		put_deadlock(printer, members);
+	put_verdict(printer, deadlocks.nr);
 }
 
 static int compare_chains(const void *a, const void *b)

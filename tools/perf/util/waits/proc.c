@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * What /proc knows of open files. It is read without touching their file systems,
+ * What /proc knows of a task. It is read without touching any other file system,
  * and not at all for a task that holds the lock which /proc would wait for.
  */
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <linux/kernel.h>
 
@@ -16,8 +16,12 @@
 #include "proc.h"
 #include "util/stuck-task.h"
 
-/* Older headers than the kernel that this needs lack these. pidfd_open() has one number. */
+/* Older headers than the kernel that this needs lack these. Both calls have one number. */
 #define NR_PIDFD_OPEN		434
+#define NR_OPENAT2		437
+#define LOOK_UP_IN_ROOT		0x10
+#define LOOK_UP_CACHED		0x20
+#define FIRST_PID_NAMESPACE	0xeffffffc
 #define PIDFD_OF_THREAD		O_EXCL
 #define GET_PID_FROM_PIDNS	_IOR(0xb7, 0x6, int)
 
@@ -109,7 +113,7 @@ bool waits_proc__catches_signals(u32 tid)
 }
 
 /* @tid's folder, if its links can be followed without waiting; or else 0. */
-static u32 safe_task(u32 tid)
+u32 waits_proc__safe_task(u32 tid)
 {
 	u32 task = waits_proc__id(tid);
 
@@ -120,8 +124,27 @@ int waits_proc__open_namespace(u32 tid, const char *kind)
 {
 	char path[64];
 
-	scnprintf(path, sizeof(path), "/proc/%u/ns/%s", safe_task(tid), kind);
+	scnprintf(path, sizeof(path), "/proc/%u/ns/%s", waits_proc__safe_task(tid), kind);
 	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+/* Its inode, or 0. */
+u64 waits_proc__namespace(u32 tid, const char *kind)
+{
+	int fd = waits_proc__open_namespace(tid, kind);
+	struct stat id = {};
+
+	fstat(fd, &id);
+	close(fd);
+	return id.st_ino;
+}
+
+/* Then there are processes that the kernel does not even count for perf. */
+bool waits_proc__in_container(void)
+{
+	struct stat own;
+
+	return !stat("/proc/self/ns/pid", &own) && own.st_ino != FIRST_PID_NAMESPACE;
 }
 
 /* Our id for what @tid's namespace calls @id. 0 if there is none, and -1 if that is unknown. */
@@ -137,125 +160,55 @@ u32 waits_proc__outer_id(u32 tid, u32 id)
 	return max(outer, 0);
 }
 
+/* For memory that @tid has just used. Returns how many bytes were read. */
+size_t waits_proc__peek(u32 tid, u64 address, void *to, size_t size)
+{
+	u32 task = waits_proc__safe_task(tid);
+	char path[64];
+	ssize_t done;
+	int fd;
+
+	if (!task || stuck_task__blocks_maps(task))
+		return 0;
+
+	scnprintf(path, sizeof(path), "/proc/%u/mem", task);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	done = pread(fd, to, size, address);
+	close(fd);
+	return done > 0 ? done : 0;
+}
+
+/* What @path means to @tid, from its descriptor @folder. It has just looked that up itself. */
+bool waits_proc__find_file(u32 tid, int folder, const char *path, struct statx *file)
+{
+	struct { u64 flags, mode, resolve; } how = { O_PATH | O_CLOEXEC, 0, LOOK_UP_CACHED };
+	u32 task = waits_proc__safe_task(tid);
+	char start[64];
+	int from, fd;
+	bool found;
+
+	if (path[0] == '/' || folder == AT_FDCWD)
+		scnprintf(start, sizeof(start), "/proc/%u/%s", task, path[0] == '/' ? "root" : "cwd");
+	else
+		scnprintf(start, sizeof(start), "/proc/%u/fd/%d", task, folder);
+	if (path[0] == '/')
+		how.resolve |= LOOK_UP_IN_ROOT;
+
+	from = open(start, O_PATH | O_CLOEXEC);
+	fd = from < 0 ? -1 : syscall(NR_OPENAT2, from, path, &how, sizeof(how));
+	found = !statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, file);
+	close(fd);
+	close(from);
+	return found;
+}
+
 const char *waits_live__path(struct waits_live *live, u32 tid, int fd)
 {
 	char link[64], path[PATH_MAX];
 	ssize_t size;
 
-	scnprintf(link, sizeof(link), "/proc/%u/fd/%d", safe_task(tid), fd);
+	scnprintf(link, sizeof(link), "/proc/%u/fd/%d", waits_proc__safe_task(tid), fd);
 	size = readlink(link, path, sizeof(path));
 	return size > 0 ? waits__text(live->waits, "%.*s", (int)size, path) :
 			  waits__text(live->waits, "descriptor %d", fd);
-}
-
-static void add_descriptor(struct waits_live *live, struct waits_descriptor descriptor,
-			   const char *target)
-{
-	struct waits_descriptor *copy;
-
-	if (!strncmp(target, "pipe:[", strlen("pipe:[")) ||
-	    !strncmp(target, "socket:[", strlen("socket:[")))
-		descriptor.ino = strtoull(strchr(target, '[') + 1, NULL, 10);
-	else if (target[0] != '/')
-		return;
-
-	descriptor.is_socket = target[0] == 's';
-	descriptor.is_fuse = !strcmp(strrchr(target, '/') ?: "", "/fuse");
-	copy = waits__zalloc(live->waits, sizeof(*copy));
-	*copy = descriptor;
-	waits__append(live->waits, &live->descriptors->all, copy);
-}
-
-/* Returns whether @tid has any descriptor. */
-static bool add_descriptors(struct waits_live *live, u32 pid, u32 tid)
-{
-	struct waits_descriptor descriptor = { .pid = pid, .task = waits_proc__id(tid) };
-	char path[PATH_MAX];
-	struct dirent *entry;
-	bool any = false;
-	ssize_t size;
-	DIR *dir;
-
-	scnprintf(path, sizeof(path), "/proc/%u/fd", descriptor.task);
-	dir = opendir(path);
-	while (dir && (entry = readdir(dir))) {
-		if (entry->d_name[0] == '.')
-			continue;
-
-		/* Asked only now, since kernel threads, which are many, have no descriptors. */
-		if (!any && stuck_task__blocks_links(descriptor.task)) {
-			live->descriptors->incomplete = true;
-			break;
-		}
-
-		any = true;
-		descriptor.fd = atoi(entry->d_name);
-		size = readlinkat(dirfd(dir), entry->d_name, path, sizeof(path) - 1);
-		path[size > 0 ? size : 0] = '\0';
-		add_descriptor(live, descriptor, path);
-	}
-
-	if (dir)
-		closedir(dir);
-	return any;
-}
-
-static int compare_inodes(const void *a, const void *b)
-{
-	const struct waits_descriptor *left = *(void **)a, *right = *(void **)b;
-
-	return (left->ino > right->ino) - (left->ino < right->ino);
-}
-
-/* The one pass over all processes, which the first wait that needs it makes. */
-struct waits_descriptors *waits_live__descriptors(struct waits_live *live)
-{
-	struct waits_array list = {};
-	struct waits_listed *listed;
-
-	if (live->descriptors)
-		return live->descriptors;
-
-	live->descriptors = waits__zalloc(live->waits, sizeof(*live->descriptors));
-	live->holders_hidden = waits_live__list(live, 0, 0, &list);
-	waits_array__for_each(&list, listed) {
-		if (!add_descriptors(live, listed->pid, listed->pid) && listed->tid)
-			add_descriptors(live, listed->pid, listed->tid);
-	}
-
-	if (live->descriptors->all.nr)
-		qsort(live->descriptors->all.items, live->descriptors->all.nr, sizeof(void *),
-		      compare_inodes);
-	return live->descriptors;
-}
-
-void waits_descriptors__read_inodes(struct waits_descriptors *descriptors)
-{
-	struct waits_descriptor *file;
-
-	waits_array__for_each(&descriptors->all, file) {
-		if (file->ino || descriptors->has_inodes)
-			break;
-		if (!waits_proc__field(file->task, file->fd, "ino:", &file->file_ino))
-			file->file_ino = 0;
-	}
-
-	descriptors->has_inodes = true;
-}
-
-/* Where in descriptors->all those of @ino start. */
-size_t waits_descriptors__first(const struct waits_descriptors *descriptors, u64 ino)
-{
-	size_t low = 0, high = descriptors->all.nr;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (((struct waits_descriptor *)descriptors->all.items[middle])->ino < ino)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-
-	return low;
 }

@@ -4,7 +4,7 @@
  *
  * The holders come from fdinfo, which shows a lock for every process that could release
  * it. /proc/locks names only the one that took it, which may be gone, and reading it
- * holds up all locking on the machine.
+ * holds up all locking on the machine. So it is read only if no descriptor has the lock.
  */
 #include <fcntl.h>
 #include <inttypes.h>
@@ -17,8 +17,10 @@
 #include <unistd.h>
 #include <linux/kcmp.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "resolve.h"
+#include "util/event.h"
 
 /* perf's own list of x86's system calls hides the C library's. */
 #if !defined(__NR_kcmp) && defined(__x86_64__)
@@ -33,6 +35,8 @@ struct file_lock {
 	const struct waits_descriptor *through;
 	enum lock_type type;
 	bool writes;
+	/* Who took it, as /proc numbers them; and whose mapping keeps it, or -1 if unknown. */
+	int taker, mapper;
 	u32 major, minor;
 	u64 ino;
 	s64 start, end;
@@ -43,8 +47,8 @@ static bool parse_lock(const char *line, struct file_lock *lock)
 	static const char * const types[LOCK_TYPES] = { "FLOCK", "POSIX", "OFDLCK" };
 	char type[16], access[16], end[32];
 
-	if (sscanf(line, "lock: %*d: %15s %*s %15s %*d %x:%x:%" SCNu64 " %" SCNd64 " %31s", type,
-		   access, &lock->major, &lock->minor, &lock->ino, &lock->start, end) != 7)
+	if (sscanf(line, "%*d: %15s %*s %15s %d %x:%x:%" SCNu64 " %" SCNd64 " %31s", type, access,
+		   &lock->taker, &lock->major, &lock->minor, &lock->ino, &lock->start, end) != 8)
 		return false;
 
 	lock->writes = !strcmp(access, "WRITE");
@@ -55,30 +59,37 @@ static bool parse_lock(const char *line, struct file_lock *lock)
 	return lock->type < LOCK_TYPES;
 }
 
-static void read_locks(struct waits *waits, struct waits_descriptors *descriptors)
+/* Files the locks on those lines of @text that start with @key, and closes it. */
+static void read_locks(struct waits *waits, FILE *text, const char *key,
+		       const struct waits_descriptor *through, struct hashmap *locks)
 {
-	struct waits_descriptor *file;
-	struct file_lock lock, *copy;
+	struct file_lock lock = { .through = through };
 	char line[256];
-	FILE *info;
 
-	descriptors->has_locks = true;
-	waits_array__for_each(&descriptors->all, file) {
-		info = file->ino ? NULL : waits_proc__fdinfo(file->task, file->fd);
-		if (!info)
-			continue;
-
-		while (fgets(line, sizeof(line), info)) {
-			if (strncmp(line, "lock:", strlen("lock:")) || !parse_lock(line, &lock))
-				continue;
-
-			copy = waits__zalloc(waits, sizeof(*copy));
-			*copy = lock;
-			copy->through = file;
-			waits__append(waits, &descriptors->locks, copy);
-		}
-		fclose(info);
+	while (text && fgets(line, sizeof(line), text)) {
+		if (strstarts(line, key) && parse_lock(line + strlen(key), &lock))
+			waits__file(waits, locks, lock.ino,
+				    memcpy(waits__zalloc(waits, sizeof(lock)), &lock, sizeof(lock)));
 	}
+
+	if (text)
+		fclose(text);
+}
+
+static const struct waits_array *locks_of_descriptors(struct waits_query *query)
+{
+	struct waits_descriptors *descriptors = waits_query__descriptors(query);
+	struct waits *waits = query->live->waits;
+	struct waits_descriptor *file;
+
+	if (!descriptors->locks) {
+		descriptors->locks = waits__new_index(waits);
+		waits_array__for_each(&descriptors->files, file)
+			read_locks(waits, waits_proc__fdinfo(file->task, file->fd), "lock:", file,
+				   descriptors->locks);
+	}
+
+	return waits__filed(descriptors->locks, query->wait->ino);
 }
 
 /* What a range is counted from. */
@@ -151,7 +162,7 @@ static bool is_own(struct waits_query *query, const struct file_lock *held, enum
 	if (type == LOCK_POSIX)
 		return held->through->pid == wait->pid;
 
-	waits_array__for_each(&query->live->descriptors->locks, other) {
+	waits_array__for_each(locks_of_descriptors(query), other) {
 		if (other->type != LOCK_OFD || other->through->pid != wait->pid ||
 		    other->through->fd != wait->fd)
 			continue;
@@ -165,23 +176,83 @@ static bool is_own(struct waits_query *query, const struct file_lock *held, enum
 	return false;
 }
 
+static bool maps_file(struct waits_query *query, u32 pid)
+{
+	const struct perf_record_wait *wait = query->wait;
+	const struct perf_record_mmap2 *map;
+
+	waits_array__for_each(waits_live__maps_of(query->live, pid), map) {
+		if (map->ino == wait->ino && map->maj == wait->dev_major &&
+		    map->min == wait->dev_minor)
+			return true;
+	}
+
+	return false;
+}
+
+/* Of the processes that map the file, the one that took @lock; or the only one; or -1. */
+static int find_mapper(struct waits_query *query, const struct file_lock *lock)
+{
+	struct waits_listed *listed;
+	u32 found = 0, nr = 0;
+
+	waits_array__for_each(waits_live__everyone(query->live), listed) {
+		if ((int)waits_proc__id(listed->pid) == lock->taker && maps_file(query, listed->pid))
+			return listed->pid;
+	}
+
+	waits_array__for_each(waits_live__everyone(query->live), listed) {
+		if (!query->open_ended && maps_file(query, listed->pid)) {
+			found = listed->pid;
+			nr++;
+		}
+	}
+
+	return nr == 1 ? (int)found : -1;
+}
+
+/* A mapping keeps a file open, and with it a lock that no descriptor shows. */
+static void find_mappers(struct waits_query *query, const struct file_lock *wanted)
+{
+	struct waits_descriptors *descriptors = query->live->descriptors;
+	struct file_lock *held;
+
+	if (!descriptors->all_locks) {
+		descriptors->all_locks = waits__new_index(query->live->waits);
+		read_locks(query->live->waits, fopen("/proc/locks", "re"), "", NULL,
+			   descriptors->all_locks);
+	}
+
+	waits_array__for_each(waits__filed(descriptors->all_locks, query->wait->ino), held) {
+		if (held->type == LOCK_POSIX || !is_on_file(held, query->wait) ||
+		    !conflict(held, wanted))
+			continue;
+
+		held->mapper = held->mapper ?: find_mapper(query, held);
+		if (held->mapper > 0)
+			waits_query__add_holder(query, held->mapper);
+	}
+}
+
 void waits__resolve_file_lock(struct waits_query *query)
 {
 	static const char * const words[LOCK_TYPES] = { "flock", "POSIX lock", "OFD lock" };
-	struct waits_descriptors *descriptors = waits_query__descriptors(query);
 	struct file_lock wanted, *held;
-	bool known = requested_lock(query, &wanted);
+	bool known = requested_lock(query, &wanted), own = false;
 
 	waits_query__say(query, "%s on %s", words[wanted.type], waits_query__path(query));
-	if (!known)
-		return;
+	waits_array__for_each(locks_of_descriptors(query), held) {
+		if (!known || !is_on_file(held, query->wait) || !conflict(held, &wanted))
+			continue;
 
-	if (!descriptors->has_locks)
-		read_locks(query->live->waits, descriptors);
-
-	waits_array__for_each(&descriptors->locks, held) {
-		if (is_on_file(held, query->wait) && conflict(held, &wanted) &&
-		    !is_own(query, held, wanted.type))
+		if (is_own(query, held, wanted.type))
+			own = true;
+		else
 			waits_query__add_holder(query, held->through->pid);
 	}
+
+	if (known && !own && !query->holders.nr)
+		find_mappers(query, &wanted);
+	if (!query->holders.nr && !query->facts.timed)
+		query->thread->flags |= WAITS_OWNER_UNKNOWN;
 }

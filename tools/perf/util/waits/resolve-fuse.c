@@ -73,8 +73,8 @@ bool waits__resolve_fuse(struct waits_query *query)
 	struct waits_descriptor *file;
 	struct fuse_debt *debt;
 
-	waits_array__for_each(&descriptors->all, file) {
-		if (file->ino || descriptors->has_daemons)
+	waits_array__for_each(&descriptors->files, file) {
+		if (descriptors->has_daemons)
 			break;
 		if (file->is_fuse)
 			read_debts(query->live->waits, descriptors, file);

@@ -2,18 +2,16 @@
 /*
  * Waits on a futex: a mutex, an rwlock, the end of a thread, or something without an owner.
  */
-#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-#include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "resolve.h"
-#include "util/event.h"
 
 /* Frames of the C library are the first few; a runtime's come soon after. */
 #define NEAR_FRAMES	8
+/* In every port of glibc, a thread's id is within so many bytes of its descriptor's start. */
+#define TID_IN_DESCRIPTOR	1024
 
 static bool is_called_from(const struct waits_stack *stack, const char *text)
 {
@@ -61,132 +59,105 @@ static const char *lock_words(struct waits_query *query, const char *kind)
 		      waits__text(live->waits, "%s at %#" PRIx64, kind, address);
 }
 
-static bool shares_lock(struct waits_query *query, struct waits_process *other)
+#define JVM_REMARK	"; the JVM keeps its owner, if any, to itself: see jcmd PID Thread.print"
+
+/* Returns whether it may be a lock. */
+static bool describe_ownerless(struct waits_query *query)
 {
-	const struct waits_array *maps = waits_live__data_maps(query->live, query->thread->process);
-	const struct perf_record_mmap2 *ours, *theirs;
-	size_t index;
-	u64 offset;
-
-	ours = waits_maps__find(maps, query->facts.lock, &index);
-	if (!ours || !(ours->flags & MAP_SHARED))
-		return false;
-
-	offset = query->facts.lock - ours->start + ours->pgoff;
-	maps = waits_live__data_maps(query->live, other);
-	waits_array__for_each(maps, theirs) {
-		if (theirs->flags & MAP_SHARED && theirs->ino == ours->ino &&
-		    theirs->maj == ours->maj && theirs->min == ours->min &&
-		    offset - theirs->pgoff < theirs->len)
-			return true;
-	}
-
-	return false;
-}
-
-static bool has_exited(u32 tid)
-{
-	return !tid || (getpgid(tid) < 0 && errno == ESRCH) || waits_proc__is_zombie(tid);
-}
-
-static void find_owner(struct waits_query *query)
-{
-	struct waits_thread *thread = query->thread, *owner;
-	u32 tid = waits_query__outer_id(query, query->facts.owner);
-
-	if (tid == (u32)-1)
-		return;
-
-	owner = waits__lookup(&query->live->waits->by_tid, tid);
-	if (!owner && tid && query->facts.shared)
-		owner = waits_live__thread(query->live, tid);
-
-	if (owner && (owner->process == thread->process ||
-		      (query->facts.shared && shares_lock(query, owner->process)))) {
-		waits_query__add_holder(query, tid);
-	} else if (!owner && has_exited(tid)) {
-		waits_query__say(query, "%s, owner exited", thread->waits_for);
-		thread->flags |= WAITS_OWNER_EXITED;
-	} else if (!query->facts.shared) {
-		waits_query__say(query,
-				 "%s, which no thread of this process holds; a fork may have copied it locked",
-				 thread->waits_for);
-	}
-}
-
-/* musl gives all threads the same word, which then proves nothing. */
-static struct waits_thread *joined_thread(struct waits_query *query)
-{
-	struct waits_process *process = query->thread->process;
-	struct waits_thread *thread, *found = NULL;
-
-	/* The kernel wakes that word as a shared one, which spares most waits this search. */
-	if (!query->facts.shared || !query->facts.lock)
-		return NULL;
-
-	waits_array__for_each(&process->threads, thread) {
-		if (thread->wait->clear_child_tid != query->facts.lock)
-			continue;
-		if (found || thread == query->thread)
-			return NULL;
-		found = thread;
-	}
-
-	return found;
-}
-
-static void describe_ownerless(struct waits_query *query)
-{
-	static const struct {
+	static const struct sign {
 		const char *caller, *kind, *remark;
+		/* Nobody holds it. Or its address would be of no use, so @kind is all. */
+		bool no_lock, no_address;
 	} signs[] = {
 		{ "PyThread_acquire_lock", "Python lock",
-		  "; Python keeps its owner, if any, to itself" },
-		{ "libjvm.so", "Java monitor or condition",
-		  "; the JVM keeps its owner, if any, to itself: see jcmd PID Thread.print" },
-		{ "pthread_cond_", "condition variable", "" },
-		{ "sem_wait", "semaphore", "" },
-		{ "sem_timedwait", "semaphore", "" },
-		{ "sem_clockwait", "semaphore", "" },
-		{ "pthread_barrier_wait", "barrier", "" },
-		{ "pthread_rwlock_", "rwlock", "" },
-	};
-	const char *kind = query->facts.like_semaphore ? "semaphore" : "futex", *remark = "";
+		  .remark = "; Python keeps its owner, if any, to itself" },
+		{ "ObjectMonitor::enter", "Java monitor", .remark = JVM_REMARK },
+		{ "ObjectMonitor::ReenterI", "Java monitor", .remark = JVM_REMARK },
+		{ "ObjectMonitor::wait", "a notify, in Java's Object.wait", NULL, true, true },
+		{ "JVM_Sleep", "the end of Java's Thread.sleep", NULL, true, true },
+		{ "Unsafe_Park", "Java lock, queue or condition", .remark = JVM_REMARK },
+		{ "PosixSemaphore::", "semaphore", .no_lock = true },
+		{ "pthread_cond_", "condition variable", .no_lock = true },
+		{ "sem_wait", .kind = "semaphore" },
+		{ "sem_timedwait", .kind = "semaphore" },
+		{ "sem_clockwait", .kind = "semaphore" },
+		{ "pthread_barrier_wait", "barrier", .no_lock = true },
+		{ "pthread_rwlock_", .kind = "rwlock" },
+		{ "pthread_mutex_", .kind = "mutex" },
+		{}
+	}, *sign;
+	const char *kind = query->facts.like_semaphore ? "semaphore" : "futex";
 
-	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-		if (is_called_from(query->thread->stack, signs[i].caller)) {
-			kind = signs[i].kind;
-			remark = signs[i].remark;
+	for (sign = signs; sign->caller; sign++) {
+		if (is_called_from(query->thread->stack, sign->caller))
 			break;
-		}
 	}
 
-	if (query->facts.lock)
-		waits_query__say(query, "%s%s", lock_words(query, kind), remark);
+	if (sign->no_address)
+		query->thread->waits_for = sign->kind;
+	else if (query->facts.lock)
+		waits_query__say(query, "%s%s", lock_words(query, sign->kind ?: kind),
+				 sign->remark ?: "");
 	else
 		query->thread->waits_for = "a futex";
+
+	/* One waiter of each monitor wakes now and then, only to try again. */
+	if (sign->caller && strstarts(sign->caller, "ObjectMonitor::") && !sign->no_lock)
+		query->facts.timed = false;
+	return !sign->no_lock;
+}
+
+/* Returns whether it may be a lock. */
+static bool describe(struct waits_query *query)
+{
+	const struct waits_stack *stack = query->thread->stack;
+	struct wait_facts *facts = &query->facts;
+	bool in_glibc = may_be_in_glibc(stack);
+	struct waits_thread *other = NULL;
+
+	/* The kernel wakes the word of a join as a shared one. */
+	if (facts->kind == WAIT_FUTEX && facts->shared)
+		other = waits_query__thread_at(query, facts->lock, 1);
+	if (other && other != query->thread) {
+		waits_query__say(query, "thread %u to end, in a join", other->tid);
+		waits_query__add_holder(query, other->tid);
+		return false;
+	}
+
+	other = in_glibc ? waits_query__thread_at(query, facts->stream_owner, TID_IN_DESCRIPTOR) :
+			   NULL;
+	if (other) {
+		query->thread->waits_for = lock_words(query, "stdio lock");
+		waits_query__add_holder(query, other->tid);
+		return true;
+	}
+
+	if (facts->doubtful_owner && is_called_from(stack, "pthread_mutex_")) {
+		facts->kind = WAIT_MUTEX;
+		facts->owner = facts->doubtful_owner;
+	} else if (facts->kind == WAIT_FUTEX && in_glibc) {
+		waits_query__find_refused_lock(query);
+	}
+
+	if (facts->kind == WAIT_FUTEX || (!facts->inherits_priority && !in_glibc)) {
+		facts->like_semaphore &= in_glibc;
+		return describe_ownerless(query);
+	}
+
+	query->thread->waits_for = lock_words(query, facts->inherits_priority ? "PI mutex" :
+						     wait_kind__name(facts->kind));
+	if (facts->owner)
+		waits_query__find_owner(query);
+	else if (facts->kind == WAIT_RWLOCK)
+		waits_query__say(query, "%s, held by readers, whom it does not record",
+				 query->thread->waits_for);
+	return true;
 }
 
 void waits__resolve_futex(struct waits_query *query)
 {
-	struct wait_facts *facts = &query->facts;
-	struct waits_thread *joined = facts->kind == WAIT_FUTEX ? joined_thread(query) : NULL;
-
 	query->by_thread = true;
-	if (joined) {
-		waits_query__say(query, "thread %u to end, in a join", joined->tid);
-		waits_query__add_holder(query, joined->tid);
-	} else if (facts->kind == WAIT_FUTEX ||
-		   (!facts->inherits_priority && !may_be_in_glibc(query->thread->stack))) {
-		facts->like_semaphore &= may_be_in_glibc(query->thread->stack);
-		describe_ownerless(query);
-	} else if (facts->kind == WAIT_RWLOCK && !facts->owner) {
-		waits_query__say(query, "%s, held by readers, whom it does not record",
-				 lock_words(query, "rwlock"));
-	} else {
-		query->thread->waits_for = lock_words(query, facts->inherits_priority ? "PI mutex" :
-							     wait_kind__name(facts->kind));
-		if (facts->owner)
-			find_owner(query);
-	}
+	if (describe(query) && !query->holders.nr && !query->facts.timed &&
+	    !(query->thread->flags & WAITS_OWNER_EXITED))
+		query->thread->flags |= WAITS_OWNER_UNKNOWN;
 }

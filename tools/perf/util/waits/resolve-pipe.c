@@ -4,9 +4,12 @@
  */
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "resolve.h"
 
@@ -28,18 +31,11 @@ static void add_if_other_end(struct waits_query *query, const struct waits_descr
 		return;
 
 	if ((query->facts.reads && (flags & O_ACCMODE) != O_RDONLY) ||
-	    (query->facts.writes && (flags & O_ACCMODE) != O_WRONLY)) {
+	    (query->facts.writes && (flags & O_ACCMODE) != O_WRONLY))
 		waits_query__add_holder(query, end->pid);
-
-		/* A handler may write to its own process's pipe, which many event loops rely on. */
-		if (end->pid == query->wait->pid && query->facts.reads &&
-		    waits_proc__catches_signals(query->wait->tid))
-			query->open_ended = true;
-	}
 }
 
-/* Only a file with the waiter's inode number is looked at more closely. */
-static void find_fifo_ends(struct waits_query *query, struct waits_descriptors *descriptors)
+static void find_fifo_ends(struct waits_query *query)
 {
 	struct waits_descriptor *end;
 	struct statx ours, theirs;
@@ -47,19 +43,15 @@ static void find_fifo_ends(struct waits_query *query, struct waits_descriptors *
 	if (!is_fifo(waits_proc__id(query->wait->tid), query->wait->fd, &ours))
 		return;
 
-	waits_descriptors__read_inodes(descriptors);
-	waits_array__for_each(&descriptors->all, end) {
-		if (end->ino)
-			break;
-
-		if (end->file_ino == query->wait->ino && is_fifo(end->task, end->fd, &theirs) &&
-		    theirs.stx_ino == ours.stx_ino && theirs.stx_dev_major == ours.stx_dev_major &&
+	waits_array__for_each(waits_live__files_of(query->live, query->wait->ino), end) {
+		if (is_fifo(end->task, end->fd, &theirs) && theirs.stx_ino == ours.stx_ino &&
+		    theirs.stx_dev_major == ours.stx_dev_major &&
 		    theirs.stx_dev_minor == ours.stx_dev_minor)
 			add_if_other_end(query, end);
 	}
 }
 
-void waits__resolve_pipe(struct waits_query *query)
+static void find_ends(struct waits_query *query)
 {
 	struct waits_descriptors *descriptors = waits_query__descriptors(query);
 	const char *path = waits_query__path(query);
@@ -69,17 +61,60 @@ void waits__resolve_pipe(struct waits_query *query)
 
 	if (path[0] == '/') {
 		waits_query__say(query, "FIFO %s%s", path, why);
-		find_fifo_ends(query, descriptors);
+		find_fifo_ends(query);
+		/* Anybody can open it. */
+		query->open_ended = true;
 		return;
 	}
 
 	waits_query__say(query, "pipe:[%" PRIu64 "]%s", (u64)query->wait->ino, why);
-	for (size_t i = waits_descriptors__first(descriptors, query->wait->ino);
-	     i < descriptors->all.nr; i++) {
-		end = descriptors->all.items[i];
-		if (end->ino != query->wait->ino)
-			break;
-		if (!end->is_socket)
-			add_if_other_end(query, end);
+	waits_array__for_each(waits__filed(descriptors->pipes, query->wait->ino), end)
+		add_if_other_end(query, end);
+}
+
+static int compare_pids(const void *a, const void *b)
+{
+	return (*(u32 *)a > *(u32 *)b) - (*(u32 *)a < *(u32 *)b);
+}
+
+void waits__resolve_pipe(struct waits_query *query)
+{
+	struct waits_thread *thread = query->thread;
+
+	if (!waits_query__recall(query)) {
+		find_ends(query);
+		waits_query__settle(query);
 	}
+
+	if (!thread->nr_holders || !query->facts.reads ||
+	    !bsearch(&query->wait->pid, thread->holders, thread->nr_holders, sizeof(u32),
+		     compare_pids))
+		return;
+
+	/* A server opens its FIFO for writing too, only so that it never reads the end. */
+	if (strstarts(thread->waits_for, "FIFO") && thread->nr_holders == 1)
+		thread->nr_holders = 0;
+
+	/* A handler may write to its own process's pipe, which many event loops rely on. */
+	query->open_ended = query->open_ended || waits_proc__catches_signals(thread->tid);
+}
+
+/* Opening a FIFO waits until its other end is open, so nobody has that yet. */
+void waits__resolve_open(struct waits_query *query)
+{
+	bool at = strstarts(query->facts.call, "openat");
+	const struct perf_record_wait *wait = query->wait;
+	char path[PATH_MAX] = "";
+	struct statx file;
+
+	query->thread->waits_for = "the kernel";
+	if ((!strstarts(query->facts.call, "open") && strcmp(query->facts.call, "creat")) ||
+	    !waits_proc__peek(wait->tid, wait->args[at], path, sizeof(path) - 1))
+		return;
+
+	if (waits_proc__find_file(wait->tid, at ? (int)wait->args[0] : AT_FDCWD, path, &file) &&
+	    S_ISFIFO(file.stx_mode))
+		waits_query__say(query, "somebody to open the other end of FIFO %s", path);
+	else
+		waits_query__say(query, "file %s to open", path);
 }

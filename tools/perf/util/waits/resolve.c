@@ -8,9 +8,80 @@
 
 #include "resolve.h"
 
+/* What was found for the first thread that waits on a file in one way. */
+struct waits_answer {
+	struct waits_query first;
+	const char *waits_for;
+	u32 nr_holders, *holders;
+	bool open_ended;
+};
+
 void waits_query__add_holder(struct waits_query *query, u32 id)
 {
 	waits__append(query->live->waits, &query->holders, (void *)(unsigned long)id);
+}
+
+/* Returns true if another thread's answer serves. If not, this one's will be kept. */
+bool waits_query__recall(struct waits_query *query)
+{
+	const struct perf_record_wait *wait = query->wait;
+	struct waits_live *live = query->live;
+	struct waits_answer *answer;
+
+	waits_array__for_each(waits__filed(live->answers, wait->ino), answer) {
+		const struct waits_query *first = &answer->first;
+
+		if (first->wait->dev_major != wait->dev_major ||
+		    first->wait->dev_minor != wait->dev_minor ||
+		    first->facts.kind != query->facts.kind ||
+		    first->facts.reads != query->facts.reads ||
+		    first->facts.writes != query->facts.writes)
+			continue;
+
+		query->thread->waits_for = answer->waits_for;
+		query->thread->nr_holders = answer->nr_holders;
+		query->thread->holders = answer->holders;
+		query->open_ended = answer->open_ended;
+		return true;
+	}
+
+	query->answer = waits__zalloc(live->waits, sizeof(*answer));
+	query->answer->first = *query;
+	waits__file(live->waits, live->answers, wait->ino, query->answer);
+	return false;
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+	return (*(unsigned long *)a > *(unsigned long *)b) -
+	       (*(unsigned long *)a < *(unsigned long *)b);
+}
+
+/* Gives the thread its holders. They join the snapshot, so that their waits are resolved too. */
+void waits_query__settle(struct waits_query *query)
+{
+	struct waits_thread *thread = query->thread;
+	struct waits_array *ids = &query->holders;
+
+	if (ids->nr) {
+		qsort(ids->items, ids->nr, sizeof(*ids->items), compare_ids);
+		thread->holders = waits__zalloc(query->live->waits, ids->nr * sizeof(u32));
+	}
+
+	for (size_t i = 0; i < ids->nr; i++) {
+		if (i && ids->items[i] == ids->items[i - 1])
+			continue;
+
+		thread->holders[thread->nr_holders++] = (unsigned long)ids->items[i];
+		if (!query->by_thread)
+			waits_live__process(query->live, (unsigned long)ids->items[i]);
+	}
+	ids->nr = 0;
+
+	if (query->answer)
+		*query->answer = (struct waits_answer){ query->answer->first, thread->waits_for,
+			thread->nr_holders, thread->holders, query->open_ended };
+	query->answer = NULL;
 }
 
 struct waits_descriptors *waits_query__descriptors(struct waits_query *query)
@@ -24,6 +95,11 @@ struct waits_descriptors *waits_query__descriptors(struct waits_query *query)
 /* Of the one file that the call waits on. */
 const char *waits_query__path(struct waits_query *query)
 {
+	if (!query->wait->ino)
+		return waits__text(query->live->waits,
+				   "behind descriptor %d, which may have been closed since",
+				   query->wait->fd);
+
 	return waits_live__path(query->live, query->wait->tid, query->wait->fd);
 }
 
@@ -43,8 +119,7 @@ static const char *why_not_running(const struct perf_record_wait *wait)
 	if (!wait->state)
 		return wait->flags & PERF_WAIT_ON_CPU ? "" : "a CPU";
 
-	return wait->flags & PERF_WAIT_CALL && !(wait->flags & PERF_WAIT_COMPAT) ?
-	       "the rest of a call that a signal interrupted" : "";
+	return "";
 }
 
 /* Any of these may be a request to a FUSE daemon. */
@@ -56,7 +131,9 @@ static void resolve_in_kernel(struct waits_query *query)
 	if (!(query->wait->flags & PERF_WAIT_KERNEL_THREAD) && waits__resolve_fuse(query))
 		return;
 
-	if (query->wait->fd < 0)
+	if (query->wait->fd < 0 && query->facts.kind == WAIT_FILE)
+		waits__resolve_open(query);
+	else if (query->wait->fd < 0)
 		query->thread->waits_for = what;
 	else if (query->facts.kind == WAIT_IO)
 		waits_query__say(query, "I/O on %s", waits_query__path(query));
@@ -94,6 +171,8 @@ static void resolve_kind(struct waits_query *query)
 		query->thread->waits_for = why_not_running(query->wait);
 	else if (query->wait->flags & WAIT_KERNEL_LOCKS)
 		resolve_kernel_lock(query);
+	else if (query->wait->fd >= 0 && !query->wait->ino && kind != WAIT_FILE && kind != WAIT_IO)
+		waits_query__say(query, "file %s", waits_query__path(query));
 	else if (kind == WAIT_MUTEX || kind == WAIT_RWLOCK || kind == WAIT_FUTEX)
 		waits__resolve_futex(query);
 	else if (kind == WAIT_FILE_LOCK)
@@ -112,27 +191,9 @@ static void resolve_kind(struct waits_query *query)
 		resolve_in_kernel(query);
 }
 
-static int compare_ids(const void *a, const void *b)
-{
-	return (*(unsigned long *)a > *(unsigned long *)b) -
-	       (*(unsigned long *)a < *(unsigned long *)b);
-}
-
-/* Holders join the snapshot, so that their own waits are resolved in turn. */
 static void keep_holders(struct waits_query *query)
 {
 	struct waits_thread *thread = query->thread;
-	struct waits_array *ids = &query->holders;
-
-	qsort(ids->items, ids->nr, sizeof(*ids->items), compare_ids);
-	thread->holders = waits__zalloc(query->live->waits, ids->nr * sizeof(u32));
-	for (size_t i = 0; i < ids->nr; i++) {
-		if (!i || ids->items[i] != ids->items[i - 1])
-			thread->holders[thread->nr_holders++] = (unsigned long)ids->items[i];
-	}
-
-	for (u32 i = 0; !query->by_thread && i < thread->nr_holders; i++)
-		waits_live__process(query->live, thread->holders[i]);
 
 	if (!query->by_thread)
 		thread->flags |= WAITS_HELD_BY_PROCESS;
@@ -154,9 +215,10 @@ static void resolve_thread(struct waits_live *live, struct waits_thread *thread)
 					   query.wait->nr);
 
 	resolve_kind(&query);
+	waits_query__settle(&query);
 	if (query.facts.timed && query.facts.kind != WAIT_SLEEP)
 		waits_query__say(&query, "%s, with a time-out", thread->waits_for);
-	if (query.holders.nr)
+	if (thread->nr_holders)
 		keep_holders(&query);
 }
 

@@ -2,6 +2,7 @@
 #ifndef __PERF_WAITS_RESOLVE_H
 #define __PERF_WAITS_RESOLVE_H
 
+#include "descriptors.h"
 #include "live.h"
 #include "proc.h"
 
@@ -16,20 +17,30 @@ struct waits_query {
 	bool by_thread;
 	/* Something else than the holders could end the wait. */
 	bool open_ended;
+	/* Is kept for the other threads that wait for the same thing; or has been. */
+	struct waits_answer *answer;
 };
 
 #define waits_query__say(query, ...) \
 	((query)->thread->waits_for = waits__text((query)->live->waits, __VA_ARGS__))
 
 void waits_query__add_holder(struct waits_query *query, u32 id);
+bool waits_query__recall(struct waits_query *query);
+void waits_query__settle(struct waits_query *query);
 struct waits_descriptors *waits_query__descriptors(struct waits_query *query);
 const char *waits_query__path(struct waits_query *query);
 u32 waits_query__outer_id(struct waits_query *query, u32 id);
+
+/* owner.c */
+void waits_query__find_owner(struct waits_query *query);
+struct waits_thread *waits_query__thread_at(struct waits_query *query, u64 from, u64 size);
+bool waits_query__find_refused_lock(struct waits_query *query);
 
 void waits__resolve_child(struct waits_query *query);
 void waits__resolve_file_lock(struct waits_query *query);
 bool waits__resolve_fuse(struct waits_query *query);
 void waits__resolve_futex(struct waits_query *query);
+void waits__resolve_open(struct waits_query *query);
 void waits__resolve_pipe(struct waits_query *query);
 void waits__resolve_socket(struct waits_query *query);
 

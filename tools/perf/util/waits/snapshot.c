@@ -11,6 +11,7 @@
 #include <perf/cpumap.h>
 
 #include "live.h"
+#include "proc.h"
 #include "sockets.h"
 #include "util/callchain.h"
 #include "util/debug.h"
@@ -112,6 +113,9 @@ int waits_live__open(struct waits_live *live, struct waits *waits)
 
 	*live = (struct waits_live){ .waits = waits, .data_fd = -1, .evlist = evlist__new() };
 	waits__init_index(&live->comms);
+	live->strangers = waits__new_index(waits);
+	live->answers = waits__new_index(waits);
+	live->namesakes = waits__new_index(waits);
 	waits_live__init_images(live);
 	if (refusal == EOPNOTSUPP) {
 		pr_err("perf waits needs a kernel with CONFIG_PERF_EVENTS_WAITS\n");
@@ -180,6 +184,17 @@ static int list_tasks(struct waits_live *live, u32 pid, u32 flags, struct waits_
 int waits_live__list(struct waits_live *live, u32 pid, u32 flags, struct waits_array *list)
 {
 	return list_tasks(live, pid, flags, list, false);
+}
+
+/* For finding holders: a struct waits_listed for each process that perf can see. */
+const struct waits_array *waits_live__everyone(struct waits_live *live)
+{
+	if (!live->everyone.nr) {
+		live->holders_hidden = waits_live__list(live, 0, 0, &live->everyone);
+		live->holders_outside = waits_proc__in_container();
+	}
+
+	return &live->everyone;
 }
 
 static void take_map(struct waits_live *live, union perf_event *event, void *maps)
@@ -307,6 +322,22 @@ const struct waits_array *waits_live__data_maps(struct waits_live *live,
 	return &process->data;
 }
 
+/* The same for the process of any thread, which need not be in the snapshot. */
+const struct waits_array *waits_live__maps_of(struct waits_live *live, u32 tid)
+{
+	struct waits_thread *thread = waits__lookup(&live->waits->by_tid, tid);
+	struct waits_process *process = thread ? thread->process :
+						 waits__lookup(live->strangers, tid);
+
+	if (!process) {
+		process = waits__zalloc(live->waits, sizeof(*process));
+		process->pid = tid;
+		waits__index(live->strangers, tid, process);
+	}
+
+	return waits_live__data_maps(live, process);
+}
+
 const struct perf_record_mmap2 *waits_maps__find(const struct waits_array *maps, u64 address,
 						 size_t *index)
 {
@@ -378,6 +409,9 @@ void waits_live__note_gaps(struct waits_live *live)
 	if (live->holders_hidden)
 		note(live,
 		     "Other users' processes were not searched for holders, and may have the same pipe, socket or file open. That needs CAP_SYS_PTRACE.");
+	if (live->holders_outside)
+		note(live,
+		     "Processes outside this pid namespace may have the same pipe, socket, file or memory open. To search them for holders, run perf on the host.");
 	if (live->denied)
 		note(live,
 		     "%lu threads have no stack and no system call, as this user may not attach to them. That needs CAP_SYS_PTRACE, or kernel.yama.ptrace_scope at 0.",

@@ -56,26 +56,51 @@ static struct waits_socket *find_socket(struct dump *dump, u64 ino)
 	return socket;
 }
 
+/* With an @ for the 0 that starts an abstract one. */
+const char *waits__unix_name(struct waits *waits, const char *path, int length)
+{
+	return waits__text(waits, "%c%.*s", path[0] ?: '@', length - 1, path + 1);
+}
+
+static void take_queue(struct dump *dump, struct waits_socket *listener, const u32 *inodes, int nr)
+{
+	listener->unlisted = 0;
+	for (int i = 0; i < nr; i++)
+		find_socket(dump, inodes[i])->listener = listener->ino;
+}
+
 static void take_unix(struct dump *dump, struct unix_diag_msg *message, int size)
 {
 	struct waits_socket *socket = find_socket(dump, message->udiag_ino);
+	bool first = !socket->state;
 
-	socket->listens = message->udiag_state == TCP_LISTEN;
+	socket->state = message->udiag_state;
+	socket->listens = socket->state == TCP_LISTEN;
+	memcpy(socket->cookie, message->udiag_cookie, sizeof(socket->cookie));
 	for (struct rtattr *attr = (void *)(message + 1); RTA_OK(attr, size);
 	     attr = RTA_NEXT(attr, size)) {
-		const u32 *inodes = RTA_DATA(attr);
-		const char *name = RTA_DATA(attr);
+		const u32 *numbers = RTA_DATA(attr);
 		int length = RTA_PAYLOAD(attr);
 
-		if (attr->rta_type == UNIX_DIAG_PEER)
-			socket->peer = inodes[0];
-		else if (attr->rta_type == UNIX_DIAG_NAME && length)
-			socket->name = waits__text(dump->waits, "%c%.*s", name[0] ?: '@',
-						   length - 1, name + 1);
-
-		for (int i = 0; attr->rta_type == UNIX_DIAG_ICONS && i < length / 4; i++)
-			find_socket(dump, inodes[i])->listener = socket->ino;
+		if (attr->rta_type == UNIX_DIAG_PEER) {
+			socket->peer = numbers[0];
+		} else if (attr->rta_type == UNIX_DIAG_NAME && length) {
+			socket->name = waits__unix_name(dump->waits, RTA_DATA(attr), length);
+		} else if (attr->rta_type == UNIX_DIAG_VFS) {
+			socket->file_ino = numbers[0];
+			socket->file_device = numbers[1];
+		} else if (attr->rta_type == UNIX_DIAG_RQLEN && socket->listens) {
+			socket->unlisted = numbers[0];
+		} else if (attr->rta_type == UNIX_DIAG_ICONS) {
+			take_queue(dump, socket, numbers, length / sizeof(u32));
+		}
 	}
+
+	if (first)
+		waits__append(dump->waits, &dump->network->unix_sockets, socket);
+	if (first && socket->name && (socket->listens || message->udiag_type == SOCK_DGRAM))
+		waits__file(dump->waits, dump->network->by_name,
+			    waits_socket__name(socket->name, socket->file_ino), socket);
 }
 
 /* An IPv6 socket can be the peer of an IPv4 one. */
@@ -92,7 +117,8 @@ static void take_inet(struct dump *dump, struct inet_diag_msg *message)
 	struct waits_socket *socket = find_socket(dump, message->idiag_inode);
 
 	socket->id = message->id;
-	socket->listens = message->idiag_state == TCP_LISTEN;
+	socket->state = message->idiag_state;
+	socket->listens = socket->state == TCP_LISTEN;
 	socket->unsent = socket->listens ? 0 : message->idiag_wqueue;
 	if (message->idiag_family == AF_INET) {
 		map_ipv4(socket->id.idiag_src);
@@ -100,10 +126,10 @@ static void take_inet(struct dump *dump, struct inet_diag_msg *message)
 	}
 
 	/* One that is closed has no inode, like one that is not accepted yet, but no holder. */
-	if (socket->listens)
-		waits__append(dump->waits, &dump->network->listeners, socket);
-	else if (dump->protocol == IPPROTO_TCP &&
-		 (socket->ino || message->idiag_state == TCP_ESTABLISHED))
+	if (socket->listens || dump->protocol == IPPROTO_UDP)
+		waits__file(dump->waits, dump->network->by_port,
+			    waits_socket__port(dump->protocol, socket->id.idiag_sport), socket);
+	else if (socket->ino || socket->state == TCP_ESTABLISHED)
 		waits__index(&dump->network->by_address, (long)&socket->id, socket);
 }
 
@@ -129,47 +155,99 @@ static int read_dump(struct dump *dump)
 					  NLMSG_PAYLOAD(part, sizeof(struct unix_diag_msg)));
 			else
 				take_inet(dump, NLMSG_DATA(part));
+
+			if (!(part->nlmsg_flags & NLM_F_MULTI))
+				return 0;
 		}
 	}
 }
 
-static int dump_sockets(struct dump *dump, int family, int protocol)
+static int ask(struct dump *dump, u16 flags, const void *body, size_t size)
 {
 	struct {
 		struct nlmsghdr header;
-		union {
-			struct unix_diag_req local;
-			struct inet_diag_req_v2 inet;
-		};
-	} request = {
-		.header = {
-			.nlmsg_type	= SOCK_DIAG_BY_FAMILY,
-			.nlmsg_flags	= NLM_F_REQUEST | NLM_F_DUMP,
-		},
-		.inet = {
-			.sdiag_family	= family,
-			.sdiag_protocol	= protocol,
-			.idiag_states	= ~(1U << TCP_TIME_WAIT),
-		},
-	};
+		struct inet_diag_req_v2 largest;
+	} request = { .header = { NLMSG_LENGTH(size), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST | flags } };
 
-	request.header.nlmsg_len = NLMSG_LENGTH(sizeof(request.inet));
-	if (family == AF_UNIX) {
-		request.header.nlmsg_len = NLMSG_LENGTH(sizeof(request.local));
-		request.local.udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER | UDIAG_SHOW_ICONS;
-	}
-
-	dump->family = family;
-	dump->protocol = protocol;
+	memcpy(&request.largest, body, size);
 	return send(dump->fd, &request, request.header.nlmsg_len, 0) < 0 ? errno : read_dump(dump);
 }
 
+static int dump_inet(struct dump *dump, int family, int protocol)
+{
+	struct inet_diag_req_v2 request = {
+		.sdiag_family	= family,
+		.sdiag_protocol	= protocol,
+		.idiag_states	= ~(1U << TCP_TIME_WAIT),
+	};
+
+	dump->family = family;
+	dump->protocol = protocol;
+	return ask(dump, NLM_F_DUMP, &request, sizeof(request));
+}
+
+/* If one queue is too long for the kernel to list, it has the clients that are left over. */
+static void infer_queue(struct waits_network *network)
+{
+	struct waits_socket *socket, *listener = NULL;
+	u32 left = 0;
+
+	waits_array__for_each(&network->unix_sockets, socket) {
+		if (socket->unlisted && listener)
+			return;
+		listener = socket->unlisted ? socket : listener;
+		left += socket->state == TCP_ESTABLISHED && !socket->peer && !socket->listener &&
+			!socket->name;
+	}
+
+	waits_array__for_each(&network->unix_sockets, socket) {
+		if (listener && left <= listener->unlisted && socket->state == TCP_ESTABLISHED &&
+		    !socket->peer && !socket->listener && !socket->name)
+			socket->listener = listener->ino;
+	}
+}
+
+/*
+ * A queue that does not fit in one message ends a dump, with no error. So queues have
+ * a dump of their own, and each listener that this does not reach is asked for alone.
+ */
+static int dump_unix(struct dump *dump)
+{
+	struct unix_diag_req request = {
+		.sdiag_family	= AF_UNIX,
+		.udiag_states	= ~0U,
+		.udiag_show	= UDIAG_SHOW_NAME | UDIAG_SHOW_VFS | UDIAG_SHOW_PEER |
+				  UDIAG_SHOW_RQLEN,
+	};
+	struct waits_socket *socket;
+	int err;
+
+	dump->family = AF_UNIX;
+	err = ask(dump, NLM_F_DUMP, &request, sizeof(request));
+
+	request.udiag_states = 1U << TCP_LISTEN;
+	request.udiag_show = UDIAG_SHOW_ICONS;
+	ask(dump, NLM_F_DUMP, &request, sizeof(request));
+	waits_array__for_each(&dump->network->unix_sockets, socket) {
+		request.udiag_ino = socket->ino;
+		memcpy(request.udiag_cookie, socket->cookie, sizeof(socket->cookie));
+		if (socket->unlisted)
+			ask(dump, 0, &request, sizeof(request));
+	}
+
+	infer_queue(dump->network);
+	return err;
+}
+
 /* A netlink socket stays in the namespace that it was made in. */
-static int open_diag(int namespace, u64 ino)
+static int open_diag(int namespace)
 {
 	int home = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC), fd = -1, err;
-	struct stat own;
-	bool away = !fstat(home, &own) && own.st_ino != ino;
+	struct stat own, other = {};
+	bool away;
+
+	fstat(namespace, &other);
+	away = !fstat(home, &own) && own.st_ino != other.st_ino;
 
 	if (!away || !setns(namespace, CLONE_NEWNET))
 		fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
@@ -183,17 +261,17 @@ static int open_diag(int namespace, u64 ino)
 
 static void fill_network(struct waits *waits, struct waits_network *network, int namespace)
 {
-	struct dump dump = { waits, network, .fd = open_diag(namespace, network->ino) };
+	struct dump dump = { waits, network, .fd = open_diag(namespace) };
 
 	if (dump.fd < 0) {
 		network->error = -dump.fd;
 	} else {
-		/* A kernel need not have IPv6, and UDP has no holders to miss. */
-		network->error = dump_sockets(&dump, AF_UNIX, 0);
-		network->error = dump_sockets(&dump, AF_INET, IPPROTO_TCP) ?: network->error;
-		dump_sockets(&dump, AF_INET6, IPPROTO_TCP);
-		dump_sockets(&dump, AF_INET, IPPROTO_UDP);
-		dump_sockets(&dump, AF_INET6, IPPROTO_UDP);
+		/* A kernel need not have IPv6. */
+		network->error = dump_unix(&dump);
+		network->error = dump_inet(&dump, AF_INET, IPPROTO_TCP) ?: network->error;
+		network->error = dump_inet(&dump, AF_INET, IPPROTO_UDP) ?: network->error;
+		dump_inet(&dump, AF_INET6, IPPROTO_TCP);
+		dump_inet(&dump, AF_INET6, IPPROTO_UDP);
 		close(dump.fd);
 	}
 
@@ -202,7 +280,7 @@ static void fill_network(struct waits *waits, struct waits_network *network, int
 			      "Sockets in another network namespace have no addresses and no peers. That needs CAP_SYS_ADMIN.");
 	else if (network->error)
 		waits__append(waits, &waits->notes,
-			      "Some sockets have no addresses and no peers. That needs CONFIG_UNIX_DIAG and CONFIG_INET_DIAG.");
+			      "Some sockets have no addresses and no peers. That needs CONFIG_UNIX_DIAG, CONFIG_INET_DIAG and CONFIG_INET_UDP_DIAG.");
 }
 
 /* The one that @tid is in. */
@@ -221,6 +299,8 @@ struct waits_network *waits_live__network(struct waits_live *live, u32 tid)
 
 	network = waits__zalloc(live->waits, sizeof(*network));
 	network->ino = id.st_ino;
+	network->by_port = waits__new_index(live->waits);
+	network->by_name = waits__new_index(live->waits);
 	waits__init_index(&network->by_ino);
 	hashmap__init(&network->by_address, hash_address, same_address, NULL);
 	waits__append(live->waits, &live->networks, network);

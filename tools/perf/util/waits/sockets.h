@@ -11,10 +11,16 @@ struct waits_live;
 struct waits_socket {
 	u64 ino;
 	int family, protocol;
+	/* As for TCP, whatever the protocol. */
+	u8 state;
 	bool listens;
-	/* A unix socket: its path, its peer, and who has yet to accept it. Inodes may be 0. */
+	/* A unix socket: its name, the file of that name, and its peer. Inodes may be 0. */
 	const char *name;
-	u64 peer, listener;
+	u32 file_ino, file_device, cookie[2];
+	u64 peer;
+	/* Who has yet to accept it; or, for a listener, how many are queued and not listed. */
+	u64 listener;
+	u32 unlisted;
 	/* Any other: its addresses, with IPv4 mapped into IPv6, and what it has yet to send. */
 	struct inet_diag_sockid id;
 	u32 unsent;
@@ -26,9 +32,22 @@ struct waits_network {
 	/* Why some are missing, or 0. */
 	int error;
 	struct hashmap by_ino, by_address;
-	struct waits_array listeners;
+	/* Lists of those that anybody can address, by waits_socket__port() or __name(). */
+	struct hashmap *by_port, *by_name;
+	struct waits_array unix_sockets;
 };
 
+static inline long waits_socket__port(int protocol, __be16 port)
+{
+	return protocol << 16 | port;
+}
+
+static inline long waits_socket__name(const char *name, u32 file_ino)
+{
+	return file_ino ?: (long)str_hash(name);
+}
+
+const char *waits__unix_name(struct waits *waits, const char *path, int length);
 struct waits_network *waits_live__network(struct waits_live *live, u32 tid);
 void waits_live__free_networks(struct waits_live *live);
 

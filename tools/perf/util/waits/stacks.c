@@ -99,7 +99,7 @@ static u32 unwind(struct waits_live *live, struct waits_thread *thread, struct p
 	u32 nr;
 
 	chain->nr = 0;
-	nr = waits_live__unwind(live, thread->process, sample, frames, room, chain);
+	nr = waits_live__unwind(live, thread, sample, frames, room, chain);
 	size = (1 + chain->nr) * sizeof(u64);
 	thread->unwound = memcpy(waits__zalloc(live->waits, size), chain, size);
 	return nr;

@@ -264,12 +264,25 @@ static bool step_by_frame_pointer(struct cursor *at)
 	return true;
 }
 
+/* @caller is the frame after @frame, which is the second of the C library. */
+static void note_futex_frame(struct waits_live *live, struct waits_thread *thread,
+			     const struct cursor *frame, const struct cursor *caller)
+{
+	u64 word = thread->wait->args[0];
+
+	for (int reg = 0; word >= frame->regs[SP] && word < caller->regs[SP] && reg < NR_REGS; reg++) {
+		if (frame->regs[reg])
+			waits__append(live->waits, &thread->futex_frame, (void *)frame->regs[reg]);
+	}
+}
+
 /* Also adds the address of each frame to @chain. */
-u32 waits_live__unwind(struct waits_live *live, struct waits_process *process,
+u32 waits_live__unwind(struct waits_live *live, struct waits_thread *thread,
 		       struct perf_sample *sample, const struct waits_frame **frames, u32 room,
 		       struct ip_callchain *chain)
 {
-	struct cursor at = { .dump = &sample->user_stack };
+	struct cursor at = { .dump = &sample->user_stack }, second;
+	const struct waits_image *library = NULL;
 	u64 by_number[64] = {}, *value = sample->user_regs->regs;
 	bool after_call = false, more = true;
 	const struct waits_rules *rules;
@@ -286,7 +299,7 @@ u32 waits_live__unwind(struct waits_live *live, struct waits_process *process,
 
 	while (more && nr < room) {
 		at.pc &= ~0ULL >> (64 - ADDRESS_BITS);
-		site = waits_live__site(live, process, at.pc - after_call);
+		site = waits_live__site(live, thread->process, at.pc - after_call);
 		if (!site)
 			break;
 
@@ -298,6 +311,9 @@ u32 waits_live__unwind(struct waits_live *live, struct waits_process *process,
 		/* A file that cannot be read may well have no frame pointers. */
 		rules = rules_at(live, site);
 		at.beyond_dump = false;
+		library = library ?: site->image;
+		if (nr == 2)
+			second = at;
 		if (rules->kind == HAS_RULES && !at.lost_sp)
 			more = step_by_rules(&at, rules);
 		else if (rules->kind == OUTERMOST || (site->image->mmap->ino && !site->image->map))
@@ -305,6 +321,8 @@ u32 waits_live__unwind(struct waits_live *live, struct waits_process *process,
 		else
 			more = step_by_frame_pointer(&at);
 		after_call = !rules->signal;
+		if (nr == 2 && more && site->image == library)
+			note_futex_frame(live, thread, &second, &at);
 	}
 
 	if (!more && at.beyond_dump && nr < room &&

@@ -118,6 +118,36 @@ void *waits__lookup(const struct hashmap *index, long key)
 	return hashmap__find(index, key, &value) ? value : NULL;
 }
 
+/* It lasts as long as the snapshot. */
+struct hashmap *waits__new_index(struct waits *waits)
+{
+	struct hashmap *index = waits__zalloc(waits, sizeof(*index));
+
+	waits__init_index(index);
+	waits__append(waits, &waits->indexes, index);
+	return index;
+}
+
+/* For an index that has a list under each key. */
+void waits__file(struct waits *waits, struct hashmap *lists, long key, const void *item)
+{
+	struct waits_array *list = waits__lookup(lists, key);
+
+	if (!list) {
+		list = waits__zalloc(waits, sizeof(*list));
+		waits__index(lists, key, list);
+	}
+
+	waits__append(waits, list, item);
+}
+
+const struct waits_array *waits__filed(const struct hashmap *lists, long key)
+{
+	static const struct waits_array none;
+
+	return waits__lookup(lists, key) ?: &none;
+}
+
 static size_t hash_frame(long key, void *ctx __maybe_unused)
 {
 	return str_hash(((struct waits_frame *)key)->name);
@@ -162,6 +192,10 @@ void waits__init(struct waits *waits)
 
 void waits__exit(struct waits *waits)
 {
+	struct hashmap *index;
+
+	waits_array__for_each(&waits->indexes, index)
+		hashmap__clear(index);
 	hashmap__clear(&waits->by_tid);
 	hashmap__clear(&waits->by_pid);
 	hashmap__clear(&waits->known_frames);

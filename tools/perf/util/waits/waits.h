@@ -44,6 +44,8 @@ enum waits_thread_flag {
 	/* The wait can never end, as the thread is in a deadlock or behind one. */
 	WAITS_STUCK		= 1 << 2,
 	WAITS_OWNER_EXITED	= 1 << 3,
+	/* It waits for good on what may be a lock, and its owner is not known. */
+	WAITS_OWNER_UNKNOWN	= 1 << 4,
 };
 
 struct waits_thread {
@@ -51,6 +53,7 @@ struct waits_thread {
 	u32 tid, flags;
 	/* From 1, the deadlock that it is a member of. */
 	u32 deadlock;
+	/* In order. Threads that wait for one object may share them. */
 	u32 nr_holders, *holders;
 	u64 waited_ns;
 	const char *comm, *state, *call, *waits_for;
@@ -63,6 +66,8 @@ struct waits_thread {
 	union perf_event *sample;
 	/* The user frames that were unwound from the sample's dump of the stack. */
 	const struct ip_callchain *unwound;
+	/* If its futex is a local variable of the C library, the registers of that function. */
+	struct waits_array futex_frame;
 };
 
 struct waits_process {
@@ -72,6 +77,8 @@ struct waits_process {
 
 	/* Only in a live snapshot. The maps are MMAP2 records, by address. */
 	struct waits_array code, data, children;
+	/* Lists of its threads, by the block of memory that their descriptor is in. */
+	struct hashmap *by_descriptor;
 	bool looked_at, has_data, has_children, hides_children;
 	/* It has made a thread since it was looked at. */
 	bool has_grown;
@@ -81,7 +88,7 @@ struct waits_process {
 struct waits {
 	struct waits_array threads, processes, stacks;
 	/* What the reader should know is missing. */
-	struct waits_array notes;
+	struct waits_array notes, indexes;
 	struct hashmap by_tid, by_pid, known_frames, known_stacks;
 
 	struct waits_chunk *chunks;
@@ -101,6 +108,9 @@ void waits__append(struct waits *waits, struct waits_array *array, const void *i
 void waits__init_index(struct hashmap *index);
 void waits__index(struct hashmap *index, long key, const void *value);
 void *waits__lookup(const struct hashmap *index, long key);
+struct hashmap *waits__new_index(struct waits *waits);
+void waits__file(struct waits *waits, struct hashmap *lists, long key, const void *item);
+const struct waits_array *waits__filed(const struct hashmap *lists, long key);
 
 struct waits_process *waits__process(struct waits *waits, u32 pid);
 struct waits_thread *waits__add_thread(struct waits *waits, u32 pid, u32 tid);

@@ -4,8 +4,12 @@
  *
  * The scheduler says exactly how much of it was running, runnable and asleep, so the
  * sums are right whenever perf happens to look. Within one of those accounts, a stack
- * gets the time since the last stack in that account, which is unbiased because the
- * ticks have no memory. It keeps getting time for as long as the thread does not run.
+ * gets the time since the last stack in that account. It keeps getting time for as long
+ * as the thread does not run.
+ *
+ * What is left after the last stack goes to the first, as if the thread's life were a
+ * circle. The ticks have no memory, so on a circle every stack can expect the same time,
+ * wherever it is. Given to the last, the rest would favour the end of each short thread.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -22,6 +26,8 @@
 
 /* The scheduler's figures for one thread are never this far ahead of the clock. */
 #define CLOCK_SLACK	((s64)(20 * NSEC_PER_MSEC))
+/* After this long the rest is too little to matter, and the first stack's code may be gone. */
+#define LONGEST_CIRCLE	(10 * NSEC_PER_SEC)
 
 static const u64 plain_weights[WALL_ACCOUNTS] = {
 	[WALL_RUNNING]	= WALL_CLOCK_RUNNING,
@@ -72,26 +78,33 @@ static struct wall_thread *add_thread(struct wall_ledger *ledger, u32 pid, u32 t
 	};
 	INIT_LIST_HEAD(&thread->timer_samples);
 	for (int i = 0; i < WALL_ACCOUNTS; i++)
-		thread->accounts[i].weight = plain_weights[i];
+		thread->accounts[i].last.weight = plain_weights[i];
 	return thread;
 }
 
-static void pay(struct wall_ledger *ledger, struct wall_thread *thread, enum wall_account account,
-		u64 time)
+static void write_span(struct wall_ledger *ledger, const struct wall_thread *thread,
+		       union perf_event *stack, u64 weight, s64 period, u64 time)
 {
 	struct wall_span span = {
 		.pid	= thread->pid,
 		.tid	= thread->tid,
 		.time	= max(time, ledger->earliest),
-		.period	= thread->accounts[account].owed,
-		.weight	= thread->accounts[account].weight,
+		.period	= period,
+		.weight	= weight,
 	};
 
-	if (thread->accounts[account].owed <= 0)
-		return;
+	if (period > 0)
+		wall_output__sample(ledger->out, stack, &span);
+}
 
-	wall_output__sample(ledger->out, thread->accounts[account].stack, &span);
-	thread->accounts[account].owed = 0;
+static void pay(struct wall_ledger *ledger, struct wall_thread *thread, enum wall_account account,
+		u64 time)
+{
+	struct wall_stack *last = &thread->accounts[account].last;
+	s64 *owed = &thread->accounts[account].owed;
+
+	write_span(ledger, thread, last->sample, last->weight, *owed, time);
+	*owed = min_t(s64, *owed, 0);
 }
 
 static void claim(struct wall_thread *thread, enum wall_account account, s64 share)
@@ -107,14 +120,46 @@ static void claim_all(struct wall_thread *thread, enum wall_account account)
 		thread->preempted = 0;
 }
 
-static void set_stack(struct wall_thread *thread, enum wall_account account,
-		      const union perf_event *stack, u64 taken)
+static void forget(struct wall_stack *stack)
 {
-	union perf_event *copy = stack ? memdup(stack, stack->header.size) : NULL;
+	zfree(&stack->sample);
+	stack->taken = 0;
+}
 
-	free(thread->accounts[account].stack);
-	thread->accounts[account].stack = copy;
-	thread->accounts[account].taken = taken;
+static void set_stack(struct wall_thread *thread, enum wall_account account,
+		      const union perf_event *sample, u64 taken)
+{
+	struct wall_stack *first = &thread->accounts[account].first;
+	struct wall_stack *last = &thread->accounts[account].last;
+	union perf_event *copy = sample ? memdup(sample, sample->header.size) : NULL;
+
+	if (first->sample && first->taken >= thread->exec_time) {
+		free(last->sample);
+	} else {
+		free(first->sample);
+		*first = *last;
+	}
+
+	last->sample = copy;
+	last->taken = taken;
+}
+
+/* Writes all the time of @account. The next stack starts a new circle. */
+static void close_circle(struct wall_ledger *ledger, struct wall_thread *thread,
+			 enum wall_account account, u64 time)
+{
+	struct wall_stack *first = &thread->accounts[account].first;
+	s64 *rest = &thread->accounts[account].unclaimed;
+
+	if (first->sample && first->taken >= thread->exec_time && *rest > 0 &&
+	    time - first->taken < LONGEST_CIRCLE) {
+		write_span(ledger, thread, first->sample, first->weight, *rest, time);
+		*rest = 0;
+	}
+
+	claim_all(thread, account);
+	pay(ledger, thread, account, time);
+	forget(first);
 }
 
 static size_t nr_timer_samples(struct wall_thread *thread)
@@ -156,8 +201,8 @@ static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *th
 	}
 
 	/* See wall_ledger__exec(). */
-	if (thread->accounts[WALL_RUNNING].taken < thread->exec_time)
-		set_stack(thread, WALL_RUNNING, NULL, 0);
+	if (thread->accounts[WALL_RUNNING].last.taken < thread->exec_time)
+		forget(&thread->accounts[WALL_RUNNING].last);
 }
 
 /*
@@ -166,16 +211,14 @@ static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *th
  */
 static void pay_preemptions(struct wall_ledger *ledger, struct wall_thread *thread, u64 time)
 {
-	union perf_event *stack = thread->accounts[WALL_RUNNING].stack;
+	union perf_event *stack = thread->accounts[WALL_RUNNING].last.sample;
 
-	if (!stack || thread->accounts[WALL_RUNNABLE].stack)
+	if (!stack || thread->accounts[WALL_RUNNABLE].last.sample)
 		return;
 
-	pay(ledger, thread, WALL_RUNNABLE, time);
-	set_stack(thread, WALL_RUNNABLE, stack, time);
-	claim(thread, WALL_RUNNABLE, thread->preempted);
-	pay(ledger, thread, WALL_RUNNABLE, time);
-	set_stack(thread, WALL_RUNNABLE, NULL, 0);
+	write_span(ledger, thread, stack, thread->accounts[WALL_RUNNABLE].last.weight,
+		   thread->preempted, time);
+	thread->accounts[WALL_RUNNABLE].unclaimed -= max_t(s64, thread->preempted, 0);
 	thread->preempted = 0;
 }
 
@@ -192,10 +235,8 @@ static void pay_all(struct wall_ledger *ledger, struct wall_thread *thread, u64 
 {
 	pay_timer_samples(ledger, thread);
 	pay_preemptions(ledger, thread, time);
-	for (int i = 0; i < WALL_ACCOUNTS; i++) {
-		claim_all(thread, i);
-		pay(ledger, thread, i, time);
-	}
+	for (int i = 0; i < WALL_ACCOUNTS; i++)
+		close_circle(ledger, thread, i, time);
 }
 
 static void drop_thread(struct wall_ledger *ledger, struct wall_thread *thread)
@@ -204,8 +245,10 @@ static void drop_thread(struct wall_ledger *ledger, struct wall_thread *thread)
 
 	list_for_each_entry_safe(record, next, &thread->timer_samples, node)
 		free(record);
-	for (int i = 0; i < WALL_ACCOUNTS; i++)
-		free(thread->accounts[i].stack);
+	for (int i = 0; i < WALL_ACCOUNTS; i++) {
+		forget(&thread->accounts[i].first);
+		forget(&thread->accounts[i].last);
+	}
 
 	hashmap__delete(&ledger->threads, (long)thread->tid, NULL, NULL);
 	free(thread);
@@ -232,23 +275,22 @@ void wall_ledger__exec(struct wall_ledger *ledger, u32 tid, u64 time)
 	if (!thread)
 		return;
 
-	thread->exec_time = time;
 	extend_sleep(thread, min(ledger->looked, time));
-	if (thread->accounts[WALL_RUNNING].taken < time)
+	if (thread->accounts[WALL_RUNNING].last.taken < time)
 		pay_preemptions(ledger, thread, time - 1);
 	for (int i = 0; i < WALL_ACCOUNTS; i++) {
-		if (!thread->accounts[i].stack || thread->accounts[i].taken >= time)
+		if (!thread->accounts[i].last.sample || thread->accounts[i].last.taken >= time)
 			continue;
 
-		claim_all(thread, i);
-		pay(ledger, thread, i, time - 1);
-		set_stack(thread, i, NULL, 0);
+		close_circle(ledger, thread, i, time - 1);
+		forget(&thread->accounts[i].last);
 	}
+	thread->exec_time = time;
 }
 
 /*
- * The scheduler's figures go with the thread. What timer samples do not explain of
- * its time since the last look is put down to the state that it was in then.
+ * Its last figures have come just before, unless they were lost. What timer samples do not
+ * explain of its time since the last look is then put down to the state that it was in.
  */
 void wall_ledger__exit(struct wall_ledger *ledger, u32 tid, u64 time, bool in_scope)
 {
@@ -335,6 +377,16 @@ static void add_time(struct wall_thread *thread, const struct perf_record_wait *
 		thread->preempted += runnable;
 }
 
+static void take_figures(struct wall_thread *thread, const struct perf_record_wait *wait)
+{
+	thread->seen = account_of(wait);
+	thread->time = wait->time;
+	thread->running = wait->running;
+	thread->runnable = wait->runnable;
+	thread->switches = wait->switches;
+	thread->sleeps = wait->sleeps;
+}
+
 static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 		       const struct perf_record_wait *wait, const union perf_event *sample,
 		       bool walked)
@@ -342,7 +394,7 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 	bool was_off = thread->seen == WALL_RUNNABLE || thread->seen == WALL_ASLEEP;
 	bool still = was_off && wait->switches == thread->switches;
 	enum wall_account account = account_of(wait);
-	u64 weight = thread->accounts[account].weight;
+	u64 weight = thread->accounts[account].last.weight;
 	bool frozen = wait->flags & PERF_WAIT_FROZEN, was_frozen = weight == WALL_CLOCK_FROZEN;
 
 	/* A sleeper that has not run was not asked for its call again. */
@@ -352,7 +404,7 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 		weight = weight_of(wait);
 
 	if (was_off && (!still || account != thread->seen ||
-			weight != thread->accounts[account].weight))
+			weight != thread->accounts[account].last.weight))
 		pay(ledger, thread, thread->seen, ledger->looked);
 	if (account == WALL_RUNNING)
 		return;
@@ -360,16 +412,31 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 	/* perf itself took its CPU at the last look. It has not run since, and was not walked. */
 	if (!sample && account == WALL_RUNNABLE && thread->seen == WALL_RUNNING &&
 	    wait->sleeps == thread->sleeps)
-		sample = thread->accounts[WALL_RUNNING].stack;
+		sample = thread->accounts[WALL_RUNNING].last.sample;
 
 	if (!still || sample)
 		set_stack(thread, account, sample, wait->time);
 	else if (account != thread->seen)
-		set_stack(thread, account, thread->accounts[thread->seen].stack, wait->time);
+		set_stack(thread, account, thread->accounts[thread->seen].last.sample, wait->time);
 
 	ledger->lacks_stack |= !still && !walked && wait->switches;
-	thread->accounts[account].weight = weight;
+	thread->accounts[account].last.weight = weight;
 	claim_all(thread, account);
+}
+
+/* What the scheduler says of a thread that is exiting. */
+void wall_ledger__last_figures(struct wall_ledger *ledger, const struct perf_record_wait *wait,
+			       bool in_scope)
+{
+	struct wall_thread *thread = find_thread(ledger, wait->tid);
+
+	if (!thread || thread->time > wait->time || (thread->seen == WALL_UNSEEN && !in_scope))
+		return;
+
+	extend_sleep(thread, min_t(u64, ledger->looked, wait->time));
+	add_time(thread, wait);
+	pay_timer_samples(ledger, thread);
+	take_figures(thread, wait);
 }
 
 /* Once the word that @joined clears as it exits is known. */
@@ -379,8 +446,8 @@ static void settle_join(struct wall_ledger *ledger, struct wall_thread *joined)
 
 	if (thread && thread->switches == joined->joiner.switches &&
 	    joined->clear_child_tid == joined->joiner.address)
-		thread->accounts[WALL_ASLEEP].weight = WALL_CLOCK_WEIGHT(WALL_CLOCK_ASLEEP,
-									 WAIT_JOIN);
+		thread->accounts[WALL_ASLEEP].last.weight =
+			WALL_CLOCK_WEIGHT(WALL_CLOCK_ASLEEP, WAIT_JOIN);
 	joined->joiner.tid = 0;
 }
 
@@ -401,12 +468,7 @@ void wall_ledger__see(struct wall_ledger *ledger, const struct perf_record_wait 
 
 	pay_timer_samples(ledger, thread);
 	take_stack(ledger, thread, wait, sample, walked);
-	thread->seen = account_of(wait);
-	thread->time = wait->time;
-	thread->running = wait->running;
-	thread->runnable = wait->runnable;
-	thread->switches = wait->switches;
-	thread->sleeps = wait->sleeps;
+	take_figures(thread, wait);
 	thread->clear_child_tid = wait->clear_child_tid ?: thread->clear_child_tid;
 	thread->roll_call = ledger->roll_call;
 	ledger->latest = max_t(u64, ledger->latest, wait->time);
@@ -456,7 +518,7 @@ void wall_ledger__drop_absent(struct wall_ledger *ledger)
 }
 
 /* Writes all that is owed, just after a roll call. */
-void wall_ledger__settle(struct wall_ledger *ledger, bool forget)
+void wall_ledger__settle(struct wall_ledger *ledger, bool drop)
 {
 	struct hashmap_entry *entry, *next;
 	size_t bucket;
@@ -466,10 +528,10 @@ void wall_ledger__settle(struct wall_ledger *ledger, bool forget)
 		struct wall_thread *thread = entry->pvalue;
 
 		pay_all(ledger, thread, thread->time);
-		if (forget)
+		if (drop)
 			drop_thread(ledger, thread);
 	}
 
-	if (forget)
+	if (drop)
 		hashmap__clear(&ledger->threads);
 }

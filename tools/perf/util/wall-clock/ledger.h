@@ -19,6 +19,12 @@ struct wall_record {
 	u64 event[];
 };
 
+struct wall_stack {
+	/* May be NULL. */
+	union perf_event *sample;
+	u64 weight, taken;
+};
+
 struct wall_thread {
 	u32 pid, tid;
 	/* How it was last seen, and the scheduler's figures then. */
@@ -38,10 +44,9 @@ struct wall_thread {
 	unsigned int roll_call;
 
 	struct {
-		/* The last stack in this account, which may be NULL, and when it was taken. */
-		union perf_event *stack;
-		u64 weight, taken;
-		/* That stack's time that is not written yet, and time that has no stack yet. */
+		/* The first is empty while the last is the only one. */
+		struct wall_stack first, last;
+		/* The last stack's time that is not written yet, and time that has no stack yet. */
 		s64 owed, unclaimed;
 	} accounts[WALL_ACCOUNTS];
 	/* Its timer samples since the last look. */
@@ -64,12 +69,14 @@ void wall_ledger__init(struct wall_ledger *ledger, struct wall_output *out);
 void wall_ledger__fork(struct wall_ledger *ledger, u32 pid, u32 tid, u64 time);
 void wall_ledger__exec(struct wall_ledger *ledger, u32 tid, u64 time);
 void wall_ledger__exit(struct wall_ledger *ledger, u32 tid, u64 time, bool in_scope);
+void wall_ledger__last_figures(struct wall_ledger *ledger, const struct perf_record_wait *wait,
+			       bool in_scope);
 void wall_ledger__timer_sample(struct wall_ledger *ledger, struct wall_record *record);
 void wall_ledger__see(struct wall_ledger *ledger, const struct perf_record_wait *wait,
 		      const union perf_event *sample, bool walked);
 void wall_ledger__next_round(struct wall_ledger *ledger);
 void wall_ledger__check_join(struct wall_ledger *ledger, u32 tid, u64 address, u32 other);
 void wall_ledger__drop_absent(struct wall_ledger *ledger);
-void wall_ledger__settle(struct wall_ledger *ledger, bool forget);
+void wall_ledger__settle(struct wall_ledger *ledger, bool drop);
 
 #endif /* __PERF_WALL_CLOCK_LEDGER_H */

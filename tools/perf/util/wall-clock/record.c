@@ -24,8 +24,8 @@
 #include "util/waits/kind.h"
 
 #define DEFAULT_INTERVAL	"10"
-/* Of the interval. No cycle of a round length is in step with this. */
-#define TIMER_SHARE		0.618034
+/* The timer's mean period, as a share of the interval. Its samples are cheaper than looks. */
+#define TIMER_SHARE		0.6
 /* How often all threads are listed, for what no record tells: see wall_ledger__drop_absent(). */
 #define ROLL_CALL_NS		NSEC_PER_SEC
 
@@ -87,6 +87,17 @@ int wall_clock__check(struct wall_clock *wall, struct record_opts *opts, bool sl
 	return 0;
 }
 
+/* They come with the EXIT records of a software event. */
+static void ask_for_last_figures(struct wall_clock *wall)
+{
+	struct evsel *evsel = evlist__get_tracking_event(wall->evsel->evlist);
+
+	if (evsel->core.attr.type != PERF_TYPE_SOFTWARE)
+		evsel = wall->evsel;
+	evsel->core.attr.task = 1;
+	evsel->core.attr.config1 |= PERF_WAITS_AT_EXIT;
+}
+
 /* After evlist__config(). */
 int wall_clock__configure(struct wall_clock *wall, struct record_opts *opts,
 			  const struct perf_tool *tool, wall_write_fn write)
@@ -109,6 +120,8 @@ int wall_clock__configure(struct wall_clock *wall, struct record_opts *opts,
 	sleeping_stacks__limit_fields(wall->evsel, opts);
 	attr = &wall->evsel->core.attr;
 	attr->sample_period = wall->period.interval_ms * NSEC_PER_MSEC * TIMER_SHARE;
+	attr->config1 |= PERF_WAITS_RANDOM_PERIODS;
+	ask_for_last_figures(wall);
 	attr->exclude_kernel |= refusal && !perf_event_paranoid_check(1);
 	attr->exclude_callchain_kernel |= refusal || attr->exclude_kernel;
 
@@ -133,13 +146,14 @@ static void take_record(union perf_event *event, void *data)
 	struct wall_clock *wall = data;
 	struct evlist *evlist = wall->evsel->evlist;
 	u32 type = event->header.type;
-	bool timer = type == PERF_RECORD_SAMPLE &&
-		     evlist__event2evsel(evlist, event) == wall->evsel;
+	bool ledger_only = type == PERF_RECORD_WAIT ||
+			   (type == PERF_RECORD_SAMPLE &&
+			    evlist__event2evsel(evlist, event) == wall->evsel);
 	struct wall_record *copy;
 
-	if (!timer)
+	if (!ledger_only)
 		wall_output__record(&wall->out, event, event->header.size);
-	if (!timer && type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT &&
+	if (!ledger_only && type != PERF_RECORD_FORK && type != PERF_RECORD_EXIT &&
 	    !(type == PERF_RECORD_COMM && event->header.misc & PERF_RECORD_MISC_COMM_EXEC))
 		return;
 
@@ -189,6 +203,8 @@ static void read_news(struct wall_clock *wall)
 
 		if (type == PERF_RECORD_FORK)
 			wall_ledger__fork(ledger, event->fork.pid, event->fork.tid, record->time);
+		else if (type == PERF_RECORD_WAIT)
+			wall_ledger__last_figures(ledger, (void *)event, in_scope);
 		else if (type == PERF_RECORD_EXIT)
 			wall_ledger__exit(ledger, event->fork.tid, record->time, in_scope);
 		else if (type == PERF_RECORD_COMM)

@@ -36,6 +36,7 @@ struct wall_clock {
 
 int wall_clock__parse(const struct option *opt, const char *text, int unset);
 int wall_clock__check(struct wall_clock *wall, struct record_opts *opts, bool sleeping_stacks);
+int wall_clock__add_descendants(struct wall_clock *wall, const struct record_opts *opts);
 int wall_clock__configure(struct wall_clock *wall, struct record_opts *opts,
 			  const struct perf_tool *tool, wall_write_fn write);
 int wall_clock__take(struct wall_clock *wall, void *records, size_t size);

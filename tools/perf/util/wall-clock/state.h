@@ -14,7 +14,7 @@ enum wall_clock_state {
 	WALL_CLOCK_THROTTLED,
 	WALL_CLOCK_ASLEEP,
 	WALL_CLOCK_FROZEN,
-	/* The thread came and went between two looks. */
+	/* The thread came and went between two looks, and its last figures were lost. */
 	WALL_CLOCK_UNSEEN,
 };
 
