@@ -32,6 +32,18 @@ held '--wall-clock=1, 1,000 waking threads' '--wall-clock=1' wakers 4000
 held '--sleeping-stacks=10, the same' "$clock --sleeping-stacks=10" wakers 4000
 held 'idle, busy, idle, busy; after a second each' "$clock -g" bursts 2000
 
+heading 'slowdown of bursts of calls with -a -g (%)' true budget
+for load in 10 50 100; do
+	alone=$(duty calls $load 2000)
+	for event in raw_syscalls:sys_enter cpu-clock/freq=20000/; do
+		for budget in 1 2; do
+			rm -f perf.data
+			profiled=$(perf record -q -B -a -g -e $event --max-overhead=$budget duty calls $load 2000)
+			row "$load% load, $event" "$(calc "100 * ($profiled / $alone - 1)")" $budget '' 1.15
+		done
+	done
+done
+
 calls=20000000
 periods() { perf script -G -F period | awk '{ sum += $1 } END { printf "%.0f\n", sum }'; }
 alone=$(time_passed chores call $calls)

@@ -66,6 +66,23 @@ if command -v eu-stack >/dev/null; then
 fi
 stop
 
+# readers N: leaves the time of a snapshot of so many in $ms.
+readers() {
+	rm -f ready
+	file_waiters readers "$1" &
+	until [ -e ready ]; do sleep 0.1; done
+	measure perf waits -p $!
+	grep -q "^Chain of $(($1 + 1)) waiters" output
+	kill $!
+	while pidof file_waiters >/dev/null; do sleep 0.1; done
+}
+
+heading 'perf waits on the readers of one pipe (ms)' 2,000 200
+readers 200
+few=$ms
+readers 2000
+row 'as processes' "$ms" "$few" '' 11
+
 heading 'perf waits -a --call-graph fp' figure limit
 grow_crowd 100
 measure perf waits -a --call-graph fp

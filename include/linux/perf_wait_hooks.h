@@ -8,9 +8,8 @@
 
 struct file;
 
-/* Which of these a restart_syscall goes on with says what call it was. */
+/* A restart_syscall that goes on with this was a poll. */
 long do_restart_poll(struct restart_block *restart_block);
-long futex_wait_restart(struct restart_block *restart);
 
 #ifdef CONFIG_PERF_EVENTS_WAITS
 /* Only compared, and never 0. While a call holds @file, no other file has its address. */
@@ -26,13 +25,27 @@ static inline void perf_wait_note_file(unsigned int fd, const struct file *file)
 	current->perf_wait_files[0] = perf_wait_file_mark(fd, file);
 }
 
+/* A C library may answer a PI futex that can never be had by sleeping on some other word. */
+static inline int perf_wait_note_lock(u32 __user *word, int err)
+{
+	if (err == -EDEADLK || err == -ESRCH)
+		current->perf_wait_refused = word;
+	return err;
+}
+
 static inline void perf_wait_init_task(struct task_struct *child)
 {
+	child->perf_wait_refused = NULL;
 	memset(child->perf_wait_files, 0, sizeof(child->perf_wait_files));
 }
 #else
 static inline void perf_wait_note_file(unsigned int fd, const struct file *file) { }
 static inline void perf_wait_init_task(struct task_struct *child) { }
+
+static inline int perf_wait_note_lock(u32 __user *word, int err)
+{
+	return err;
+}
 #endif
 
 #endif /* _LINUX_PERF_WAIT_HOOKS_H */

@@ -67,10 +67,12 @@ static __always_inline bool perf_budget_owes(struct perf_budget *budget,
 static bool perf_budget_window_over(struct perf_budget *budget, struct perf_budget_cpu *cpu,
 				    u64 now)
 {
-	unsigned int over = local64_read(&cpu->sampling) >= budget->quantum;
+	s64 elapsed = perf_budget_earning(cpu, now) - cpu->window_start;
+	unsigned int over = perf_window_is_spent(local64_read(&cpu->sampling), elapsed,
+						 budget->quantum);
 
 	/* No branches: a hit has to cost the same in a storm as when its cost was estimated. */
-	over |= (s64)(perf_budget_earning(cpu, now) - cpu->window_start) >= (s64)budget->length;
+	over |= elapsed >= (s64)budget->length;
 	OPTIMIZER_HIDE_VAR(over);
 	return over > READ_ONCE(cpu->in_storm);
 }

@@ -9,6 +9,7 @@
 #include "overhead.h"
 
 #define PERF_SCALE_MAX		(PERF_SCALE_ONE << 16)
+#define PERF_SCALE_STEP		8
 
 /* A window ends when this much time's worth of the budget has been spent, or earned. */
 #define PERF_WINDOW_NS		(10 * NSEC_PER_MSEC)
@@ -36,6 +37,15 @@ static inline u64 perf_window_length(u32 ppm)
 }
 
 /*
+ * Has a window that is @elapsed long spent enough to be judged? Not while it is little more
+ * than the later parts of one dear sample: those would look like a storm. It has no branch.
+ */
+static inline bool perf_window_is_spent(u64 sampling, s64 elapsed, u64 quantum)
+{
+	return (sampling >= quantum) & (elapsed / 2 >= (s64)sampling);
+}
+
+/*
  * The scale under which @window would have been on budget. Samples always get
  * half of the budget: taking none would not save a budget that tracepoint hits
  * have used up, and would leave nothing to say which ones those were.
@@ -47,8 +57,12 @@ static inline u32 perf_window_scale(const struct perf_window *window, u32 scale,
 	u64 wanted =
 		div64_u64(min_t(u64, window->sampling, U32_MAX) * scale + allowed - 1, allowed);
 
-	/* Down by steps, since a window without samples says nothing about their cost. */
-	return clamp_t(u64, wanted, max(scale / 4, PERF_SCALE_ONE), PERF_SCALE_MAX);
+	/*
+	 * Down by steps, since a window without samples says nothing about their cost. Up by
+	 * steps, or one sample that a hypervisor has paused would stop a timer for seconds.
+	 */
+	return clamp_t(u64, wanted, max(scale / 4, PERF_SCALE_ONE),
+		       min_t(u64, (u64)scale * PERF_SCALE_STEP, PERF_SCALE_MAX));
 }
 
 /* Periods have to leave the top bit clear. */

@@ -76,6 +76,7 @@ static void scale_follows_the_overspend(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, scale_after(6 * ONE, 10000, 0), 6 * ONE);
 	KUNIT_EXPECT_EQ(test, scale_after(6 * ONE, 5000, 0), 3 * ONE);
 	KUNIT_EXPECT_EQ(test, scale_after(64 * ONE, 0, 0), 16 * ONE);
+	KUNIT_EXPECT_EQ(test, scale_after(2 * ONE, 90000000, 0), 16 * ONE);
 }
 
 static void fixed_cost_takes_up_to_half(struct kunit *test)
@@ -83,6 +84,15 @@ static void fixed_cost_takes_up_to_half(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, scale_after(ONE, 16000, 2000), 2 * ONE);
 	KUNIT_EXPECT_EQ(test, scale_after(ONE, 10000, 5000), 2 * ONE);
 	KUNIT_EXPECT_EQ(test, scale_after(ONE, 10000, 900000), 2 * ONE);
+}
+
+static void one_dear_sample_ends_no_window(struct kunit *test)
+{
+	u64 quantum = perf_window_quantum(PERCENT);
+
+	KUNIT_EXPECT_FALSE(test, perf_window_is_spent(3 * quantum, 4 * quantum, quantum));
+	KUNIT_EXPECT_TRUE(test, perf_window_is_spent(3 * quantum, 30 * quantum, quantum));
+	KUNIT_EXPECT_FALSE(test, perf_window_is_spent(quantum / 2, 30 * quantum, quantum));
 }
 
 static void extremes_do_not_overflow(struct kunit *test)
@@ -131,6 +141,7 @@ static struct kunit_case perf_overhead_cases[] = {
 	KUNIT_CASE(shares_add_up),
 	KUNIT_CASE(scale_follows_the_overspend),
 	KUNIT_CASE(fixed_cost_takes_up_to_half),
+	KUNIT_CASE(one_dear_sample_ends_no_window),
 	KUNIT_CASE(extremes_do_not_overflow),
 	KUNIT_CASE(noisy_cost_is_held_to_the_budget),
 	{}

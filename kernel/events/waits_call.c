@@ -204,7 +204,8 @@ static int resumed_call(struct task_struct *task)
 		return __NR_poll;
 #endif
 #ifdef __NR_futex
-	if (IS_ENABLED(CONFIG_FUTEX) && fn == futex_wait_restart)
+	/* Only a futex wait forgets how to restart before it sleeps again. */
+	if (fn == do_no_restart_syscall)
 		return __NR_futex;
 #endif
 	return __NR_restart_syscall;
@@ -234,6 +235,10 @@ static void find_object(struct perf_record_wait *wait, struct task_struct *task)
 		wait->fd = max(second, -1);
 		out_fd = first;
 		break;
+	case WAIT_FUTEX:
+		wait->refused = (unsigned long)READ_ONCE(task->perf_wait_refused);
+		read_object(wait, task, object);
+		break;
 	case WAIT_FCNTL:
 		wait->fd = first;
 		if (second != F_SETLKW && second != F_OFD_SETLKW)
@@ -248,44 +253,51 @@ static void find_object(struct perf_record_wait *wait, struct task_struct *task)
 }
 
 #ifdef CONFIG_POSIX_TIMERS
-/* Under siglock. */
-static bool has_handler(struct task_struct *task, int sig)
+/* What a timer's signal would do, as a flag. Under siglock. */
+static u16 effect_of(struct task_struct *task, int sig)
 {
 	struct sighand_struct *sighand = rcu_dereference_protected(task->sighand, true);
 	__sighandler_t handler = sighand->action[sig - 1].sa.sa_handler;
 
-	return handler != SIG_DFL && handler != SIG_IGN;
+	if (handler != SIG_DFL)
+		return handler == SIG_IGN ? 0 : PERF_WAIT_ALARM;
+	if (sig_kernel_ignore(sig) || sig_kernel_stop(sig) || sigismember(&task->blocked, sig))
+		return 0;
+
+	return PERF_WAIT_FATAL_ALARM;
 }
 
 /* A call that takes no time-out is often given one by a signal. */
-static bool has_alarm(struct task_struct *task)
+static u16 alarm_flags(struct task_struct *task)
 {
 	unsigned int left = MAX_TIMERS;
 	struct k_itimer *timer;
 	unsigned long flags;
-	bool found;
+	u16 found = 0;
 
 	if (!lock_task_sighand(task, &flags))
-		return false;
+		return 0;
 
-	found = hrtimer_active(&task->signal->real_timer) && has_handler(task, SIGALRM);
+	if (hrtimer_active(&task->signal->real_timer))
+		found = effect_of(task, SIGALRM);
 	hlist_for_each_entry(timer, &task->signal->posix_timers, list) {
-		if (found)
+		if (!--left) {
+			found |= PERF_WAIT_ALARM;
 			break;
+		}
 
-		found = !--left ||
-			(READ_ONCE(timer->it_status) != POSIX_TIMER_DISARMED &&
-			 timer->it_sigev_notify != SIGEV_NONE &&
-			 has_handler(task, timer->sigq.info.si_signo));
+		if (READ_ONCE(timer->it_status) != POSIX_TIMER_DISARMED &&
+		    timer->it_sigev_notify != SIGEV_NONE)
+			found |= effect_of(task, timer->sigq.info.si_signo);
 	}
 
 	unlock_task_sighand(task, &flags);
 	return found;
 }
 #else
-static bool has_alarm(struct task_struct *task)
+static u16 alarm_flags(struct task_struct *task)
 {
-	return false;
+	return 0;
 }
 #endif
 
@@ -310,9 +322,7 @@ void perf_wait_describe_call(struct perf_record_wait *wait, struct task_struct *
 	for (unsigned int i = 0; i < ARRAY_SIZE(args); i++)
 		wait->args[i] = args[i];
 
-	if (has_alarm(task))
-		wait->flags |= PERF_WAIT_ALARM;
-
+	wait->flags |= alarm_flags(task);
 	if (wait->flags & PERF_WAIT_COMPAT)
 		return;
 

@@ -11,6 +11,7 @@
 #include <linux/perf_waits.h>
 #include <linux/pipe_fs_i.h>
 #include <linux/poll.h>
+#include <net/inet_connection_sock.h>
 #include <net/sock.h>
 
 #include "waits_call.h"
@@ -51,6 +52,8 @@ static void describe_file(struct perf_record_wait *wait, struct file *file)
 		wait->flags |= PERF_WAIT_RCVTIMEO;
 	if (READ_ONCE(socket->sk->sk_sndtimeo) != MAX_SCHEDULE_TIMEOUT)
 		wait->flags |= PERF_WAIT_SNDTIMEO;
+	if (sk_is_tcp(socket->sk) && READ_ONCE(inet_csk(socket->sk)->icsk_user_timeout))
+		wait->flags |= PERF_WAIT_TCP_TIMEOUT;
 }
 
 /* A splice waits for a pipe before it turns to any other file, and for its input first. */

@@ -272,6 +272,37 @@ case_unknown_features_are_skipped() {
 	done
 }
 
+# It splits its long records into parts of 65,535 bytes, and has tracepoint formats in one of those.
+case_simpleperfs_files_are_not_called_damaged() {
+	for file in $(each strings.pipe); do
+		edit '$before = record(32772, "x" x 65527) . record(32772, "x" x 9) . record(32773, "") if $type == 9' \
+			<"$file" >android
+		warns_once android "$file"
+		"$perf" report --stats -i android 2>said >stats
+		has said "Android's simpleperf"
+	done
+
+	# Its own feature, 129, in place of the first, which is that of the formats.
+	need_guest x86_64
+	perl -0777pe 'my ($at, $size) = unpack "x40 (QQ)<", $_;
+		my $n = unpack "%32b*", substr $_, 72, 32;
+		substr($_, 72, 1) ^= "\2"; substr($_, 88, 1) = "\2";
+		substr($_, $at + $size, 16 * $n) =~ s/(.{16})(.*)/$2$1/s' <"$made/x86_64/strings.data" >android
+	"$perf" report --stats -i android 2>said >stats
+	lacks said 'damaged|newer'
+}
+
+case_thread_map_whose_size_has_wrapped_is_passed_over() {
+	for file in $(each strings.pipe); do
+		for threads in 2731 3000 5461; do
+			edit '$body = substr u64('$threads') . "\0" x 65536, 0, (16 + 24 * '$threads') % 65536 - 8
+				if $type == 73' <"$file" >wrapped
+			"$perf" script -i wrapped >printed
+			equal "$(samples wrapped)" "$(samples "$file")"
+		done
+	done
+}
+
 case_a_larger_attr_is_read() {
 	for file in $(each callchains.data); do
 		# Its one attr, with 8 more bytes, moves to the end of the file.

@@ -230,7 +230,7 @@ case_another_architectures_programs_are_not_named_from_this_ones() {
 	has log 'Ignoring .*/bin/busybox, which is for another architecture'
 	"$perf" inject -b -i "$made/s390/registers.pipe" -o injected
 	"$perf" buildid-list -i injected >ids
-	lacks ids '[0-9a-f] /bin/busybox'
+	lacks ids "$("$perf" buildid-list -i /bin/busybox)"
 }
 
 case_inject_does_not_cache_this_kernels_symbols() {
@@ -238,6 +238,23 @@ case_inject_does_not_cache_this_kernels_symbols() {
 	"$perf" buildid-list -i injected >ids
 	has ids 'kernel.kallsyms'
 	equal "$(find . -name kallsyms)" ''
+}
+
+case_cache_lines_are_those_of_the_recording() {
+	local size
+	for size in 64 4096; do
+		# One cache in the feature CACHE, and that size in CLN_SIZE.
+		# shellcheck disable=SC2016 # Perl's variables
+		edit 'my $feat = $type == 80 && length $body > 8 ? get("Q", $body) : 0;
+			$body = u64(34) . u32('$size') . u32(0) if $feat == 34;
+			$before = record(80, u64(20) . join("", map u32($_), 1, 1, 1, '$size', 1, 1) .
+				(u32(4) . "D\0\0\0") x 3) if $feat == 3;
+			$type = 68 if $feat == 20' <"$made/x86_64/registers.pipe" >pipe
+		"$perf" report -i pipe --stdio -q --mem-mode --sort dcacheline >lines
+		grep -Eo '0x[0-9a-f]{8,}' lines >"addresses-$size"
+	done
+	has addresses-64 '[^0]0$'
+	lacks addresses-4096 '[^0].?.?$'
 }
 
 case_the_build_id_cache_travels() {

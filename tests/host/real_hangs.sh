@@ -88,6 +88,7 @@ case_python_keeps_the_owners_of_its_locks() {
 		$(until_it_shows '2 threads \(taker.* in futex' -p '$!')
 	END
 	waits taker '^Python lock at 0x.*keeps its owner'
+	has text '^[23] threads wait without a time-out on locks'
 	field taker stack >stack
 	has stack '"PyThread_acquire_lock_timed", .*"_PyEval_EvalFrameDefault"'
 }
@@ -111,6 +112,7 @@ case_java_frames_have_names_and_the_jvm_keeps_its_owners() {
 		        start(a, b);
 		        start(b, a);
 		        new java.io.File("up").createNewFile();
+		        Thread.sleep(999999);
 		    }
 		}
 	END
@@ -125,6 +127,8 @@ case_java_frames_have_names_and_the_jvm_keeps_its_owners() {
 		$(until_it_shows 'Bank.credit' -p '$jvm')
 	END
 	waits teller '^Java monitor .*keeps its owner.*jcmd'
+	has json "Java's Thread.sleep"
+	equal "$(grep -c '"Java monitor' json)" 2
 	field teller stack >stack
 	# A thread interprets a method while the other is having it compiled.
 	frame='"(void Bank[^"]*|Interpreter)", '

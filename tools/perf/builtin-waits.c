@@ -76,7 +76,7 @@ static int add_pids(struct waits_live *live, const char *list)
 		long pid = strtol(text, &end, 10);
 		int hidden;
 
-		if (pid <= 0 || pid > INT_MAX || (*end && !strchr(", \n", *end))) {
+		if (pid <= 0 || pid > INT_MAX || (*end && !strchr("\n, ", *end))) {
 			pr_err("-p: '%s' is not a list of process ids\n", printable(list));
 			return -EINVAL;
 		}

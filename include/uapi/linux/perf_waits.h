@@ -13,9 +13,9 @@
 
 /* In the config1 of a software event. */
 /* A PERF_RECORD_WAIT precedes each PERF_RECORD_EXIT in its ring. */
-#define PERF_WAITS_AT_EXIT		(1ULL << 62)
+#define PERF_WAITS_AT_EXIT		0x4000000000000000ULL
 /* The periods of a clock are exponentially distributed, with the mean that it asks for. */
-#define PERF_WAITS_RANDOM_PERIODS	(1ULL << 63)
+#define PERF_WAITS_RANDOM_PERIODS	0x8000000000000000ULL
 
 /* It is on a CPU, ran while it was looked at, or has only just made way for the caller. */
 #define PERF_WAIT_ON_CPU		0x0001
@@ -28,6 +28,8 @@
 #define PERF_WAIT_VFORKED		0x0020
 /* Its pid namespace lies below that of the event. */
 #define PERF_WAIT_NESTED		0x0040
+/* A timer is set, and its signal will end the process. */
+#define PERF_WAIT_FATAL_ALARM		0x0080
 /* The fields from @nr to @memory are valid. */
 #define PERF_WAIT_CALL			0x0100
 /* It is a 32-bit task on a 64-bit kernel; neither its file nor its memory is stated. */
@@ -40,6 +42,8 @@
 /* It waits for a mutex, or for an rw_semaphore, inside the kernel. */
 #define PERF_WAIT_KERNEL_MUTEX		0x2000
 #define PERF_WAIT_KERNEL_RWSEM		0x4000
+/* The file is a TCP socket that gives up if what it sends is not taken in time. */
+#define PERF_WAIT_TCP_TIMEOUT		0x8000
 
 /* Where a futex word is in @memory. A lock may start before its word. */
 #define PERF_WAIT_FUTEX_OFFSET		16
@@ -68,6 +72,7 @@
  * @dev_major: with @dev_minor, the device of its file system
  * @dev_minor: see @dev_major
  * @ino: its inode; or 0, if @fd is no longer known to be the file that the call has
+ * @refused: in a futex call, the last PI futex that it was refused with EDEADLK or ESRCH
  * @memory_size: how many bytes of @memory could be read
  * @sleeps: how many of @switches were to sleep, modulo 2^32
  * @memory: what is around the word of a futex call, or the struct flock of an fcntl
@@ -96,7 +101,10 @@ struct perf_record_wait {
 	__u32 mode;
 	__u32 dev_major;
 	__u32 dev_minor;
-	__aligned_u64 ino;
+	union {
+		__aligned_u64 ino;
+		__aligned_u64 refused;
+	};
 	__u32 memory_size;
 	__u32 sleeps;
 	__u8 memory[64];

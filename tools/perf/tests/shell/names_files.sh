@@ -7,7 +7,7 @@
 # shellcheck source=lib/spinners.sh
 . "$(dirname "$0")/lib/spinners.sh"
 
-# pid_of NTH [OPTION...]: of the processes that were sampled as "app", in the order of their first samples.
+# pid_of NTH [OPTION...]: of the processes sampled as "app", in the order of their first samples.
 pid_of() {
 	perf script -G -F comm,pid "${@:2}" | awk '$1 == "app" && !seen[$2]++ { print $2 }' |
 		sed -n "$1p"
@@ -230,14 +230,14 @@ case_copies_stop_at_the_limit() {
 	printf '[record]\ncopy-limit = 1k\n' >.perfconfig
 	record -- ./contained a plain 600
 	named app '[unknown]'
-	says 'box/app: it is not at its path, and was not saved'
+	says 'box/app: it is gone or has changed, and was not saved'
 	perf buildid-cache -a a
 	named app hot_a
 
 	rm -r .perfconfig .debug
 	record -N -- ./contained c plain 600
 	[ ! -e .debug ] || fail "-N has filled the cache"
-	says 'box/app: it is not at its path, and was not saved'
+	says 'box/app: it is gone or has changed, and was not saved'
 }
 
 # in_place WHERE ARGUMENT...: runs the spinner a as "app", there.

@@ -16,8 +16,14 @@ start_jit() {
 	read -r code _ <"$map"
 }
 
-# in_order [OPTION...]: the names of the JIT's samples, without those that repeat.
-in_order() { perf script -F ip,sym "$@" | awk '{ print $2 }' | uniq | xargs; }
+# in_order [OPTION...]: the names of the JIT's samples, without those that repeat. A gap between
+# two different names is the change from one to the other, if it is short.
+in_order() {
+	perf script -F ip,sym "$@" | awk '{ print $2 }' | uniq -c | awk '
+		{ n[NR] = $1; name[NR] = $2 }
+		END { for (i = 1; i <= NR; i++) if (name[i] != "[unknown]" || n[i] > 125 ||
+			i == 1 || i == NR || name[i - 1] == name[i + 1]) print name[i] }' | xargs
+}
 
 case_last_line_for_an_address_wins() {
 	start_jit
@@ -55,6 +61,29 @@ case_address_that_is_reused_during_the_recording_has_both_names() {
 			has report jit_one
 			has report jit_two
 		done
+	done
+}
+
+# The name of a sample must be that of a line which was, or may have been, the last at its time.
+case_address_that_is_reused_faster_than_perf_looks_gets_no_wrong_name() {
+	start_jit
+	for write in '>>' '>'; do
+		echo "$code 40 jit_0" >"$map"
+		echo 0 0 0 >written
+		perf record -q -k realtime -e cpu-clock:u -F 250 -p $pid -- bash -c "sleep 1
+			for i in {1..40}; do
+				before=\$EPOCHREALTIME
+				echo $code 40 jit_\$i $write$map
+				echo \$i \$before \$EPOCHREALTIME >>written
+				sleep 0.02
+			done; sleep 1"
+		perf script -F time,ip,sym >samples
+		awk 'NR == FNR { from[$1] = $2; until[$1 - 1] = $3; next } sub(/jit_/, "", $3) &&
+			($1 + 0 < from[$3] || ($3 in until && $1 + 0 > until[$3]))' \
+			written samples >wrong
+		lacks wrong .
+		has samples ' jit_0$'
+		has samples ' jit_40$'
 	done
 }
 

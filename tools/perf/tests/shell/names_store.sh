@@ -250,4 +250,49 @@ case_stuck_file_system_stops_neither_rotation_nor_the_end() {
 	named app hot_b -i "$(compgen -G 'perf.data.2*' | sort | sed -n 1p)"
 }
 
+case_copies_leave_half_of_the_disk_to_the_recording() {
+	need_spinners
+	mkdir small
+	size=$(($(stat -c %s a) + 4096))
+	mount -t tmpfs -o size=$((10 * size)) none small
+	at_end "umount $PWD/small"
+	for i in {1..9}; do cat a - <<<"$i" >"app$i"; chmod +x "app$i"; done
+	perf --buildid-dir small record -e cpu-clock:u -F 500 \
+		sh -c 'for app in app?; do ./$app plain 300; done' >/dev/null 2>said
+	has said 'Cannot save .*: No space left'
+	holds "$(stat -f -c '%a / %b' small) >= 0.45"
+}
+
+case_stuck_cache_does_not_keep_perf_from_ending() {
+	need_spinners
+	need_selftest fuse_one
+	need_kernel_option FUSE_FS
+	mkdir dead
+	fuse_one dead &
+	at_end "kill -9 $!; umount -l $PWD/dead"
+	wait_for test -e mounted
+	start ./a plain 600000
+	timeout -s KILL 120 perf --buildid-dir dead/cache record -e cpu-clock -F 500 -p "$pid" \
+		sleep 1 2>said
+	has said 'Nothing more is saved in .*/dead/cache'
+	named a hot_a
+
+	timeout -s KILL 300 perf --buildid-dir dead/cache record -e cpu-clock -F 500 -p "$pid" \
+		--switch-output=1s -o part sleep 3 2>said
+	holds "$(compgen -G 'part.2*' | wc -l) >= 2"
+}
+
+case_stock_perf_names_the_last_build_at_a_path() {
+	need_spinners
+	need_stock_perf
+	for builds in 'a b' 'b a'; do
+		# shellcheck disable=SC2086
+		perf record -q -e cpu-clock -F 500 sh -c \
+			'for build; do cp $build new; mv new app; ./app plain 400; done' \
+			- $builds >/dev/null
+		perf-stock script -G -F ip,sym >samples
+		equal "$(grep -o 'hot_.$' samples | tail -n 1)" "hot_${builds#* }"
+	done
+}
+
 run_cases

@@ -54,6 +54,24 @@ case_frame_pointers_give_a_leafs_caller_and_nothing_stale() {
 	esac
 }
 
+case_stack_of_a_daemon_in_a_chroot_is_whole() {
+	perf check feature dwarf >/dev/null || skip "needs libdw"
+	scene lock_waiters jailed
+	wait_for sh -c 'grep -qs "(jailed) S" /proc/[0-9]*/stat'
+	snapshot -p "$scene"
+	field jailed stack >stack
+	has stack '"pthread_mutex_lock", .*"main", .*"_start"$'
+}
+
+case_options_that_are_repeated_add_up() {
+	scene lock_waiters cycles
+	first=$scene
+	scene file_waiters locks
+	snapshot -p "$first" -p "$scene"
+	has json "\"pid\": $first,"
+	has json "\"pid\": $scene,"
+}
+
 case_a_thousand_threads_in_one_deadlock() {
 	scene lock_waiters ring 1000
 	snapshot -p "$scene"
@@ -185,6 +203,22 @@ case_kernel_lock_leads_to_its_holder() {
 	wait_for grep -q stuck_write "/proc/$(field reader pid)/wchan"
 	snapshot -a
 	waits writer '^a kernel rwsem$'
+}
+
+# With proxy execution, the waiter stays on its run queue for as long as the holder runs.
+case_thread_behind_a_running_holder_is_blocked() {
+	need_module stuck
+	insmod "$PERF_TEST_MODULES/stuck.ko"
+	at_end 'rmmod stuck'
+	taskset 1 sh -c 'echo spin >/proc/perf-stuck' &
+	at_end "kill -9 $!; wait $!"
+	in_kernel() { [ "$(cut -d' ' -f15 "/proc/$1/stat")" -gt 100 ]; }
+	wait_for in_kernel $!
+	taskset 1 sh -c 'printf waiter >/proc/self/comm; echo mutex >/proc/perf-stuck' &
+	at_end "kill -9 $!; wait $!"
+	wait_for grep -q '(waiter) D' /proc/$!/stat
+	snapshot -p $!
+	equal "$(field waiter state)" D
 }
 
 # mount_fuse NAME [FILE]: the daemon has that name too. Leaves its pid in $daemon.

@@ -12,6 +12,9 @@ owners_are_right() {
 	waits recursive '^mutex recursive ' has-recursive
 	waits robust '^mutex at 0x' has-robust
 	waits pi '^PI mutex at 0x' has-pi
+	waits ceiling '^mutex at 0x' has-ceiling
+	waits stream '^stdio lock ' has-stream
+	waits misused '^mutex m \(' has-misused
 	waits shared '^mutex at 0x' has-shared
 	waits reader '^rwlock written ' has-written
 	waits writer '^rwlock written ' has-written
@@ -42,7 +45,7 @@ case_in_a_pid_namespace_from_inside() {
 	need_root
 	need_selftest file_waiters
 	for options in '-m --mount-proc' ''; do
-		rm -f ready fifo
+		rm -f ready fifo*
 		# shellcheck disable=SC2016,SC2086
 		unshare -pf $options bash -c '
 			for scene in "lock_waiters owners" "file_waiters pipes"; do
@@ -55,6 +58,21 @@ case_in_a_pid_namespace_from_inside() {
 	done
 }
 
+case_mutex_that_pid_namespaces_share_has_an_owner_only_if_one_thread_fits() {
+	scene lock_waiters containers
+	snapshot -p "$scene"
+	waits same-id 'id 1 in an unknown pid namespace$'
+	waits no-such-id '^mutex at 0x[0-9a-f]+$' has-third
+	equal "$(deadlocked)" ''
+}
+
+case_deadlock_that_the_kernel_refused_to_complete() {
+	perf check feature dwarf >/dev/null || skip "needs libdw"
+	scene lock_waiters refused
+	snapshot -p "$scene"
+	equal "$(deadlocked)" "$CYCLES"
+}
+
 case_waits_without_an_owner_get_none() {
 	scene lock_waiters ownerless
 	snapshot -p "$scene"
@@ -62,8 +80,13 @@ case_waits_without_an_owner_get_none() {
 	waits semaphore '^semaphore empty'
 	waits likeness '^futex likeness'
 	waits rust '^futex likeness'
-	waits stream '^futex '
 	waits nap 'sleep'
+
+	perf waits -p "$scene" >text
+	equal "$(head -n 2 text | xargs)" "Found no cycle of waits without a way out. \
+5 threads wait without a time-out on locks or futexes whose owner perf cannot see."
+	has text '^ +2 of them wait for semaphore other'
+	has text '^ +thread [0-9]+ waits for semaphore empty'
 }
 
 case_file_locks() {
@@ -73,6 +96,7 @@ case_file_locks() {
 	waits low '^OFD lock on /.*/ranges$' has-low
 	waits high '^POSIX lock on /.*/ranges$' has-high
 	waits upgrade '^OFD lock on ' shares
+	waits mapped '^flock on /.*/mapped$' has-mapped
 }
 
 case_pipes() {
@@ -82,7 +106,48 @@ case_pipes() {
 	for name in empty poll select; do waits $name '^pipe:.* empty$' no-writer; done
 	waits fifo '^FIFO /.*/fifo, which is empty$' has-fifo
 	waits several 'several descriptors'
-	waits epoll 'epoll'
+	waits epoll 'epoll$'
+	waits timed-epoll 'epoll, with a time-out$'
+	waits idle '^FIFO /.*/fifo-idle, which is empty$'
+	waits opening 'open the other end of FIFO fifo-unopened$'
+	equal "$(deadlocked)" ''
+}
+
+case_splices_wait_for_the_side_that_blocks() {
+	scene file_waiters splices
+	snapshot -p "$scene"
+	for name in splice-in tee-in; do waits $name '^pipe:.* empty$' no-writer; done
+	for name in splice-out tee-out vmsplice; do waits $name '^pipe:.* full$' no-reader; done
+	waits splice-socket '^unix socket:' no-sender
+	waits sendfile '^unix socket:' no-receiver
+}
+
+case_descriptor_that_was_reused_has_no_holder() {
+	scene file_waiters reused
+	snapshot -p "$scene"
+	waits reader 'descriptor [0-9]+, which may have been closed'
+	waits after '^unix socket:' innocent
+	equal "$(deadlocked)" ''
+}
+
+case_descriptor_in_flight_may_end_a_wait() {
+	scene file_waiters in-flight
+	snapshot -p "$scene"
+	waits sender '^pipe:' sender
+	equal "$(deadlocked)" ''
+	has said 'on its way through a unix socket'
+}
+
+case_backlogs_lead_to_their_listeners_however_long_they_are() {
+	need_disposable_kernel
+	scene unshare -n sh -c 'echo 10000 >/proc/sys/net/core/somaxconn && ip link set lo up &&
+		exec file_waiters backlogs'
+	snapshot -p "$scene"
+	waits path '^unix socket full, whose backlog is full$' path-server
+	waits name '^unix socket @full, whose backlog is full$' name-server
+	waits tcp '^TCP socket 127.0.0.1:.*, not yet connected$' tcp-server
+	waits long '^unix socket long, not yet accepted$' long-server
+	equal "$(field pair holders | sort -n | xargs)" "$(field has-pair pid | sort -n | xargs)"
 }
 
 sockets_are_right() {
@@ -92,6 +157,7 @@ sockets_are_right() {
 	waits tcp '^TCP socket 127.0.0.1:[0-9]+ -> 127.0.0.1:[0-9]+$' tcp-server
 	waits tcp-queued 'not yet accepted' tcp-server
 	waits accept '^a connection on TCP socket 127.0.0.1:'
+	waits udp '^UDP socket 127.0.0.1:[0-9]+ -> 127.0.0.1:' udp-server
 	! has_kernel_option IPV6 || waits ipv4-client '^TCP socket 127.0.0.1:' ipv6-server
 }
 
@@ -140,9 +206,50 @@ case_cycle_of_locks_is_a_deadlock_unless_it_has_a_time_out() {
 case_cycle_of_processes_is_a_deadlock_only_if_nothing_else_can_end_it() {
 	scene file_waiters cycles
 	snapshot -p "$scene"
-	equal "$(deadlocked)" 'deadlocked deadlocked'
+	equal "$(deadlocked)" 'deadlocked deadlocked polling polling'
 	field time-out holders >holders
 	lacks holders '^$'
+
+	# As a debugger would.
+	for pid in $(field polling pid); do
+		kill -STOP "$pid"
+		wait_for grep -q '^State:.T' "/proc/$pid/status"
+		kill -CONT "$pid"
+		wait_for grep -q '^State:.S' "/proc/$pid/status"
+	done
+	snapshot -p "$scene"
+	equal "$(deadlocked)" 'deadlocked deadlocked polling polling'
+}
+
+case_cycle_of_processes_is_no_deadlock_if_perf_cannot_see_everybody() {
+	scene setpriv --reuid 65534 --regid 65534 --clear-groups file_waiters cycles
+	set_sysctl perf_event_paranoid 2
+	set_sysctl yama/ptrace_scope 0
+	as_nobody none perf waits --json >json 2>said
+	equal "$(deadlocked)" ''
+	field deadlocked holders >holders
+	lacks holders '^$'
+
+	rm ready
+	unshare -pfm --mount-proc bash -c 'file_waiters cycles &
+		until [ -e ready ]; do sleep 0.1; done
+		perf waits' >text 2>said
+	lacks text '^Deadlock'
+	has text 'in a cycle that something else could end'
+	has said 'outside this pid namespace'
+}
+
+# PERF_GRAPHS and PERF_GRAPH_SEED ask for more, or for others.
+case_random_graphs() {
+	local first=${PERF_GRAPH_SEED:-1}
+	need_root
+	need_kernel_option PERF_EVENTS_WAITS
+	need_selftest wait_graph
+	perf check feature dwarf >/dev/null || skip "needs libdw"
+	for seed in $(seq "$first" $((first + ${PERF_GRAPHS:-8} - 1))); do
+		timeout -s KILL 600 wait_graph "$seed" >>counts || fail "seed $seed"
+	done
+	has counts '^[1-9]'
 }
 
 run_cases

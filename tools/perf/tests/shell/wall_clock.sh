@@ -59,6 +59,44 @@ case_report_splits_by_state_and_has_the_stacks() {
 	perf buildid-list --with-hits | grep '/duty$'
 }
 
+case_recursion_counts_once_in_children() {
+	setup
+	record --wall-clock --call-graph dwarf duty depths 300
+	for keys in '' '--sort time,sym --time-quantum 1000000s'; do
+		# shellcheck disable=SC2086
+		perf report -q --stdio --no-inline -g none $keys >report
+		has report descend
+		holds "$(awk '/%/ { print $1 + 0 }' report | sort -rn | sed -n 1p) <= 100"
+	done
+	scene lock_waiters ownerless
+	record --wall-clock -p "$scene" sleep 0.3
+	perf report -q --stdio -g none --sort thread_state,dso >report
+	holds "$(awk '/%/ { print $1 + 0 }' report | sort -rn | sed -n 1p) <= 100"
+}
+
+case_children_that_exist_already_are_followed() {
+	setup
+	scene file_waiters children
+	record --wall-clock -p "$scene" sleep 0.3
+	holds "$(spent any asleep child) > 2e8 && $(spent second asleep) > 2e8"
+	record --wall-clock --no-inherit -p "$scene" sleep 0.3
+	equal "$(awk '{ print $1 }' samples | sort -u)" file_waiters
+}
+
+case_window_inside_a_sleep_has_its_part_of_it() {
+	setup
+	record --wall-clock sleep 3
+	read -r end < <(perf script -G -F time,period | awk '$2 > 2e9 { print $1 + 0 }')
+	window=$(awk "BEGIN { printf \"%.1f,%.1f\", int($end) - 1, int($end) - 0.5 }")
+	equal "$(perf script -G -F period --time "$window" | xargs)" 500000000
+	perf report -q --stdio --no-children -g none -F period,time --time "$window" >report
+	equal "$(awk 'NF { print $1 }' report | uniq -c | xargs)" '5 100000000'
+
+	whole=$(spent sleep)
+	perf script -G -F comm,tid,period --time 20%-70% >samples
+	near "$(spent sleep)" "$whole / 2" 10
+}
+
 case_worker_in_step_with_the_tick_has_its_true_running_time() {
 	setup
 	scene duty cycle 10000 3000
@@ -145,6 +183,16 @@ case_user_can_record_their_own() {
 	has said 'lack kernel frames'
 	perf script -f -G -F comm,tid,period,thread_state,waits_for >samples
 	holds "$(spent phases asleep mutex) > 1e8 && $(spent phases running) > 0"
+}
+
+case_more_threads_than_a_thread_map_has_room_for() {
+	setup
+	ulimit -n 20000
+	scene duty pool 2800 0
+	perf record -q -B -e cpu-clock -p "$scene" true
+	perf script >samples
+	! command -v perf-stock >/dev/null || perf-stock script >samples
+	refuses 'room for 2729 threads' perf stat record -e cpu-clock -p "$scene" true
 }
 
 case_bad_options_are_refused() {

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <linux/sizes.h>
 
 #include "budget.h"
 #include "util/debug.h"
@@ -28,6 +29,11 @@
 #define MOST_DEBT_NS		(2.0 * NSEC_PER_SEC)
 /* Of the budget. A profile with no samples at all would be of no use. */
 #define LEAST_SHARE		0.125
+/* The same, where the costs that no rate changes are over the budget by themselves. */
+#define USEFUL_SHARE		0.5
+/* Those come in lumps, such as the switch of a file, so they are averaged over this long. */
+#define MEMORY_NS		(8.0 * NSEC_PER_SEC)
+#define LEAST_DRAIN		SZ_8K
 /* In looks. */
 #define MOST_CREDIT		4
 /* The budget is not held if two seconds on end cost so much more. */
@@ -172,6 +178,13 @@ void budget__drained(struct budget *budget, u64 start, size_t bytes)
 	__sync_fetch_and_add(&budget->drained_bytes, bytes);
 }
 
+/* For a reader that comes by now and then anyway: so few bytes cost the same at any rate. */
+void budget__drained_ring(struct budget *budget, u64 start, size_t bytes, size_t ring_size)
+{
+	if (bytes >= min_t(size_t, LEAST_DRAIN, ring_size / 4))
+		budget__drained(budget, start, bytes);
+}
+
 static struct budget_usage read_usage(struct budget *budget)
 {
 	u64 own = overhead_meter__own_ns(budget->meter);
@@ -283,6 +296,15 @@ static double judge(struct budget *budget, double cost, double base, double elap
 	return budget->window.over == 2 ? 100 * share : 0;
 }
 
+/* Would taking no samples and no looks at all hold the budget? */
+static bool can_be_held(struct budget *budget, double fixed, double base, double elapsed)
+{
+	double kept = exp(-elapsed / MEMORY_NS);
+
+	budget->excess = kept * budget->excess + fixed - whole_share(budget) * base;
+	return budget->excess <= 0;
+}
+
 /* Returns as judge() does. */
 static double review(struct budget *budget)
 {
@@ -290,17 +312,18 @@ static double review(struct budget *budget)
 	double elapsed = now.time - last->time, share = whole_share(budget);
 	double base = fmax((s64)(now.profiled - last->profiled), OVERHEAD_LEAST_CPUS * elapsed);
 	double kernel = now.kernel - last->kernel, drained = now.drained - last->drained;
-	double cpus = base / elapsed, cost, left;
+	double own = (s64)(now.own - last->own - (now.looks - last->looks));
+	double cpus = base / elapsed, cost, left, least;
 
 	/* A look is a lump. It counts as its credit comes in, or the rates would swing with it. */
 	grant_looks(budget, now.time);
-	cost = kernel + (s64)(now.own - last->own - (now.looks - last->looks)) +
-	       budget->looks.granted;
+	cost = kernel + own + budget->looks.granted;
 	budget->looks.granted = 0;
 
 	budget->debt = fmin(fmax(budget->debt + cost - share * base, 0),
 			    share * cpus * MOST_DEBT_NS);
-	left = fmax(share - budget->debt / (cpus * HORIZON_NS), share * LEAST_SHARE);
+	least = can_be_held(budget, own - drained, base, elapsed) ? LEAST_SHARE : USEFUL_SHARE;
+	left = fmax(share - budget->debt / (cpus * HORIZON_NS), share * least);
 
 	if (now.drained_bytes != last->drained_bytes) {
 		budget->reader_ns = budget->reader_ns / 2 + drained;

@@ -33,6 +33,8 @@ struct budget {
 	u64 drained, drained_bytes;
 	/* What was spent beyond the limit, and has yet to be made up for. */
 	double debt;
+	/* A decaying sum of how far perf's fixed costs alone are beyond the limit. */
+	double excess;
 	/* Decaying sums, whose ratio is what a byte of samples costs perf. */
 	double reader_ns, reader_bytes;
 
@@ -60,6 +62,7 @@ int budget__timeout(const struct budget *budget, int timeout);
 int budget__poll(struct budget *budget);
 u64 budget__begin_drain(const struct budget *budget);
 void budget__drained(struct budget *budget, u64 start, size_t bytes);
+void budget__drained_ring(struct budget *budget, u64 start, size_t bytes, size_t ring_size);
 u64 budget__look_delay(struct budget *budget);
 void budget__looked(struct budget *budget, u64 ns, u64 interval);
 void budget__close(struct budget *budget);

@@ -44,6 +44,8 @@ enum file_fate {
 #define FILE_HAS_SYMTAB		1
 /* No note will follow: on this JIT's map, or with FILE_OTHERS, on any file. */
 #define FILE_IS_FINAL		2
+/* A JIT's map is on its way to this version, and nothing says which lines it has yet. */
+#define FILE_IS_CHANGING	4
 
 /* What a file was, from the time @since on. */
 struct file_version {

@@ -4,7 +4,8 @@
  *
  * A runtime appends to its map, or writes it anew, and reuses the addresses of code that
  * it has collected. So each line takes the place of those that it overlaps. An address
- * that is not listed yet gets its name from the next version that does list it.
+ * that is not listed yet gets its name from the next version that does list it. While
+ * the map is changing, an address that is being given another name has none.
  */
 #include <elf.h>
 #include <fcntl.h>
@@ -99,20 +100,45 @@ static struct symbol *find_overlap(struct rb_root_cached *tree, const struct sym
 	return NULL;
 }
 
-/* If the lines are to be shown only once, those that give way are deleted. */
-static void show_lines(struct dso *dso, const struct jit_lines *lines, bool once)
+enum showing {
+	/* Those that give way are deleted. */
+	ONLY_ONCE,
+	/* They are of a later version, and only fill gaps. */
+	AHEAD,
+	IN_ORDER,
+	CHANGING,
+};
+
+/* A symbol of a JIT has no other use for this field. */
+#define standing(symbol)	((symbol)->arch_sym)
+enum { NOT_YET, VALID, DOUBTFUL };
+
+static void show_lines(struct dso *dso, const struct jit_lines *lines, enum showing showing)
 {
 	struct rb_root_cached *tree = dso__symbols(dso);
-	struct symbol *other;
+	struct symbol *line, *other;
 
 	for (size_t i = 0; i < lines->nr; i++) {
-		while ((other = find_overlap(tree, lines->symbols[i]))) {
+		bool doubtful = false;
+
+		line = lines->symbols[i];
+		while ((other = find_overlap(tree, line))) {
+			doubtful |= standing(other) == DOUBTFUL ||
+				    (standing(other) == VALID && strcmp(other->name, line->name));
 			rb_erase_cached(&other->rb_node, tree);
-			if (once)
+			standing(other) = NOT_YET;
+			if (showing == ONLY_ONCE)
 				symbol__delete(other);
 		}
 
-		symbols__insert(tree, lines->symbols[i]);
+		standing(line) = showing == AHEAD ? NOT_YET :
+				 showing == CHANGING && doubtful ? DOUBTFUL : VALID;
+		symbols__insert(tree, line);
+	}
+
+	for (size_t i = 0; showing == CHANGING && i < lines->nr; i++) {
+		if (standing(lines->symbols[i]) == DOUBTFUL)
+			rb_erase_cached(&lines->symbols[i]->rb_node, tree);
 	}
 
 	dso__reset_find_symbol_cache(dso);
@@ -133,7 +159,19 @@ static bool continues(const struct file_history *history, size_t index)
 	       note[-1]->is.size <= (*note)->is.size;
 }
 
-static void show_version(struct file_history *history, size_t index)
+static bool is_changing(const struct file_history *history, size_t index)
+{
+	return history->notes[index]->is.flags & FILE_IS_CHANGING;
+}
+
+/* Has the runtime written its map anew, at some moment from this version on? */
+static bool is_being_replaced(const struct file_history *history, size_t index)
+{
+	return index && is_changing(history, index) && !continues(history, index) &&
+	       same_process(history->notes[index - 1], history->notes[index]);
+}
+
+static void show_version(struct file_history *history, size_t index, enum showing showing)
 {
 	struct file_note *note = history->notes[index];
 	u64 from = continues(history, index) ? history->notes[index - 1]->is.size : 0;
@@ -143,7 +181,7 @@ static void show_version(struct file_history *history, size_t index)
 		read_lines(&note->lines, cache__path(&note->is.digest, path), from,
 			   note->is.size ?: UINT64_MAX, 0);
 	note->checked = true;
-	show_lines(history->first, &note->lines, false);
+	show_lines(history->first, &note->lines, showing);
 }
 
 /* The map in /tmp is the last version of all, unless a copy is known to be that. */
@@ -156,10 +194,17 @@ static bool needs_live_map(const struct file_history *history)
 	       access(cache__path(&last->digest, path), R_OK);
 }
 
+static void show_up_to(struct file_history *history, size_t first, size_t now)
+{
+	while (first < now)
+		show_version(history, first++, IN_ORDER);
+	show_version(history, now, is_changing(history, now) ? CHANGING : IN_ORDER);
+}
+
 static void show_afresh(struct file_history *history, size_t now)
 {
 	struct file_note **notes = history->notes;
-	size_t first = now, end = now + 1;
+	size_t first = now - is_being_replaced(history, now), end = now + 1;
 
 	while (continues(history, first))
 		first--;
@@ -172,11 +217,10 @@ static void show_afresh(struct file_history *history, size_t now)
 
 	*dso__symbols(history->first) = RB_ROOT_CACHED;
 	if (end == history->nr)
-		show_lines(history->first, &history->live, false);
+		show_lines(history->first, &history->live, AHEAD);
 	while (--end > now)
-		show_version(history, end);
-	while (first <= now)
-		show_version(history, first++);
+		show_version(history, end, AHEAD);
+	show_up_to(history, first, now);
 }
 
 void jit_map__show(struct file_history *history, u64 time)
@@ -193,10 +237,11 @@ void jit_map__show(struct file_history *history, u64 time)
 
 	while (history->notes[shown] != history->shown && continues(history, shown))
 		shown--;
-	if (history->notes[shown] != history->shown)
-		show_afresh(history, shown = now);
-	while (shown < now)
-		show_version(history, ++shown);
+	if (history->notes[shown] != history->shown ||
+	    (shown < now && is_being_replaced(history, shown)))
+		show_afresh(history, now);
+	else if (shown < now)
+		show_up_to(history, shown + !is_changing(history, shown), now);
 
 	history->shown = history->notes[now];
 }
@@ -211,7 +256,7 @@ int dso__load_jit_map(struct dso *dso, const char *path)
 
 	if (!history) {
 		read_lines(&lines, path, 0, UINT64_MAX, 0);
-		show_lines(dso, &lines, true);
+		show_lines(dso, &lines, ONLY_ONCE);
 		free(lines.symbols);
 		return dso__has_symbols(dso) ? 1 : -1;
 	}

@@ -13,6 +13,8 @@
 
 #include "keeper.h"
 #include "proc-pid.h"
+#include "util/build-id.h"
+#include "util/config.h"
 #include "util/data.h"
 #include "util/event.h"
 #include "util/evlist.h"
@@ -295,18 +297,30 @@ static void take_program(struct keeper *keeper, struct kept_file *file, struct s
 static void take_jit_map(struct keeper *keeper, struct kept_file *file, const struct look *look)
 {
 	const struct sight *sight = &look->sight;
-	u64 since = sight->changed > 0 ? (u64)sight->changed :
-		    file->asked.first_hit ?: keeper->spaces.now;
+	u64 first_hit = file->asked.first_hit ?: keeper->spaces.now;
+	u64 since = file->noted.fate ? file->noted.since + 1 : file->id.ino_generation;
+	u64 changed = sight->changed > 0 ? (u64)sight->changed : first_hit;
+	struct file_version changing = sight->is;
 
 	file->sight = *sight;
 	list_del_init(&file->jit_node);
 	if (!look->jit_has_ended)
 		list_add(&file->jit_node, &keeper->jits);
 
-	if (!file->noted.fate)
-		note(keeper, file, sight->is, file->id.ino_generation);
-	else if (!same_contents(&sight->is, &file->noted) || sight->is.flags != file->noted.flags)
-		note(keeper, file, sight->is, max(since, file->noted.since + 1));
+	if (file->noted.fate && same_contents(&sight->is, &file->noted) &&
+	    sight->is.flags == file->noted.flags)
+		return;
+
+	/* Only the time of its last change is known, and that only to a tick. */
+	if (file->noted.fate)
+		since = max(since, sight->at_once ? changed : min(changed, first_hit));
+	if (sight->changed > 0 && changed + COARSE_NS > max(since, first_hit)) {
+		changing.flags = FILE_IS_CHANGING;
+		note(keeper, file, changing, since);
+		since = changed + COARSE_NS;
+	}
+
+	note(keeper, file, sight->is, since);
 }
 
 static void warn(struct keeper *keeper, const char *path, int err)
@@ -519,18 +533,49 @@ void keeper__next_span(struct keeper *keeper, bool new_file)
 	keeper->span++;
 	keeper->span_began = clock__ns(CLOCK_REALTIME);
 	keeper->warnings = 0;
-	*keeper->workers.setup.room = min_t(u64, keeper->workers.setup.copy_limit, INT64_MAX);
+	keeper->workers.setup.room->limit = keeper->workers.setup.copy_limit;
+	keeper->workers.setup.room->taken = 0;
 }
 
 static void read_notes(struct machine *machine, struct strbuf *notes)
 {
 	replay__for_each_record(event, (void *)notes->buf, notes->len)
 		machine__read_file_note(machine, &event->build_id, event->build_id.filename);
+}
 
+static size_t hash_path(long path, void *ctx __maybe_unused)
+{
+	return str_hash((char *)path);
+}
+
+static bool same_path(long a, long b, void *ctx __maybe_unused)
+{
+	return !strcmp((char *)a, (char *)b);
+}
+
+/* Other readers know one build id for each path. As from their own perf, they get the last. */
+static void list_latest_builds(struct machine *machine)
+{
+	struct hashmap_entry *entry;
+	struct file_note *note, *other;
+	struct hashmap latest;
+	size_t bucket;
+
+	hashmap__init(&latest, hash_path, same_path, NULL);
 	for (struct file_history *file = machine->histories; file; file = file->next) {
-		for (size_t i = 0; i < file->nr; i++)
-			dso__set_hit(file->notes[i]->dso);
+		const char *path = dso__long_name(file->first);
+
+		for (size_t i = 0; i < file->nr; i++) {
+			note = file->notes[i];
+			if (!hashmap__find(&latest, path, &other) ||
+			    other->is.since < note->is.since)
+				hashmap__set(&latest, path, note, NULL, NULL);
+		}
 	}
+
+	hashmap__for_each_entry((&latest), entry, bucket)
+		dso__set_hit(((struct file_note *)entry->pvalue)->dso);
+	hashmap__clear(&latest);
 }
 
 /* Every process has it, and it is no file. */
@@ -583,11 +628,19 @@ int keeper__finish(struct keeper *keeper)
 		give_up(keeper, file, FILE_STUCK);
 	}
 
+	if (!workers__cache_answers(&keeper->workers, take_answer)) {
+		pr_warning("Nothing more is saved in %s, which does not answer.\n", buildid_dir);
+		disable_buildid_cache();
+		/* perf looks there for the kernel's symbols too. */
+		set_buildid_dir("/dev/null");
+	}
+
 	workers__exit(&keeper->workers);
 	note_others(keeper, FILE_IS_FINAL);
 	if (!perf_data__is_pipe(session->data)) {
 		read_notes(&session->machines.host, &keeper->earlier_notes);
 		read_notes(&session->machines.host, &keeper->notes);
+		list_latest_builds(&session->machines.host);
 		add_vdso(&session->machines.host);
 	}
 

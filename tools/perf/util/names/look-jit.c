@@ -140,7 +140,7 @@ static bool is_one_line(int fd, u64 from, u64 to)
 	return length > 0 && !memchr(text, '\n', length - 1);
 }
 
-/* Leaves in @changed from when on the version holds, or 0 for the first sample since the last. */
+/* Leaves in @changed from when on the version holds. */
 static int save(const struct look_setup *setup, struct look *look, int fd, const struct statx *st)
 {
 	u64 inode[] = {
@@ -173,9 +173,10 @@ static int save(const struct look_setup *setup, struct look *look, int fd, const
 	/* A map that is written on request may be far older than the samples before the next. */
 	if (!grown && sight->mtime / 2 + mtime / 2 < setup->started)
 		sight->changed = 1;
-	else if (!grown || is_one_line(fd, before, size))
+	else
 		sight->changed = mtime - look__wall_offset(setup, look);
 
+	sight->at_once = grown && is_one_line(fd, before, size);
 	sight->is.fate = FILE_COPIED;
 	sight->is.digest = digest;
 	sight->is.size = size;

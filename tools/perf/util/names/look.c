@@ -57,10 +57,12 @@ static int copy(const struct look_setup *setup, struct look *look, int fd)
 	if (copy < 0)
 		return copy;
 
-	err = has_stamp(fd, "", look->sight.stamp) ? store__add(partial, look->path, &is->digest) :
-						     -EAGAIN;
-	if (err == -EAGAIN)
+	/* Another worker may have copied the same contents meanwhile. */
+	err = has_stamp(fd, "", look->sight.stamp) ? 0 : -EAGAIN;
+	if (err || store__has(&is->digest, is->size))
 		unlink(partial);
+	else
+		err = store__add(partial, look->path, &is->digest);
 	close(copy);
 	return err;
 }

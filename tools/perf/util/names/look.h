@@ -9,6 +9,7 @@
 #include <linux/time64.h>
 
 #include "file-note.h"
+#include "store.h"
 
 #define DEFAULT_COPY_LIMIT	SZ_1G
 
@@ -18,9 +19,9 @@ struct look_setup {
 	struct perf_event_attr attr;
 	/* By the clock on the wall. */
 	u64 started;
-	/* How much may be copied for one output file, and what is left of that. */
+	/* How much may be copied for one output file. */
 	u64 copy_limit;
-	s64 *room;
+	struct store_room *room;
 	bool no_copies;
 };
 
@@ -38,6 +39,8 @@ struct sight {
 	/* For a JIT: its pid for itself, and its /tmp, which the worker @holder has open. */
 	pid_t inner_pid, holder;
 	int folder;
+	/* Its map has changed in one step, by one line. */
+	bool at_once;
 };
 
 /* The process of the first sample, that of the last, and that one's parent. */

@@ -121,19 +121,20 @@ void store__remember(u64 key, const struct build_id *digest)
 }
 
 /*
- * Brings @copy up to the first @size bytes of @fd, and takes what that adds from @room, which
- * other processes share. It never takes more than half of what is free on the disk.
+ * Brings @copy up to the first @size bytes of @fd, and takes what that adds from @room.
+ * The recording may be on the same disk, so all copies together take half of it at most.
  */
-int store__append(int copy, int fd, u64 size, s64 *room)
+int store__append(int copy, int fd, u64 size, struct store_room *room)
 {
 	off_t at = lseek(copy, 0, SEEK_END);
-	s64 more = max_t(s64, size - at, 0);
+	u64 more = max_t(s64, size - at, 0), taken = __sync_add_and_fetch(&room->taken, more);
 	struct statvfs fs;
 	int err = 0;
 
-	if (__sync_sub_and_fetch(room, more) < 0)
+	if (taken > room->limit)
 		err = -EFBIG;
-	else if (!fstatvfs(copy, &fs) && fs.f_blocks && (u64)more / fs.f_frsize > fs.f_bavail / 2)
+	else if (!fstatvfs(copy, &fs) && fs.f_blocks && more &&
+		 (taken + more) / fs.f_frsize > fs.f_bavail)
 		err = -ENOSPC;
 
 	while (!err && (u64)at < size) {
@@ -144,12 +145,12 @@ int store__append(int copy, int fd, u64 size, s64 *room)
 	}
 
 	if (err)
-		__sync_add_and_fetch(room, more);
+		__sync_sub_and_fetch(&room->taken, min(more, room->taken));
 	return err;
 }
 
 /* Leaves the copy's name in @partial, of PATH_MAX bytes, and returns a descriptor with its lock. */
-int store__copy(int fd, u64 size, s64 *room, char *partial)
+int store__copy(int fd, u64 size, struct store_room *room, char *partial)
 {
 	int copy, err;
 

@@ -39,12 +39,12 @@ struct line {
 
 static const struct reason by_fate[] = {
 	[FILE_ID_ONLY] = {
-		"it is not at its path, and was not saved",
-		"Add it with 'perf buildid-cache -a', or record without -N and with a higher record.copy-limit.",
+		"it is gone or has changed, and was not saved",
+		"Add it with 'perf buildid-cache -a'. Unless perf record had -N, its warnings say why.",
 	},
 	[FILE_NOT_COPIED] = {
-		"it is not at its path, has no build id, and was not saved",
-		"Give it with --symfs, or record without -N and with a higher record.copy-limit.",
+		"it is gone or has changed, has no build id, and was not saved",
+		"Give it with --symfs. Unless perf record had -N, its warnings say why.",
 	},
 	[FILE_MISSED] = {
 		"it was gone before perf record could save it",
@@ -232,6 +232,29 @@ static int most_first(const void *va, const void *vb)
 	return strcmp(a->where, b->where);
 }
 
+static int by_place(const void *va, const void *vb)
+{
+	const struct line *a = va, *b = vb;
+
+	return strcmp(a->where, b->where) ?: strcmp(a->reason->cause, b->reason->cause);
+}
+
+/* One path can be many DSOs. Returns how many lines are left. */
+static size_t merge_lines(struct line *lines, size_t nr)
+{
+	size_t last = 0;
+
+	qsort(lines, nr, sizeof(*lines), by_place);
+	for (size_t i = 1; i < nr; i++) {
+		if (by_place(&lines[last], &lines[i]))
+			lines[++last] = lines[i];
+		else
+			lines[last].samples += lines[i].samples;
+	}
+
+	return last + 1;
+}
+
 static void print_lines(const struct line *lines, size_t nr, u64 samples, FILE *out)
 {
 	u64 sum = 0, rest = 0;
@@ -289,6 +312,7 @@ void unnamed__fprintf(struct unnamed *unnamed, struct perf_session *session, FIL
 		}
 	}
 
+	nr = merge_lines(lines, nr);
 	qsort(lines, nr, sizeof(*lines), most_first);
 	print_lines(lines, nr, unnamed->samples, out);
 	free(lines);

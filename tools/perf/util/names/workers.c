@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,6 +23,7 @@
 #include "util/periodic.h"
 #include "util/rlimit.h"
 #include "util/stuck-task.h"
+#include "util/util.h"
 #include "workers.h"
 
 /* For this long a worker may not run at all, with looks to do and without. */
@@ -29,6 +31,8 @@
 #define IDLE_NS		(10 * NSEC_PER_SEC)
 /* All maps of JITs go to one worker, which has their folders open. */
 #define JIT_DEVICE	UINT64_MAX
+/* For a look without a path, which only asks whether the cache answers. */
+#define CACHE_DEVICE	(UINT64_MAX - 1)
 
 #define for_each_worker(workers, worker) \
 	for (worker = (workers)->all; worker < (workers)->all + MAX_WORKERS; worker++)
@@ -58,7 +62,9 @@ static void __noreturn work(const struct look_setup *setup, int fd)
 		_exit(1);
 
 	while (recv(STDIN_FILENO, &look, sizeof(look), 0) > 0) {
-		if (look.jit)
+		if (!look.path[0])
+			statvfs(buildid_dir, &(struct statvfs){});
+		else if (look.jit)
 			look__at_jit_map(setup, &look);
 		else
 			look__at_program(setup, &look);
@@ -152,7 +158,8 @@ static struct worker *choose(struct workers *workers, u64 device)
 /* Returns NULL if no worker can take it now. */
 struct worker *workers__give(struct workers *workers, const struct look *look)
 {
-	u64 device = look->jit ? JIT_DEVICE : (u64)look->id.maj << 32 | look->id.min;
+	u64 device = !look->path[0] ? CACHE_DEVICE :
+		     look->jit ? JIT_DEVICE : (u64)look->id.maj << 32 | look->id.min;
 	struct worker *worker = choose(workers, device);
 
 	if (!worker || send_look(worker->fd, look, MSG_DONTWAIT) < 0)
@@ -175,7 +182,8 @@ static bool take_answers(struct workers *workers, struct worker *worker, answer_
 
 	while ((size = recv(worker->fd, &look, sizeof(look), MSG_DONTWAIT)) > 0) {
 		worker->looks--;
-		answer(workers, worker, &look);
+		if (look.path[0])
+			answer(workers, worker, &look);
 	}
 
 	return size && errno == EAGAIN;
@@ -207,6 +215,24 @@ void workers__collect(struct workers *workers, answer_fn answer, int timeout)
 			stop(worker, true);
 		}
 	}
+}
+
+/* Once none is busy. Whoever is stuck may be so in the cache, which perf must then keep out of. */
+bool workers__cache_answers(struct workers *workers, answer_fn answer)
+{
+	static const struct look nothing;
+	struct worker *worker;
+	bool any_stuck = false;
+
+	for_each_worker(workers, worker)
+		any_stuck |= worker__is_stuck(worker);
+	if (!any_stuck)
+		return true;
+
+	worker = workers__give(workers, &nothing);
+	while (workers__are_busy(workers))
+		workers__collect(workers, answer, STUCK_NS / 10 / NSEC_PER_MSEC);
+	return worker && !worker->looks;
 }
 
 /* In a child of perf. Those that are stuck stay listed, so that no other joins them. */

@@ -36,6 +36,7 @@ struct worker *workers__give(struct workers *workers, const struct look *look);
 void workers__collect(struct workers *workers, answer_fn answer, int timeout);
 bool worker__is_stuck(const struct worker *worker);
 bool workers__are_busy(const struct workers *workers);
+bool workers__cache_answers(struct workers *workers, answer_fn answer);
 void workers__disown(struct workers *workers, answer_fn answer);
 void workers__exit(struct workers *workers);
 

@@ -48,6 +48,7 @@ static const char * const names[] = {
 	[PERF_USER_OVERHEAD_BEGIN]	= "accounting begins",
 	[PERF_USER_OVERHEAD_THROTTLED]	= "throttled time",
 	[PERF_USER_OVERHEAD_RUNNING]	= "running time",
+	[PERF_USER_OVERHEAD_SAVE]	= "saving programs",
 };
 
 const char *perf_overhead__name(u64 type)
@@ -59,7 +60,8 @@ const char *perf_overhead__name(u64 type)
 bool perf_overhead__is_tool_part(int type)
 {
 	return type == PERF_USER_OVERHEAD_WRITE || type == PERF_USER_OVERHEAD_SLEEPING ||
-	       type == PERF_USER_OVERHEAD_COMPRESS || type == PERF_USER_OVERHEAD_ROTATE;
+	       type == PERF_USER_OVERHEAD_COMPRESS || type == PERF_USER_OVERHEAD_ROTATE ||
+	       type == PERF_USER_OVERHEAD_SAVE;
 }
 
 /* @query brings the flags, if any, and takes back the times. */

@@ -110,7 +110,9 @@ static void advise_on_part(struct advice *advice, int type)
 		break;
 	case PERF_OVERHEAD_SWITCH:
 	case PERF_OVERHEAD_LIFECYCLE:
-		advise(advice, of_tasks, "profiling CPUs with -a or -C instead of tasks");
+		advise(advice, of_tasks, is_wall_clock(advice) ?
+		       "profiling CPUs with -a instead of tasks" :
+		       "profiling CPUs with -a or -C instead of tasks");
 		advise(advice, !of_tasks, "giving -e fewer events");
 		break;
 	case PERF_OVERHEAD_TICK:
@@ -124,11 +126,15 @@ static void advise_on_part(struct advice *advice, int type)
 	case PERF_USER_OVERHEAD_ROTATE:
 		advise(advice, true, "a longer time or a larger size for --switch-output");
 		break;
+	case PERF_USER_OVERHEAD_SAVE:
+		advise(advice, true, "again, now that the build-id cache has them");
+		advise(advice, true, "-N");
+		break;
 	default:
 		break;
 	}
 
-	advise(advice, !advice->nr, "another limit for --max-overhead");
+	advise(advice, !advice->nr, "a higher limit for --max-overhead");
 }
 
 /* PERF_USER_OVERHEAD_CPU stands for that of perf's time which is in no other part. */

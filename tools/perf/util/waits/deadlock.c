@@ -10,6 +10,7 @@
 #include <unistd.h>
 #include <linux/kernel.h>
 
+#include "descriptors.h"
 #include "live.h"
 
 /* Between the two looks, so that a wake-up which is on its way can arrive. */
@@ -218,6 +219,27 @@ static bool has_candidate(const struct waits *waits)
 	return false;
 }
 
+/* This is dear, and so is asked only of what would otherwise be called a deadlock. */
+static void doubt_files(struct waits_live *live, struct graph *graph)
+{
+	struct waits_thread *thread;
+	bool asked = false;
+
+	waits_array__for_each(&live->waits->threads, thread) {
+		if (!graph->nodes[thread->index].stuck || thread->wait->fd < 0 ||
+		    !(thread->flags & WAITS_HELD_BY_PROCESS))
+			continue;
+
+		if (!asked && !waits_descriptors__any_in_flight(waits_live__descriptors(live)))
+			return;
+		if (!asked)
+			waits__append(live->waits, &live->waits->notes,
+				      "A file is on its way through a unix socket, and whoever gets it may end a wait.");
+		asked = true;
+		thread->flags &= ~WAITS_ONLY_HOLDERS;
+	}
+}
+
 void waits_live__find_deadlocks(struct waits_live *live)
 {
 	struct graph graph = { .waits = live->waits };
@@ -244,6 +266,7 @@ void waits_live__find_deadlocks(struct waits_live *live)
 	if (!paused)
 		return;
 
+	doubt_files(live, &graph);
 	find_stuck(&graph);
 	for (struct node *node = graph.nodes; node < graph.nodes + graph.nr; node++) {
 		if (!node->stuck || !node->thread)

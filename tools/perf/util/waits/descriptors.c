@@ -94,6 +94,23 @@ struct waits_descriptors *waits_live__descriptors(struct waits_live *live)
 	return all;
 }
 
+/* Is a file on its way through a unix socket? It could be any, and no process shows it. */
+bool waits_descriptors__any_in_flight(struct waits_descriptors *all)
+{
+	const struct waits_descriptor *socket;
+	struct hashmap_entry *entry;
+	size_t bucket;
+	u64 nr;
+
+	hashmap__for_each_entry(all->sockets, entry, bucket) {
+		socket = ((struct waits_array *)entry->pvalue)->items[0];
+		if (waits_proc__field(socket->task, socket->fd, "scm_fds:", &nr) && nr)
+			return true;
+	}
+
+	return false;
+}
+
 /* Those with a path whose inode has this number, on any file system. */
 const struct waits_array *waits_live__files_of(struct waits_live *live, u64 ino)
 {

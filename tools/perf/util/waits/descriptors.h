@@ -28,6 +28,7 @@ struct waits_descriptors {
 };
 
 struct waits_descriptors *waits_live__descriptors(struct waits_live *live);
+bool waits_descriptors__any_in_flight(struct waits_descriptors *all);
 const struct waits_array *waits_live__files_of(struct waits_live *live, u64 ino);
 
 #endif /* __PERF_WAITS_DESCRIPTORS_H */

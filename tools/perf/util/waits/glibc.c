@@ -129,7 +129,8 @@ u32 wait__pi_mutex_owner(const void *bytes)
 	struct glibc_mutex mutex;
 
 	memcpy(&mutex, bytes, WAIT_MUTEX_SIZE);
-	if ((mutex.kind & ~(MUTEX_TYPE | MUTEX_ROBUST | MUTEX_SHARED)) != MUTEX_INHERITS ||
+	if ((mutex.kind & ~(MUTEX_TYPE | MUTEX_ROBUST | MUTEX_SHARED | MUTEX_ELISION)) !=
+	    MUTEX_INHERITS ||
 	    (mutex.word & FUTEX_TID_MASK) != mutex.owner || !mutex.count)
 		return 0;
 

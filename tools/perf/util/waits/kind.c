@@ -129,6 +129,7 @@ static void classify_file(const struct perf_record_wait *wait, struct wait_facts
 
 	facts->reads |= wait->events & (POLLIN | POLLRDNORM);
 	facts->writes |= wait->events & (POLLOUT | POLLWRNORM);
+	facts->timed |= facts->writes && wait->flags & PERF_WAIT_TCP_TIMEOUT;
 	if (!polls && ((facts->reads && wait->flags & PERF_WAIT_RCVTIMEO) ||
 		       ((facts->writes || facts->connects) && wait->flags & PERF_WAIT_SNDTIMEO)))
 		facts->timed = true;
@@ -193,4 +194,6 @@ void wait__classify(const struct perf_record_wait *wait, struct wait_facts *fact
 		facts->kind = WAIT_FAULT;
 	else if (facts->call)
 		classify_call(wait, facts);
+
+	facts->timed |= wait->flags & PERF_WAIT_FATAL_ALARM && facts->kind != WAIT_UNKNOWN;
 }

@@ -170,6 +170,7 @@ struct waits_thread *waits_query__thread_at(struct waits_query *query, u64 from,
 	struct waits_process *process = query->thread->process;
 	struct waits_thread *thread, *found = NULL;
 	struct waits *waits = query->live->waits;
+	u64 last = (from + size) / DESCRIPTOR_BLOCK;
 
 	if (!process->by_descriptor) {
 		process->by_descriptor = waits__new_index(waits);
@@ -178,8 +179,7 @@ struct waits_thread *waits_query__thread_at(struct waits_query *query, u64 from,
 				    thread->wait->clear_child_tid / DESCRIPTOR_BLOCK, thread);
 	}
 
-	for (u64 block = from / DESCRIPTOR_BLOCK; block && block <= (from + size) / DESCRIPTOR_BLOCK;
-	     block++) {
+	for (u64 block = from / DESCRIPTOR_BLOCK; block && block <= last; block++) {
 		waits_array__for_each(waits__filed(process->by_descriptor, block), thread) {
 			if (thread->wait->clear_child_tid - from >= size)
 				continue;
@@ -199,7 +199,8 @@ static bool leads_back(struct waits_query *query, u32 id)
 	struct wait_facts facts;
 
 	for (size_t left = query->thread->process->threads.nr; left; left--) {
-		thread = waits__lookup(&query->live->waits->by_tid, waits_query__outer_id(query, id));
+		thread = waits__lookup(&query->live->waits->by_tid,
+				       waits_query__outer_id(query, id));
 		if (!thread || thread == query->thread)
 			return thread;
 
@@ -212,47 +213,27 @@ static bool leads_back(struct waits_query *query, u32 id)
 	return false;
 }
 
-static u32 pi_owner_at(struct waits_query *query, u64 address)
-{
-	const struct waits_array *maps = waits_live__data_maps(query->live, query->thread->process);
-	const struct perf_record_mmap2 *map;
-	u8 bytes[WAIT_MUTEX_SIZE];
-	size_t index;
-
-	map = waits_maps__find(maps, address, &index);
-	if (!map || !(map->prot & PROT_WRITE) || address % sizeof(u64) ||
-	    waits_proc__peek(query->wait->tid, address, bytes, sizeof(bytes)) != sizeof(bytes))
-		return 0;
-
-	return wait__pi_mutex_owner(bytes);
-}
-
 /*
  * The kernel refuses a PI mutex that would close a cycle, or whose owner is gone. glibc
- * then sleeps on a word of its own, for good. The mutex is left in one of its registers.
+ * then sleeps for good, on a word of its own.
  */
-bool waits_query__find_refused_lock(struct waits_query *query)
+void waits_query__find_refused_lock(struct waits_query *query)
 {
-	u64 lock = 0;
-	u32 owner = 0, id;
-	void *value;
+	const struct perf_record_wait *wait = query->wait;
+	u8 bytes[WAIT_MUTEX_SIZE];
+	u32 owner;
 
-	waits_array__for_each(&query->thread->futex_frame, value) {
-		id = (uintptr_t)value == lock ? 0 : pi_owner_at(query, (uintptr_t)value);
-		if (id && lock)
-			return false;
-		if (id) {
-			lock = (uintptr_t)value;
-			owner = id;
-		}
-	}
+	if (!query->thread->waits_on_local || !query->facts.lock || !wait->refused ||
+	    waits_proc__peek(wait->tid, wait->refused, bytes, sizeof(bytes)) != sizeof(bytes))
+		return;
 
-	if (!lock || (!leads_back(query, owner) && !has_exited(waits_query__outer_id(query, owner))))
-		return false;
+	owner = wait__pi_mutex_owner(bytes);
+	if (!owner ||
+	    (!leads_back(query, owner) && !has_exited(waits_query__outer_id(query, owner))))
+		return;
 
 	query->facts.kind = WAIT_MUTEX;
-	query->facts.lock = lock;
+	query->facts.lock = wait->refused;
 	query->facts.owner = owner;
 	query->facts.inherits_priority = true;
-	return true;
 }

@@ -147,7 +147,8 @@ static void put_objects(struct printer *printer, struct waits_link **group, size
 	size_t count = 0, left = nr;
 
 	for (size_t i = 0; i < nr; i++) {
-		if (!i || compare_text(group[i]->thread->waits_for, group[i - 1]->thread->waits_for))
+		if (!i ||
+		    compare_text(group[i]->thread->waits_for, group[i - 1]->thread->waits_for))
 			objects[count++].first = group[i]->thread;
 		objects[count - 1].nr++;
 	}
@@ -169,8 +170,8 @@ static void put_objects(struct printer *printer, struct waits_link **group, size
 	}
 
 	if (left)
-		fprintf(printer->out, "%*s%zu more wait for %zu others, which --json lists\n", indent,
-			"", left, count - MAX_IDS);
+		fprintf(printer->out, "%*s%zu more wait for %zu others, which --json lists\n",
+			indent, "", left, count - MAX_IDS);
 }
 
 /* Threads with the same stack, state and call. */
@@ -359,21 +360,15 @@ static void put_deadlock(struct printer *printer, struct waits_array *members)
 /* Only what is known: threads whose holders perf cannot see may well be deadlocked. */
 static void put_verdict(struct printer *printer, bool deadlocks)
 {
-	size_t unknown = 0, cycles = 0;
 	struct waits_thread *thread;
 	FILE *out = printer->out;
+	size_t unknown = 0;
 
-	waits_array__for_each(&printer->waits->threads, thread) {
+	waits_array__for_each(&printer->waits->threads, thread)
 		unknown += !!(thread->flags & WAITS_OWNER_UNKNOWN);
-		cycles += printer->links[thread->index].closes_cycle;
-	}
 
-	if (!deadlocks && cycles)
-		fprintf(out, "Found %zu cycle%s of waits, which something else could end.\n", cycles,
-			cycles > 1 ? "s" : "");
-	else if (!deadlocks)
-		fputs("Found no cycle of waits.\n", out);
-
+	if (!deadlocks)
+		fputs("Found no cycle of waits without a way out.\n", out);
 	if (unknown)
 		fprintf(out, "%zu %s without a time-out on %s whose owner perf cannot see.\n",
 			unknown, unknown > 1 ? "threads wait" : "thread waits",

@@ -188,7 +188,8 @@ bool waits_proc__find_file(u32 tid, int folder, const char *path, struct statx *
 	bool found;
 
 	if (path[0] == '/' || folder == AT_FDCWD)
-		scnprintf(start, sizeof(start), "/proc/%u/%s", task, path[0] == '/' ? "root" : "cwd");
+		scnprintf(start, sizeof(start), "/proc/%u/%s", task,
+			  path[0] == '/' ? "root" : "cwd");
 	else
 		scnprintf(start, sizeof(start), "/proc/%u/fd/%d", task, folder);
 	if (path[0] == '/')

@@ -63,13 +63,16 @@ static bool parse_lock(const char *line, struct file_lock *lock)
 static void read_locks(struct waits *waits, FILE *text, const char *key,
 		       const struct waits_descriptor *through, struct hashmap *locks)
 {
-	struct file_lock lock = { .through = through };
+	struct file_lock lock = { .through = through }, *copy;
 	char line[256];
 
 	while (text && fgets(line, sizeof(line), text)) {
-		if (strstarts(line, key) && parse_lock(line + strlen(key), &lock))
-			waits__file(waits, locks, lock.ino,
-				    memcpy(waits__zalloc(waits, sizeof(lock)), &lock, sizeof(lock)));
+		if (!strstarts(line, key) || !parse_lock(line + strlen(key), &lock))
+			continue;
+
+		copy = waits__zalloc(waits, sizeof(*copy));
+		*copy = lock;
+		waits__file(waits, locks, lock.ino, copy);
 	}
 
 	if (text)
@@ -197,7 +200,8 @@ static int find_mapper(struct waits_query *query, const struct file_lock *lock)
 	u32 found = 0, nr = 0;
 
 	waits_array__for_each(waits_live__everyone(query->live), listed) {
-		if ((int)waits_proc__id(listed->pid) == lock->taker && maps_file(query, listed->pid))
+		if ((int)waits_proc__id(listed->pid) == lock->taker &&
+		    maps_file(query, listed->pid))
 			return listed->pid;
 	}
 

@@ -91,12 +91,12 @@ void waits__resolve_pipe(struct waits_query *query)
 		     compare_pids))
 		return;
 
-	/* A server opens its FIFO for writing too, only so that it never reads the end. */
-	if (strstarts(thread->waits_for, "FIFO") && thread->nr_holders == 1)
-		thread->nr_holders = 0;
-
 	/* A handler may write to its own process's pipe, which many event loops rely on. */
 	query->open_ended = query->open_ended || waits_proc__catches_signals(thread->tid);
+
+	/* It keeps the other end for that, or so that it never reads the end of its FIFO. */
+	if (query->open_ended && thread->nr_holders == 1 && thread->process->threads.nr == 1)
+		thread->nr_holders = 0;
 }
 
 /* Opening a FIFO waits until its other end is open, so nobody has that yet. */

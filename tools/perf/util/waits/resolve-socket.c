@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/un.h>
+#include <unistd.h>
 #include <linux/kernel.h>
 #include <linux/net.h>
 
@@ -51,19 +52,19 @@ static const char *unix_destination(struct waits_query *query)
 	return waits__unix_name(query->live->waits, address.sun_path, size - start);
 }
 
-/* A path can lead to a socket of any network namespace. Most lead to @network. */
 static const struct waits_socket *find_by_name(struct waits_query *query,
 					       const struct waits_network *network,
 					       const char *name)
 {
 	const struct waits_socket *socket, *found = NULL;
+	const struct waits_array *namesakes;
 	struct statx file = {};
 
 	if (name[0] != '@' && !waits_proc__find_file(query->wait->tid, AT_FDCWD, name, &file))
 		return NULL;
 
-	waits_array__for_each(waits__filed(network->by_name, waits_socket__name(name, file.stx_ino)),
-			      socket) {
+	namesakes = waits__filed(network->by_name, waits_socket__name(name, file.stx_ino));
+	waits_array__for_each(namesakes, socket) {
 		/* On some file systems, stat() gives another device than the kernel's own. */
 		if (socket->file_ino != (u32)file.stx_ino ||
 		    (strcmp(socket->name, name) &&
@@ -82,6 +83,10 @@ static void resolve_unix_name(struct waits_query *query, const struct waits_netw
 			      const char *name)
 {
 	const struct waits_socket *other = find_by_name(query, network, name);
+
+	/* A path can lead into any network namespace. */
+	if (!other && name[0] != '@')
+		other = find_by_name(query, waits_live__network(query->live, getpid()), name);
 
 	waits_query__say(query, "unix socket %s%s", name,
 			 query->facts.connects ? ", whose backlog is full" : "");
@@ -201,7 +206,8 @@ static void resolve_inet(struct waits_query *query, const struct waits_network *
 			 address_words(waits, id->idiag_dst, id->idiag_dport));
 	memcpy(reverse.idiag_src, id->idiag_dst, sizeof(id->idiag_dst));
 	memcpy(reverse.idiag_dst, id->idiag_src, sizeof(id->idiag_src));
-	bound = waits__filed(network->by_port, waits_socket__port(socket->protocol, id->idiag_dport));
+	bound = waits__filed(network->by_port,
+			     waits_socket__port(socket->protocol, id->idiag_dport));
 	if (socket->protocol != IPPROTO_TCP) {
 		if (local && has_peer && query->facts.reads)
 			find_udp_peers(query, bound, &reverse);
@@ -211,7 +217,8 @@ static void resolve_inet(struct waits_query *query, const struct waits_network *
 	/* While a backlog is full, the listener's half of a connection does not exist. */
 	peer = waits__lookup(&network->by_address, (long)&reverse);
 	if (!peer && !local) {
-		remark = connects ? ", which does not answer" : ", a peer outside this network namespace";
+		remark = connects ? ", which does not answer" :
+				    ", a peer outside this network namespace";
 	} else if (!peer || !peer->ino) {
 		/* TCP gives up on a handshake in the end. */
 		query->open_ended |= !peer;
@@ -232,10 +239,17 @@ void waits__resolve_socket(struct waits_query *query)
 {
 	const struct waits_network *network = waits_live__network(query->live, query->wait->tid);
 	const struct waits_socket *socket = waits__lookup(&network->by_ino, query->wait->ino);
-	const char *name = socket && socket->family == AF_UNIX ? unix_destination(query) : NULL;
 	bool has_peer = query->facts.kind == WAIT_SOCKET &&
 			(query->facts.reads || query->facts.writes || query->facts.connects);
+	const char *name;
 
+	/* A socket stays where it was made, which for a service may be outside its namespace. */
+	if (!socket) {
+		network = waits_live__network(query->live, getpid());
+		socket = waits__lookup(&network->by_ino, query->wait->ino);
+	}
+
+	name = socket && socket->family == AF_UNIX ? unix_destination(query) : NULL;
 	if (name)
 		resolve_unix_name(query, network, name);
 	else if (waits_query__recall(query))

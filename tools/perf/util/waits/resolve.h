@@ -34,7 +34,7 @@ u32 waits_query__outer_id(struct waits_query *query, u32 id);
 /* owner.c */
 void waits_query__find_owner(struct waits_query *query);
 struct waits_thread *waits_query__thread_at(struct waits_query *query, u64 from, u64 size);
-bool waits_query__find_refused_lock(struct waits_query *query);
+void waits_query__find_refused_lock(struct waits_query *query);
 
 void waits__resolve_child(struct waits_query *query);
 void waits__resolve_file_lock(struct waits_query *query);

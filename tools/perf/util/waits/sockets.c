@@ -167,7 +167,9 @@ static int ask(struct dump *dump, u16 flags, const void *body, size_t size)
 	struct {
 		struct nlmsghdr header;
 		struct inet_diag_req_v2 largest;
-	} request = { .header = { NLMSG_LENGTH(size), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST | flags } };
+	} request = {
+		.header = { NLMSG_LENGTH(size), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST | flags },
+	};
 
 	memcpy(&request.largest, body, size);
 	return send(dump->fd, &request, request.header.nlmsg_len, 0) < 0 ? errno : read_dump(dump);

@@ -264,24 +264,13 @@ static bool step_by_frame_pointer(struct cursor *at)
 	return true;
 }
 
-/* @caller is the frame after @frame, which is the second of the C library. */
-static void note_futex_frame(struct waits_live *live, struct waits_thread *thread,
-			     const struct cursor *frame, const struct cursor *caller)
-{
-	u64 word = thread->wait->args[0];
-
-	for (int reg = 0; word >= frame->regs[SP] && word < caller->regs[SP] && reg < NR_REGS; reg++) {
-		if (frame->regs[reg])
-			waits__append(live->waits, &thread->futex_frame, (void *)frame->regs[reg]);
-	}
-}
-
 /* Also adds the address of each frame to @chain. */
 u32 waits_live__unwind(struct waits_live *live, struct waits_thread *thread,
 		       struct perf_sample *sample, const struct waits_frame **frames, u32 room,
 		       struct ip_callchain *chain)
 {
-	struct cursor at = { .dump = &sample->user_stack }, second;
+	struct cursor at = { .dump = &sample->user_stack };
+	u64 word = thread->wait->args[0], sp;
 	const struct waits_image *library = NULL;
 	u64 by_number[64] = {}, *value = sample->user_regs->regs;
 	bool after_call = false, more = true;
@@ -312,8 +301,7 @@ u32 waits_live__unwind(struct waits_live *live, struct waits_thread *thread,
 		rules = rules_at(live, site);
 		at.beyond_dump = false;
 		library = library ?: site->image;
-		if (nr == 2)
-			second = at;
+		sp = at.regs[SP];
 		if (rules->kind == HAS_RULES && !at.lost_sp)
 			more = step_by_rules(&at, rules);
 		else if (rules->kind == OUTERMOST || (site->image->mmap->ino && !site->image->map))
@@ -322,7 +310,7 @@ u32 waits_live__unwind(struct waits_live *live, struct waits_thread *thread,
 			more = step_by_frame_pointer(&at);
 		after_call = !rules->signal;
 		if (nr == 2 && more && site->image == library)
-			note_futex_frame(live, thread, &second, &at);
+			thread->waits_on_local = word >= sp && word < at.regs[SP];
 	}
 
 	if (!more && at.beyond_dump && nr < room &&

@@ -66,8 +66,8 @@ struct waits_thread {
 	union perf_event *sample;
 	/* The user frames that were unwound from the sample's dump of the stack. */
 	const struct ip_callchain *unwound;
-	/* If its futex is a local variable of the C library, the registers of that function. */
-	struct waits_array futex_frame;
+	/* Its first argument points to a local variable of the C library. */
+	bool waits_on_local;
 };
 
 struct waits_process {

@@ -10,6 +10,11 @@
  * What is left after the last stack goes to the first, as if the thread's life were a
  * circle. The ticks have no memory, so on a circle every stack can expect the same time,
  * wherever it is. Given to the last, the rest would favour the end of each short thread.
+ *
+ * A thread that ends before any tick has found it has no stack to give its time to. Where
+ * there are many such, their work would look smaller than that of other threads. So there,
+ * a young thread's stack gets the time since the tick before, whatever the thread's age,
+ * and stands for the threads that were missed as well.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -26,6 +31,8 @@
 
 /* The scheduler's figures for one thread are never this far ahead of the clock. */
 #define CLOCK_SLACK	((s64)(20 * NSEC_PER_MSEC))
+/* So many threads may end young, and still get their exact time. */
+#define FEW_SHORT_LIVES	32
 /* After this long the rest is too little to matter, and the first stack's code may be gone. */
 #define LONGEST_CIRCLE	(10 * NSEC_PER_SEC)
 
@@ -151,6 +158,8 @@ static void close_circle(struct wall_ledger *ledger, struct wall_thread *thread,
 	struct wall_stack *first = &thread->accounts[account].first;
 	s64 *rest = &thread->accounts[account].unclaimed;
 
+	if (time < thread->young_until)
+		*rest = 0;
 	if (first->sample && first->taken >= thread->exec_time && *rest > 0 &&
 	    time - first->taken < LONGEST_CIRCLE) {
 		write_span(ledger, thread, first->sample, first->weight, *rest, time);
@@ -191,10 +200,14 @@ static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *th
 {
 	size_t left = nr_timer_samples(thread);
 	struct wall_record *record, *next;
+	struct wall_span span;
 
 	list_for_each_entry_safe(record, next, &thread->timer_samples, node) {
 		set_stack(thread, WALL_RUNNING, (void *)record->event, record->time);
-		claim(thread, WALL_RUNNING, thread->accounts[WALL_RUNNING].unclaimed / (s64)left--);
+		wall_output__read_span(ledger->out, (void *)record->event, &span);
+		claim(thread, WALL_RUNNING, record->time < thread->young_until ? (s64)span.period :
+		      thread->accounts[WALL_RUNNING].unclaimed / (s64)left);
+		left--;
 		pay(ledger, thread, WALL_RUNNING, record->time);
 		list_del(&record->node);
 		free(record);
@@ -213,7 +226,7 @@ static void pay_preemptions(struct wall_ledger *ledger, struct wall_thread *thre
 {
 	union perf_event *stack = thread->accounts[WALL_RUNNING].last.sample;
 
-	if (!stack || thread->accounts[WALL_RUNNABLE].last.sample)
+	if (!stack || thread->accounts[WALL_RUNNABLE].last.sample || time < thread->young_until)
 		return;
 
 	write_span(ledger, thread, stack, thread->accounts[WALL_RUNNABLE].last.weight,
@@ -264,7 +277,13 @@ void wall_ledger__fork(struct wall_ledger *ledger, u32 pid, u32 tid, u64 time)
 	if (thread)
 		wall_ledger__exit(ledger, tid, ledger->looked, true);
 
-	add_thread(ledger, pid, tid, time);
+	thread = add_thread(ledger, pid, tid, time);
+	if (!thread)
+		return;
+
+	thread->born = time;
+	if (ledger->short_lives > FEW_SHORT_LIVES)
+		thread->young_until = time + ledger->youth;
 }
 
 /* After @time, the old stacks would be read by the maps of the new program. */
@@ -307,6 +326,8 @@ void wall_ledger__exit(struct wall_ledger *ledger, u32 tid, u64 time, bool in_sc
 	if (thread->seen != WALL_UNSEEN || running || in_scope)
 		thread->accounts[thread->seen].unclaimed += rest - running;
 
+	ledger->short_lives += time - thread->born < ledger->youth &&
+			       (in_scope || thread->seen != WALL_UNSEEN);
 	pay_all(ledger, thread, time - 1);
 	drop_thread(ledger, thread);
 }
@@ -421,7 +442,10 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 
 	ledger->lacks_stack |= !still && !walked && wait->switches;
 	thread->accounts[account].last.weight = weight;
-	claim_all(thread, account);
+	if (wait->time < thread->young_until)
+		claim(thread, account, wait->time - ledger->looked);
+	else
+		claim_all(thread, account);
 }
 
 /* What the scheduler says of a thread that is exiting. */

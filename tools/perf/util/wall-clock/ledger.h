@@ -39,7 +39,7 @@ struct wall_thread {
 		u32 tid;
 		u64 address, switches;
 	} joiner;
-	u64 exec_time;
+	u64 born, young_until, exec_time;
 	u32 sleeps;
 	unsigned int roll_call;
 
@@ -60,6 +60,8 @@ struct wall_ledger {
 	u64 looked;
 	/* The latest time that a look has given, and the earliest that a sample may still have. */
 	u64 latest, earliest, next_earliest;
+	/* For how long a thread is young, and how many have ended so. */
+	u64 youth, short_lives;
 	unsigned int roll_call;
 	/* A sleeper has no stack, and would not be given one until it has run. */
 	bool lacks_stack;

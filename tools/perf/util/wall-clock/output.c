@@ -81,6 +81,10 @@ void wall_output__sample(struct wall_output *out, union perf_event *stack,
 		stack->sample.array[0] = out->evsel->core.id[0];
 	}
 
+	if (!out->first_time || span->time - span->period < out->first_time)
+		out->first_time = span->time - span->period;
+	out->last_time = max(out->last_time, span->time);
+
 	words = stack->header.size / sizeof(u64) - 1;
 	stack->sample.array[place_of(out, PERF_SAMPLE_TID)] = ids.val64;
 	stack->sample.array[place_of(out, PERF_SAMPLE_TIME)] = span->time;

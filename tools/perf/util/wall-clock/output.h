@@ -21,6 +21,8 @@ struct wall_output {
 	size_t batch;
 	void *buffer;
 	size_t used;
+	/* What the samples of this file span. */
+	u64 first_time, last_time;
 	/* Something was written since the last round. */
 	bool written;
 	/* The first error. Nothing is written after it. */

@@ -53,12 +53,12 @@ static u64 next_cut(u64 start, u64 end)
 /* Makes @sample the next part of @rest. Returns false if that is the last. */
 bool wall_clock__cut_part(struct evsel *evsel, struct perf_sample *sample, struct wall_rest *rest)
 {
-	u64 start, cut;
+	u64 start = rest->time - rest->period, cut = rest->time;
 
 	sample->time = rest->time;
 	sample->period = rest->period;
-	start = wall_clock__start_of(evsel, sample);
-	cut = start < rest->time ? next_cut(start, rest->time) : rest->time;
+	if (evsel__is_wall_clock(evsel) && start < rest->time)
+		cut = next_cut(start, rest->time);
 	if (cut == rest->time)
 		return false;
 
@@ -66,12 +66,4 @@ bool wall_clock__cut_part(struct evsel *evsel, struct perf_sample *sample, struc
 	sample->period = cut - start;
 	rest->period -= sample->period;
 	return true;
-}
-
-/* For any other event, the time of @sample. */
-u64 wall_clock__start_of(struct evsel *evsel, const struct perf_sample *sample)
-{
-	bool spans = evsel__is_wall_clock(evsel) && sample->period < sample->time;
-
-	return sample->time - (spans ? sample->period : 0);
 }

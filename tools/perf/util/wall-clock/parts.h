@@ -16,6 +16,5 @@ struct wall_rest {
 
 void wall_clock__set_windows(const struct perf_time_interval *windows, int nr);
 bool wall_clock__cut_part(struct evsel *evsel, struct perf_sample *sample, struct wall_rest *rest);
-u64 wall_clock__start_of(struct evsel *evsel, const struct perf_sample *sample);
 
 #endif /* __PERF_WALL_CLOCK_PARTS_H */

@@ -26,6 +26,8 @@
 #define DEFAULT_INTERVAL	"10"
 /* The timer's mean period, as a share of the interval. Its samples are cheaper than looks. */
 #define TIMER_SHARE		0.6
+/* In intervals. Hardly a thread that lives longer is missed by every look. */
+#define YOUTH			10
 /* How often all threads are listed, for what no record tells: see wall_ledger__drop_absent(). */
 #define ROLL_CALL_NS		NSEC_PER_SEC
 
@@ -128,6 +130,7 @@ int wall_clock__configure(struct wall_clock *wall, struct record_opts *opts,
 	/* Each tick needs the timer's samples since the last. */
 	attr->write_backward = 0;
 
+	wall->ledger.youth = (u64)YOUTH * wall->period.interval_ms * NSEC_PER_MSEC;
 	wall->out.evsel = wall->evsel;
 	wall->out.tool = tool;
 	wall->out.write = write;
@@ -312,6 +315,13 @@ static int look_at_threads(struct wall_clock *wall, bool roll_call)
 	return err;
 }
 
+/* For --time in per cent. No pass over the samples finds these, as all build ids are taken. */
+static void note_span_of_file(struct wall_clock *wall)
+{
+	evlist__set_first_sample_time(wall->evsel->evlist, wall->out.first_time);
+	evlist__set_last_sample_time(wall->evsel->evlist, wall->out.last_time);
+}
+
 /*
  * Just after the rings were read. Returns 1 if a round should end. That may be at no
  * other time, because a sample can be written a whole tick after the time that it has.
@@ -354,6 +364,9 @@ int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
 		err = look_at_threads(wall, roll_call);
 	if (settle)
 		wall_ledger__settle(&wall->ledger, !enabled);
+	note_span_of_file(wall);
+	if (occasion == LOOK_END_OF_FILE)
+		wall->out.first_time = 0;
 	err = wall_output__flush(&wall->out) ?: err;
 	ns = overhead_meter__end(budget->meter, PERF_USER_OVERHEAD_SLEEPING, span);
 	budget__looked(budget, ns, interval);

@@ -5,6 +5,9 @@
  *   duty cycle PERIOD BUSY   works for BUSY microseconds of each PERIOD, in step with the clock
  *   duty phases MS           one thread spends MS each in three sleeps and a spin, and ends
  *   duty pool RESTING BUSY   so many threads rest, and so many spin
+ *   duty requests US COUNT   a thread for each request, which spends US in each of four phases
+ *   duty calls LOAD COUNT    bursts of system calls that fill LOAD% of a CPU; prints their time
+ *   duty depths MS           spins for MS under a shallow stack, and as long under a deep one
  */
 #define _GNU_SOURCE
 #include <poll.h>
@@ -117,6 +120,90 @@ static void pool(int resting, int busy)
 	ready();
 }
 
+static PHASE void first_wait(long us)
+{
+	usleep(us);
+	asm volatile("");
+}
+
+static PHASE void first_work(long us)
+{
+	spin_until(now() + us * 1000);
+	asm volatile("");
+}
+
+static PHASE void second_work(long us)
+{
+	spin_until(now() + us * 1000);
+	asm volatile("");
+}
+
+static PHASE void second_wait(long us)
+{
+	usleep(us);
+	asm volatile("");
+}
+
+static void *request(void *us)
+{
+	prctl(PR_SET_NAME, "request");
+	first_wait((long)us);
+	first_work((long)us);
+	second_work((long)us);
+	second_wait((long)us);
+	return NULL;
+}
+
+static int requests(long us, int count)
+{
+	pthread_t thread;
+
+	while (count--)
+		check(!pthread_create(&thread, NULL, request, (void *)us) &&
+		      !pthread_join(thread, NULL));
+	return 0;
+}
+
+/* Prints the time that passed in the bursts, which includes whatever interrupted them. */
+static int calls(int load, int bursts)
+{
+	long long sum = 0;
+
+	for (int i = 0; i < bursts; i++) {
+		long long start = now(), took;
+
+		for (int call = 0; call < 80; call++) {
+			getppid();
+			for (int turn = 0; turn < 6000; turn++)
+				asm volatile("");
+		}
+
+		took = now() - start;
+		sum += took;
+		if (load < 100)
+			usleep(took * (100 - load) / load / 1000);
+	}
+
+	printf("%lld\n", sum);
+	return 0;
+}
+
+static PHASE void descend(int levels, long us)
+{
+	if (levels)
+		descend(levels - 1, us);
+	else
+		second_work(us);
+	asm volatile("");
+}
+
+static int depths(long us)
+{
+	first_work(us);
+	descend(100, us);
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 4 && !strcmp(argv[1], "cycle"))
@@ -125,6 +212,12 @@ int main(int argc, char **argv)
 		pool(atoi(argv[2]), atoi(argv[3]));
 	else if (argc == 3 && !strcmp(argv[1], "phases"))
 		return live(atoi(argv[2]));
+	else if (argc == 4 && !strcmp(argv[1], "requests"))
+		return requests(atol(argv[2]), atoi(argv[3]));
+	else if (argc == 4 && !strcmp(argv[1], "calls"))
+		return calls(atoi(argv[2]), atoi(argv[3]));
+	else if (argc == 3 && !strcmp(argv[1], "depths"))
+		return depths(atol(argv[2]) * 1000);
 
-	errx(2, "usage: duty cycle PERIOD BUSY | phases MS | pool RESTING BUSY");
+	errx(2, "usage: duty cycle|phases|pool|requests|calls|depths NUMBER...");
 }

@@ -5,11 +5,15 @@
  *   lock_waiters owners     each kind of lock, with an owner that is idle or gone
  *   lock_waiters ownerless  waits that have no owner, some made to look as if they had
  *   lock_waiters cycles     deadlocks, and cycles that are none
+ *   lock_waiters containers locks that processes in several pid namespaces share
+ *   lock_waiters refused    deadlocks on PI mutexes, which the kernel refuses to complete
+ *   lock_waiters jailed     a waiter in a mount namespace and a chroot
  *   lock_waiters ring N     one deadlock of N threads
  */
 #define _GNU_SOURCE
 #include <linux/futex.h>
 #include <semaphore.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -17,6 +21,8 @@
 
 static pthread_mutex_t plain = PTHREAD_MUTEX_INITIALIZER, abandoned = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t recursive = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+/* Its name would demangle as "unsigned long". */
+static pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t written = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_rwlock_t only_read = PTHREAD_RWLOCK_INITIALIZER;
 /* Its lock is so far into .bss that it is not in the mapping of the file. */
@@ -77,8 +83,20 @@ static void join(void *waiter)
 	check(!pthread_join(((struct waiter *)waiter)->thread, NULL));
 }
 
+static void lock_stream(void *stream)
+{
+	flockfile(stream);
+}
+
+static void lock_with_priority(void *mutex)
+{
+	check(!pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 }));
+	lock(mutex);
+}
+
 static void owners(void)
 {
+	pthread_mutex_t *ceiling = new_mutex(pthread_mutexattr_setprotocol, PTHREAD_PRIO_PROTECT);
 	pthread_mutex_t *robust = new_mutex(pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST);
 	pthread_mutex_t *pi = new_mutex(pthread_mutexattr_setprotocol, PTHREAD_PRIO_INHERIT);
 	pthread_mutex_t *shared = new_mutex(pthread_mutexattr_setpshared, PTHREAD_PROCESS_SHARED);
@@ -104,6 +122,15 @@ static void owners(void)
 	thread("robust", lock, robust);
 	thread("has-pi", lock, pi);
 	thread("pi", lock, pi);
+	thread("has-ceiling", lock_with_priority, ceiling);
+	thread("ceiling", lock_with_priority, ceiling);
+	thread("has-stream", lock_stream, stdin);
+	thread("stream", lock_stream, stdin);
+	lock(&m);
+	pthread_mutex_unlock(&m);
+	pthread_mutex_unlock(&m);
+	thread("has-misused", lock, &m);
+	thread("misused", lock, &m);
 	thread("has-written", write_lock, &written);
 	thread("reader", read_lock, &written);
 	thread("writer", write_lock, &written);
@@ -144,11 +171,6 @@ static void wait_as_rust_does(void *word)
 	syscall(SYS_futex, word, FUTEX_WAIT_BITSET_PRIVATE, 2, NULL, NULL, FUTEX_BITSET_MATCH_ANY);
 }
 
-static void wait_for_stream(void *stream)
-{
-	flockfile(stream);
-}
-
 static void nap(void *unused)
 {
 	sleep(86400);
@@ -158,17 +180,18 @@ static void ownerless(void)
 {
 	/* All that a mutex of this thread's would have in it. */
 	static _Alignas(8) int likeness[10] = { 2, 0, 0, 1 };
-	static sem_t empty;
+	static sem_t empty, other;
 
 	likeness[2] = getpid();
 	sem_init(&empty, 0, 0);
-	flockfile(stdin);
+	sem_init(&other, 0, 0);
 	for (int i = 0; i < 20; i++)
 		thread("condition", wait_for_condition, NULL);
 	thread("semaphore", wait_for_semaphore, &empty);
 	thread("likeness", wait_as_mutex_does, likeness);
 	thread("rust", wait_as_rust_does, likeness);
-	thread("stream", wait_for_stream, stdin);
+	thread("other", wait_for_semaphore, &other);
+	thread("other", wait_for_semaphore, &other);
 	thread("nap", nap, NULL);
 }
 
@@ -190,12 +213,14 @@ static void hold_and_take(void *arg)
 }
 
 /* Each holds its own lock and wants the next one's, the last of them by @last_take. */
-static struct step *ring(const char *name, int nr, void (*last_take)(void *mutex))
+static struct step *ring(const char *name, int nr, void (*last_take)(void *mutex),
+			 const pthread_mutex_t *like)
 {
 	struct step *steps = calloc(nr, sizeof(*steps));
 	struct waiter **waiters = calloc(nr, sizeof(*waiters));
 
 	for (int i = 0; i < nr; i++) {
+		steps[i].own = *like;
 		steps[i].next = &steps[(i + 1) % nr];
 		steps[i].take = i == nr - 1 ? last_take : lock;
 		sem_init(&steps[i].go, 0, 0);
@@ -214,24 +239,80 @@ static struct step *ring(const char *name, int nr, void (*last_take)(void *mutex
 
 static void cycles(void)
 {
-	struct step *three = ring("three", 3, lock);
+	struct step *three = ring("three", 3, lock, &m);
 
 	thread("second-behind", join, thread("behind", lock, &three->own));
 	thread("self", lock_twice, &plain);
-	ring("timed-cycle", 2, lock_for_a_day);
+	ring("timed-cycle", 2, lock_for_a_day, &m);
+}
+
+static void refused(void)
+{
+	pthread_mutex_t *pi = new_mutex(pthread_mutexattr_setprotocol, PTHREAD_PRIO_INHERIT);
+
+	ring("three", 3, lock, pi);
+	thread("self", lock_twice, pi);
+}
+
+/* The first two have the id 1, and the third's threads 2 and 3. */
+static void containers(void)
+{
+	pthread_mutex_t *first = new_mutex(pthread_mutexattr_setpshared, PTHREAD_PROCESS_SHARED);
+	pthread_mutex_t *third = new_mutex(pthread_mutexattr_setpshared, PTHREAD_PROCESS_SHARED);
+	struct waiter *last = shared_memory(sizeof(*last));
+
+	if (in_process_of(fork_into_namespace, "has-first")) {
+		lock(first);
+		stay();
+	}
+	if (in_process_of(fork_into_namespace, "same-id"))
+		lock(first);
+	if (in_process_of(fork_into_namespace, "threads")) {
+		thread("bystander", nap, NULL);
+		thread("has-third", lock, third);
+		last->name = "threads";
+		announce(last);
+		stay();
+	}
+
+	await_waiter(last);
+	if (in_process_of(fork_into_namespace, "no-such-id"))
+		lock(third);
+}
+
+/* As a daemon does, once its libraries are loaded. */
+static void jailed(void)
+{
+	int here = open(".", O_PATH);
+
+	mkdir("jail", 0755);
+	check(!unshare(CLONE_NEWNS) && !chroot("jail") && !fchdir(here));
+	lock(&plain);
+	if (!fork()) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		prctl(PR_SET_NAME, "jailed");
+		lock(&plain);
+	}
+	usleep(100000);
 }
 
 int main(int argc, char **argv)
 {
 	if (argc == 3 && !strcmp(argv[1], "ring"))
-		ring("ring", atoi(argv[2]), lock);
+		ring("ring", atoi(argv[2]), lock, &m);
 	else if (argc == 2 && !strcmp(argv[1], "owners"))
 		owners();
 	else if (argc == 2 && !strcmp(argv[1], "ownerless"))
 		ownerless();
 	else if (argc == 2 && !strcmp(argv[1], "cycles"))
 		cycles();
+	else if (argc == 2 && !strcmp(argv[1], "refused"))
+		refused();
+	else if (argc == 2 && !strcmp(argv[1], "containers"))
+		containers();
+	else if (argc == 2 && !strcmp(argv[1], "jailed"))
+		jailed();
 	else
-		errx(2, "usage: lock_waiters owners|ownerless|cycles|ring N");
+		errx(2, "usage: lock_waiters SCENE, as the top of its source lists them");
 	ready();
 }

@@ -6,6 +6,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -90,13 +91,26 @@ static inline struct waiter *thread(const char *name, void (*wait)(void *arg), v
 	return waiter;
 }
 
+/* The child is the first process of a pid namespace, and the parent's later children are not. */
+static inline pid_t fork_into_namespace(void)
+{
+	int own = open("/proc/self/ns/pid", O_RDONLY);
+	pid_t pid;
+
+	check(!unshare(CLONE_NEWPID));
+	pid = fork();
+	check(!pid || !setns(own, CLONE_NEWPID));
+	close(own);
+	return pid;
+}
+
 /* True in a new process, which dies with this one. False here, once that is asleep. */
-static inline bool in_process(const char *name)
+static inline bool in_process_of(pid_t (*start)(void), const char *name)
 {
 	struct waiter *waiter = shared_memory(sizeof(*waiter));
 
 	waiter->name = name;
-	if (fork()) {
+	if (start()) {
 		await_waiter(waiter);
 		return false;
 	}
@@ -104,6 +118,11 @@ static inline bool in_process(const char *name)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	announce(waiter);
 	return true;
+}
+
+static inline bool in_process(const char *name)
+{
+	return in_process_of(fork, name);
 }
 
 /* Makes the file "ready", and keeps the scene as it is. */

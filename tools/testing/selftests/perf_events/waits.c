@@ -103,6 +103,52 @@ TEST_F(waits, call_has_its_arguments_and_its_file)
 	EXPECT_EQ(wait->memory_size, 0);
 }
 
+static void *read_byte(void *fd)
+{
+	char byte;
+
+	must(read((long)fd, &byte, 1) == 1);
+	return NULL;
+}
+
+static void *replace_when_asleep(void *fd)
+{
+	await_sleep(getpid(), 'S');
+	must(dup2(STDERR_FILENO, (long)fd) >= 0);
+	return sleep_for_ever(NULL);
+}
+
+TEST_F(waits, descriptor_that_was_reused_has_no_file)
+{
+	void *fd = (void *)(long)self->ends[0];
+	struct perf_record_wait *wait;
+	pthread_t thread;
+	pid_t child = CHILD(pthread_create(&thread, NULL, sleep_for_ever, NULL), read_byte(fd));
+
+	EXPECT_EQ(wait_of(child)->mode, S_IFIFO);
+
+	child = CHILD(pthread_create(&thread, NULL, replace_when_asleep, fd), read_byte(fd));
+	do {
+		wait = wait_of(child);
+	} while (wait->nr != __NR_read || wait->mode == S_IFIFO);
+	EXPECT_EQ(wait->fd, self->ends[0]);
+	EXPECT_EQ(wait->ino, 0);
+}
+
+TEST_F(waits, call_that_was_stopped_keeps_its_number)
+{
+	static int word;
+	struct timespec day = { 86400 };
+	pid_t child = CHILD(syscall(__NR_futex, &word, FUTEX_WAIT_PRIVATE, 0, &day));
+
+	await_sleep(child, 'S');
+	kill(child, SIGSTOP);
+	await_sleep(child, 'T');
+	kill(child, SIGCONT);
+	EXPECT_EQ(wait_of(child)->nr, __NR_futex);
+	EXPECT_GT(wait_of(child)->memory_size, 0);
+}
+
 TEST_F(waits, poll_names_a_file_only_if_it_has_just_one)
 {
 	struct pollfd fds[] = { { -1 }, { self->ends[0], POLLIN }, { dup(self->ends[0]), POLLIN } };
@@ -142,7 +188,7 @@ TEST_F(waits, timer_counts_only_if_its_signal_has_a_handler)
 	struct itimerspec day = { .it_value.tv_sec = 86400 };
 	timer_t timer;
 
-	EXPECT_FALSE(wait_of(CHILD(alarm(86400)))->flags & PERF_WAIT_ALARM);
+	EXPECT_EQ(wait_of(CHILD(alarm(86400)))->flags, PERF_WAIT_CALL | PERF_WAIT_FATAL_ALARM);
 	signal(SIGALRM, ignore);
 	EXPECT_FALSE(wait_of(CHILD(timer_create(CLOCK_MONOTONIC, NULL, &timer)))->flags &
 		     PERF_WAIT_ALARM);
@@ -151,14 +197,25 @@ TEST_F(waits, timer_counts_only_if_its_signal_has_a_handler)
 				  timer_settime(timer, 0, &day, NULL)))->flags & PERF_WAIT_ALARM);
 }
 
-/* The child's CPU is idle meanwhile, so its clock stands still unless somebody updates it. */
+/*
+ * The child's CPU is idle meanwhile, so its clock stands still unless somebody updates it.
+ * It serves a timer, whose time the scheduler's clock for tasks may leave out.
+ */
 TEST_F(waits, time_off_the_cpu_follows_the_clock)
 {
 	uint64_t forked = now(CLOCK_MONOTONIC), asleep, before;
 	struct perf_record_wait *first, *second;
-	pid_t child = CHILD(run_on(sysconf(_SC_NPROCESSORS_ONLN) - 1));
+	int cpu = sysconf(_SC_NPROCESSORS_ONLN) - 1;
+	struct perf_event_attr timer = {
+		.size		= sizeof(timer),
+		.type		= PERF_TYPE_SOFTWARE,
+		.config		= PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period	= 500000,
+	};
+	pid_t child = CHILD(run_on(cpu));
 
 	run_on(0);
+	open_event(&timer, -1, cpu);
 	first = wait_of(child);
 	asleep = now(CLOCK_MONOTONIC);
 	usleep(300000);

@@ -60,8 +60,10 @@ static ssize_t stuck_write(struct file *file, const char __user *text, size_t si
 		wait_for_completion_killable(&never);
 		mutex_unlock(&shared_mutex);
 	} else if (sysfs_streq(word, "spin") && !mutex_lock_killable(&shared_mutex)) {
-		while (!fatal_signal_pending(current))
+		while (!fatal_signal_pending(current)) {
+			cpu_relax();
 			cond_resched();
+		}
 		mutex_unlock(&shared_mutex);
 	}
 
