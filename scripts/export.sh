@@ -17,10 +17,25 @@ export GIT_CONFIG_GLOBAL=/dev/null
 
 g() { git -C "$tmp/stack" -c "user.name=$author_name" -c "user.email=$author_email" "$@"; }
 
+# with_figures LETTER: {{ROW:N}} stands for the Nth cell after the cells ROW in a table of docs/figures.md.
+# {{ROW:N:WIDTH}} is padded on the left.
+with_figures() {
+	FIGURES=$top/docs/figures.md perl -pe '
+		BEGIN { open my $file, "<", $ENV{FIGURES} or die; @rows = <$file> }
+		s<\{\{(.+?):(\d+)(?::(\d+))?\}\}><
+			my ($row, $cell, $width) = ("| $1 |", $2, $3 // 0);
+			my @found = grep { index($_, $row) == 0 } @rows;
+			@found == 1 or die "error: $ARGV: " . @found . " rows of figures.md start with $row\n";
+			my $figure = (substr($found[0], length $row) =~ m{ (.*?) \|}g)[$cell - 1];
+			defined $figure or die "error: $ARGV: the row $row of figures.md has no cell $cell\n";
+			sprintf "%*s", $width, $figure>ge' "$1"
+}
+
 # write_mail FOLDER START LETTER: the commits after START, and a cover letter with that file's text.
 write_mail() {
 	g format-patch -q --cover-letter --no-signature --find-renames -o "$1" "$2"
-	FROM="From: $author_name <$author_email>" LETTER=$3 perl -0pi -e '
+	with_figures "$3" >"$tmp/with-figures"
+	FROM="From: $author_name <$author_email>" LETTER=$tmp/with-figures perl -0pi -e '
 		open my $file, "<", $ENV{LETTER} or die;
 		my ($subject, $blurb) = split /\n\n/, <$file>, 2;
 		s/^From: series <series>$/$ENV{FROM}/m;

@@ -46,11 +46,13 @@ static void fuse_list_waiters(struct fuse_listing *listing, struct wait_queue_he
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
-/* Under RCU and the lock of @requests. */
 static void fuse_list_requests(struct fuse_listing *listing, struct fuse_conn *fc,
-			       struct list_head *requests)
+			       struct list_head *requests, spinlock_t *lock)
 {
 	struct fuse_req *req;
+
+	lockdep_assert_in_rcu_read_lock();
+	lockdep_assert_held(lock);
 
 	list_for_each_entry(req, requests, list) {
 		if (!listing->left)
@@ -80,11 +82,11 @@ void fuse_dev_show_waiters(struct seq_file *seq, struct fuse_dev *fud)
 	fuse_list_waiters(&listing, &chan->blocked_waitq);
 
 	spin_lock(&chan->iq.lock);
-	fuse_list_requests(&listing, chan->conn, &chan->iq.pending);
+	fuse_list_requests(&listing, chan->conn, &chan->iq.pending, &chan->iq.lock);
 	spin_unlock(&chan->iq.lock);
 
 	spin_lock(&fud->pq.lock);
 	for (unsigned int i = 0; fud->pq.processing && i < FUSE_PQ_HASH_SIZE; i++)
-		fuse_list_requests(&listing, chan->conn, &fud->pq.processing[i]);
+		fuse_list_requests(&listing, chan->conn, &fud->pq.processing[i], &fud->pq.lock);
 	spin_unlock(&fud->pq.lock);
 }

@@ -40,6 +40,7 @@ static inline bool perf_budget_skips_hit(struct trace_event_call *call, struct h
 bool perf_pause_suits(struct trace_event_call *call);
 void perf_pause_lock(void);
 void perf_pause_unlock(void);
+void perf_pause_assert_locked(void);
 
 /* All of these are called under that lock, which is event_mutex. */
 bool perf_pause_allowed(struct trace_event_call *call, int nr_events);

@@ -6,22 +6,15 @@
  * chosen from past cost alone, and every sample's period is what it stands for,
  * so the weights in a profile stay unbiased.
  */
-#include <linux/capability.h>
 #include <linux/cleanup.h>
-#include <linux/file.h>
 #include <linux/percpu.h>
-#include <linux/random.h>
 #include <linux/sched/clock.h>
 #include <linux/sizes.h>
-#include <linux/slab.h>
 
 #include "budget.h"
 
 /* The shortest period that cpu-clock and task-clock run with, whatever is asked. */
 #define MIN_TIMER_PERIOD	10000
-
-/* So many quanta too much on hits make a storm. Starting a program does not. */
-#define STORM_QUANTA		4
 
 static bool perf_budget_lock(struct perf_budget_cpu *cpu)
 {
@@ -77,7 +70,6 @@ static bool perf_budget_window_over(struct perf_budget *budget, struct perf_budg
 	return over > READ_ONCE(cpu->in_storm);
 }
 
-/* Under the CPU's lock. */
 static void perf_budget_next_window(struct perf_budget *budget, struct perf_budget_cpu *cpu)
 {
 	u64 earning = perf_budget_earning(cpu, sched_clock_noinstr());
@@ -90,6 +82,8 @@ static void perf_budget_next_window(struct perf_budget *budget, struct perf_budg
 	};
 	u64 debt = cpu->hit_debt + hits, limit = STORM_QUANTA * budget->quantum;
 
+	lockdep_assert(cpu->busy);
+
 	cpu->window_start = earning;
 	WRITE_ONCE(cpu->scale, perf_window_scale(&window, cpu->scale, ppm));
 
@@ -98,10 +92,12 @@ static void perf_budget_next_window(struct perf_budget *budget, struct perf_budg
 	cpu->hit_limit = limit - cpu->hit_debt;
 }
 
-/* For the thread that pauses tracepoints. Interrupts are disabled. */
+/* For the thread that pauses tracepoints. */
 void perf_budget_end_window(struct perf_budget *budget)
 {
 	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
+
+	lockdep_assert_irqs_disabled();
 
 	if (perf_budget_lock(cpu)) {
 		perf_budget_next_window(budget, cpu);
@@ -141,7 +137,8 @@ void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
 		if (local64_add_return(cost->hit, &cpu->hits) > READ_ONCE(cpu->hit_limit)) {
 			/* Once for each window. */
 			WRITE_ONCE(cpu->hit_limit, U64_MAX);
-			perf_pause_kick(budget->pause);
+			WRITE_ONCE(budget->overrun, true);
+			irq_work_queue(&budget->on_overrun);
 		}
 	}
 
@@ -194,11 +191,13 @@ void perf_budget_interrupt(struct perf_budget *budget, struct perf_event *event,
 		perf_budget_stretch(event, READ_ONCE(cpu->scale));
 }
 
-/* @event is about to be added to its PMU, or has left it. Interrupts are disabled. */
+/* @event is about to be added to its PMU, or has left it. */
 void perf_budget_moved(struct perf_budget *budget, struct perf_event *event, bool active)
 {
 	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
 	u32 scale = READ_ONCE(cpu->scale);
+
+	lockdep_assert_irqs_disabled();
 
 	if (perf_budget_lock(cpu)) {
 		perf_budget_set_active(cpu, event, active);
@@ -236,179 +235,4 @@ u64 perf_budget_extra_period(struct perf_event *event, u64 period)
 
 	event->overhead_scale = this_cpu_read(budget->cpus->scale);
 	return perf_scale_period(period, event->overhead_scale) - period;
-}
-
-int perf_budget_check(struct perf_event *event, const struct perf_overhead_query *query)
-{
-	struct perf_event_attr *attr = &event->attr;
-
-	/* Pausing patches the kernel's text again and again. */
-	if (query->flags & PERF_OVERHEAD_MAY_PAUSE) {
-		if (!perf_pause_possible(event))
-			return -EOPNOTSUPP;
-		if (!perfmon_capable())
-			return -EACCES;
-	}
-
-	if (!is_sampling_event(event) ||
-	    (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY))
-		return 0;
-
-	/* Without it, a reader would take every sample for as many events as were asked. */
-	if (!(attr->sample_type & PERF_SAMPLE_PERIOD))
-		return -EINVAL;
-
-	/* Keeps the PMU from being taken away. */
-	guard(mutex)(&event->mmap_mutex);
-	if (READ_ONCE(event->state) < PERF_EVENT_STATE_EXIT)
-		return -ENODEV;
-
-	if (!(event->pmu->capabilities & PERF_PMU_CAP_BUDGET))
-		return -EOPNOTSUPP;
-
-	/*
-	 * Hardware that reloads a fixed period by itself would go on with the
-	 * old one. Intel's automatic counter reload is asked for in config2.
-	 */
-	if (!attr->freq && !is_software_event(event) &&
-	    (attr->precise_ip || attr->sample_period == 1 || attr->config2))
-		return -EOPNOTSUPP;
-
-	return has_aux(event) || attr->sigtrap ? -EOPNOTSUPP : 0;
-}
-
-static struct perf_budget *perf_budget_alloc(u32 ppm)
-{
-	struct perf_budget *budget __free(kfree) = kzalloc_obj(*budget, GFP_KERNEL_ACCOUNT);
-	int cpu;
-
-	if (!budget)
-		return NULL;
-
-	budget->cpus = alloc_percpu_gfp(struct perf_budget_cpu, GFP_KERNEL_ACCOUNT);
-	if (!budget->cpus)
-		return NULL;
-
-	for_each_possible_cpu(cpu) {
-		struct perf_budget_cpu *state = per_cpu_ptr(budget->cpus, cpu);
-
-		state->scale = PERF_SCALE_ONE;
-		state->hit_limit = STORM_QUANTA * perf_window_quantum(ppm);
-		prandom_seed_state(&state->random, get_random_u64());
-		perf_gate_open_for_good(&state->gate);
-	}
-
-	refcount_set(&budget->users, 1);
-	perf_budget_watch_idle();
-	return_ptr(budget);
-}
-
-static void perf_budget_free_rcu(struct rcu_head *rcu)
-{
-	struct perf_budget *budget = container_of(rcu, struct perf_budget, rcu);
-
-	free_percpu(budget->cpus);
-	kfree(budget);
-}
-
-/* The account's event is off its CPU for good, and so are its children. */
-void perf_budget_leave(struct perf_overhead *overhead)
-{
-	struct perf_budget *budget = overhead->budget;
-
-	perf_budget_forbid_skips(overhead);
-	if (overhead->probe)
-		perf_pause_leave(overhead);
-
-	if (!refcount_dec_and_test(&budget->users))
-		return;
-
-	if (budget->pause)
-		perf_pause_stop(budget->pause);
-	perf_budget_unwatch_idle();
-	call_rcu(&budget->rcu, perf_budget_free_rcu);
-}
-
-void perf_budget_read(struct perf_budget *budget, struct perf_overhead_query *query)
-{
-	int cpu;
-
-	for_each_possible_cpu(cpu) {
-		struct perf_budget_cpu *state = per_cpu_ptr(budget->cpus, cpu);
-
-		/* The clock of a CPU whose events have just started may be ahead of this one's. */
-		query->budget_time += max_t(s64, perf_budget_profiled(state, sched_clock()), 0);
-		query->budget_spent += local64_read(&state->spent);
-	}
-}
-
-static int perf_budget_share(struct perf_overhead *overhead, int fd)
-{
-	struct file *file = perf_event_get(fd);
-	struct perf_budget *budget;
-	int err = 0;
-
-	if (IS_ERR(file))
-		return PTR_ERR(file);
-
-	/* A privileged account's kernel-mode hits would show in the other's periods. */
-	budget = perf_budget_of(file->private_data);
-	if (!budget) {
-		err = -ENOENT;
-	} else if (perf_overhead_forbidden(perf_overhead_of(file->private_data))) {
-		err = -EACCES;
-	} else if (overhead->budget) {
-		err = overhead->budget == budget ? 0 : -EBUSY;
-	} else {
-		refcount_inc(&budget->users);
-		/* As in perf_budget_change(). */
-		smp_store_release(&overhead->budget, budget);
-	}
-
-	fput(file);
-	return err;
-}
-
-static int perf_budget_change(struct perf_overhead *overhead,
-			      const struct perf_overhead_query *query)
-{
-	struct perf_budget *budget = overhead->budget ?: perf_budget_alloc(query->budget_ppm);
-
-	if (!budget)
-		return -ENOMEM;
-
-	/* A hook that sees some of the old and some of the new gets one window wrong. */
-	WRITE_ONCE(budget->ppm, query->budget_ppm);
-	WRITE_ONCE(budget->interrupt_ns, query->interrupt_ns);
-	WRITE_ONCE(budget->reader_ns, query->reader_ns);
-	WRITE_ONCE(budget->quantum, perf_window_quantum(query->budget_ppm));
-	WRITE_ONCE(budget->length, perf_window_length(query->budget_ppm));
-
-	/* Publishes a complete budget to the hooks, which follow the pointer. */
-	smp_store_release(&overhead->budget, budget);
-	return 0;
-}
-
-/* Under perf_overhead_mutex. */
-int perf_budget_set(struct perf_event *event, const struct perf_overhead_query *query)
-{
-	struct perf_overhead *overhead = event->overhead;
-	int err;
-
-	if (query->flags & PERF_OVERHEAD_SHARE_BUDGET)
-		err = perf_budget_share(overhead, query->budget_fd);
-	else
-		err = perf_budget_change(overhead, query);
-	if (err)
-		return err;
-
-	WRITE_ONCE(overhead->entry_ns, query->entry_ns);
-	WRITE_ONCE(overhead->step_ns, query->step_ns);
-	WRITE_ONCE(overhead->skip_ns, query->skip_ns);
-	if (query->skip_ns)
-		perf_budget_allow_skips(overhead);
-
-	if (query->flags & PERF_OVERHEAD_MAY_PAUSE && !overhead->probe)
-		return perf_pause_join(overhead);
-	return 0;
 }

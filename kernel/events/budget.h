@@ -2,11 +2,15 @@
 #ifndef _KERNEL_EVENTS_BUDGET_H
 #define _KERNEL_EVENTS_BUDGET_H
 
+#include <linux/irq_work.h>
 #include <linux/prandom.h>
 #include <linux/refcount.h>
 #include <asm/local64.h>
 
 #include "budget_control.h"
+
+/* So many quanta too much on hits make a storm. Starting a program does not. */
+#define STORM_QUANTA		4
 
 struct perf_pause;
 
@@ -49,8 +53,11 @@ struct perf_budget {
 	u32 ppm, interrupt_ns, reader_ns;
 	/* These follow from ppm. */
 	u64 quantum, length;
-	/* Set once, before the first account gets a probe. */
+	/* Both are set once, before the first account gets a probe. */
 	struct perf_pause *pause;
+	struct irq_work on_overrun;
+	/* The hits of such accounts have cost too much. */
+	bool overrun;
 	refcount_t users;
 	struct rcu_head rcu;
 };
@@ -118,7 +125,6 @@ void perf_budget_forbid_skips(struct perf_overhead *overhead);
 bool perf_pause_possible(struct perf_event *event);
 int perf_pause_join(struct perf_overhead *overhead);
 void perf_pause_leave(struct perf_overhead *overhead);
-void perf_pause_kick(struct perf_pause *pause);
 void perf_pause_stop(struct perf_pause *pause);
 #else
 static inline bool perf_pause_possible(struct perf_event *event)
@@ -132,7 +138,6 @@ static inline int perf_pause_join(struct perf_overhead *overhead)
 }
 
 static inline void perf_pause_leave(struct perf_overhead *overhead) { }
-static inline void perf_pause_kick(struct perf_pause *pause) { }
 static inline void perf_pause_stop(struct perf_pause *pause) { }
 #endif
 

@@ -9,7 +9,6 @@
  */
 #include <linux/cleanup.h>
 #include <linux/cpu.h>
-#include <linux/irq_work.h>
 #include <linux/kthread.h>
 #include <linux/perf_budget.h>
 #include <linux/random.h>
@@ -47,9 +46,6 @@ struct perf_pause_cpu {
 struct perf_pause {
 	struct perf_budget *budget;
 	struct task_struct *thread;
-	struct irq_work wake;
-	/* Hits have cost too much. */
-	bool kicked;
 	/* Under perf_pause_lock(). */
 	struct list_head probes;
 
@@ -166,11 +162,13 @@ static bool perf_pause_turn_all_off(struct perf_pause *pause, smp_call_func_t fi
 	return allowed;
 }
 
-/* Under perf_pause_lock(), which keeps @event. */
+/* perf_pause_lock() keeps @event. */
 static void perf_pause_charge(struct perf_pause *pause, struct perf_event *event)
 {
 	u64 runtime = task_sched_runtime(current), ns = runtime - pause->runtime;
 	struct perf_budget_cpu *cpu;
+
+	perf_pause_assert_locked();
 
 	pause->runtime = runtime;
 	pause->toggle_cost = pause->toggle_cost ? (3 * pause->toggle_cost + ns) / 4 : 2 * ns;
@@ -205,14 +203,14 @@ static int perf_pause_turn_all_on(struct perf_pause *pause)
 	return err;
 }
 
-/* Until @end by ktime_get_ns(), or until the thread is to stop or, if @kickable, is kicked. */
-static void perf_pause_sleep(struct perf_pause *pause, u64 end, bool kickable)
+/* Until @end by ktime_get_ns(), or until the thread is to stop. */
+static void perf_pause_sleep(struct perf_pause *pause, u64 end, bool until_overrun)
 {
 	ktime_t expires = min_t(u64, end, KTIME_MAX);
 
 	do {
 		set_current_state(TASK_IDLE);
-		if (kthread_should_stop() || (kickable && READ_ONCE(pause->kicked)))
+		if (kthread_should_stop() || (until_overrun && READ_ONCE(pause->budget->overrun)))
 			break;
 	} while (schedule_hrtimeout(&expires, HRTIMER_MODE_ABS));
 
@@ -273,7 +271,7 @@ static void perf_pause_ride_out(struct perf_pause *pause)
 		while (perf_pause_turn_all_on(pause) && !kthread_should_stop())
 			perf_pause_sleep(pause, ktime_get_ns() + MIN_CYCLE_NS, false);
 
-		WRITE_ONCE(pause->kicked, false);
+		WRITE_ONCE(pause->budget->overrun, false);
 		on_each_cpu(perf_gate_open, pause, 1);
 		start = ktime_get_ns();
 		perf_pause_sleep(pause, start + pause->window, true);
@@ -304,7 +302,7 @@ static int perf_pause_thread(void *data)
 		cpus_read_unlock();
 
 		/* If the probes could not be paused, the storm goes on: do not spin. */
-		WRITE_ONCE(pause->kicked, false);
+		WRITE_ONCE(pause->budget->overrun, false);
 		perf_pause_sleep(pause, ktime_get_ns() + MIN_CYCLE_NS, false);
 	}
 
@@ -313,14 +311,7 @@ static int perf_pause_thread(void *data)
 
 static void perf_pause_wake(struct irq_work *work)
 {
-	wake_up_process(container_of(work, struct perf_pause, wake)->thread);
-}
-
-/* From a hit, in any context. */
-void perf_pause_kick(struct perf_pause *pause)
-{
-	WRITE_ONCE(pause->kicked, true);
-	irq_work_queue(&pause->wake);
+	wake_up_process(container_of(work, struct perf_budget, on_overrun)->pause->thread);
 }
 
 static int perf_pause_start(struct perf_budget *budget)
@@ -332,7 +323,7 @@ static int perf_pause_start(struct perf_budget *budget)
 
 	pause->budget = budget;
 	INIT_LIST_HEAD(&pause->probes);
-	init_irq_work(&pause->wake, perf_pause_wake);
+	init_irq_work(&budget->on_overrun, perf_pause_wake);
 	pause->cpus = alloc_percpu_gfp(struct perf_pause_cpu, GFP_KERNEL_ACCOUNT);
 	if (!pause->cpus)
 		return -ENOMEM;
@@ -350,9 +341,9 @@ static int perf_pause_start(struct perf_budget *budget)
 /* The budget has no events left. */
 void perf_pause_stop(struct perf_pause *pause)
 {
-	/* A hit that found the last of them may still be on its way to perf_pause_kick(). */
+	/* A hit that found the last of them may still be about to queue the work. */
 	synchronize_rcu();
-	irq_work_sync(&pause->wake);
+	irq_work_sync(&pause->budget->on_overrun);
 	kthread_stop(pause->thread);
 	free_percpu(pause->cpus);
 	kfree(pause);
@@ -385,12 +376,13 @@ static struct perf_pause_probe *perf_pause_get_probe(struct perf_pause *pause,
 	return probe;
 }
 
-/* Under perf_overhead_mutex. */
 int perf_pause_join(struct perf_overhead *overhead)
 {
 	struct perf_budget *budget = overhead->budget;
 	int err = budget->pause ? 0 : perf_pause_start(budget);
 	struct perf_pause_probe *probe;
+
+	lockdep_assert_held(&perf_overhead_mutex);
 
 	if (err)
 		return err;
@@ -400,7 +392,7 @@ int perf_pause_join(struct perf_overhead *overhead)
 	if (probe) {
 		probe->nr_accounts++;
 		list_add_tail(&overhead->probe_node, &probe->accounts);
-		/* A hit that sees the probe kicks budget->pause. */
+		/* A hit that sees the probe may wake budget->pause. */
 		smp_store_release(&overhead->probe, probe);
 	}
 	perf_pause_unlock();

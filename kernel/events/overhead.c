@@ -22,8 +22,6 @@ struct perf_cost_hit {
 struct perf_cost_cpu {
 	/* All time that has been charged here, to anybody or to nobody. */
 	local64_t charged;
-	/* Only compared. */
-	struct perf_event *recording;
 	struct perf_cost_hit hits[PERF_NR_CONTEXTS];
 	/* A shared span is open. Interrupts are disabled, which keeps its events alive. */
 	bool sharing;
@@ -183,31 +181,6 @@ void perf_cost_end_interrupt(u64 mark, struct perf_event *event, struct pt_regs 
 	perf_cost_charge(payer, event, PERF_OVERHEAD_SAMPLE, perf_cost_close(mark, now), now);
 }
 
-u64 perf_cost_begin_side_band(void)
-{
-	this_cpu_write(perf_cost_cpu.recording, NULL);
-	return perf_cost_begin();
-}
-
-/* Unlike the others, this hook can be reached with preemption enabled. */
-void perf_cost_note_record(struct perf_event *event)
-{
-	this_cpu_write(perf_cost_cpu.recording, event);
-}
-
-void perf_cost_end_side_band(u64 mark, struct perf_event *event)
-{
-	bool recorded = this_cpu_read(perf_cost_cpu.recording) == event;
-	enum perf_overhead_type type;
-
-	if (!mark)
-		return;
-
-	type = perf_cost_note_listener(event, recorded);
-	if (recorded)
-		perf_cost_end(mark, event, type);
-}
-
 static __always_inline struct perf_cost_hit *perf_cost_hit(int rctx)
 {
 	return &this_cpu_ptr(&perf_cost_cpu)->hits[rctx];
@@ -335,10 +308,12 @@ static void perf_cost_add_sharer(struct perf_event *event)
 	}
 }
 
-/* @event is about to be added to its PMU, or has left it. Under its ctx->lock. */
+/* @event is about to be added to its PMU, or has left it. */
 void perf_cost_note_moved(struct perf_event *event, bool active)
 {
 	struct perf_budget *budget = perf_budget_of(event);
+
+	lockdep_assert_held(&event->ctx->lock);
 
 	perf_cost_add_sharer(event);
 	if (budget)
@@ -356,17 +331,22 @@ static void perf_cost_add_groups(struct list_head *leaders)
 	}
 }
 
-/* For work that is done for all of a PMU's active events. Under the lock of their context. */
+/* For work that is done for all of a PMU's active events. */
 void perf_cost_note_pmu(struct perf_event_pmu_context *pmu_ctx)
 {
+	/* One that has no events has no context. */
+	lockdep_assert(!pmu_ctx->ctx || lockdep_is_held(&pmu_ctx->ctx->lock));
+
 	perf_cost_add_groups(&pmu_ctx->pinned_active);
 	perf_cost_add_groups(&pmu_ctx->flexible_active);
 }
 
-/* For a switch between two tasks that leaves the events where they are. Under ctx->lock. */
+/* For a switch between two tasks that leaves the events where they are. */
 void perf_cost_note_context(struct perf_event_context *ctx)
 {
 	struct perf_event_pmu_context *pmu_ctx;
+
+	lockdep_assert_held(&ctx->lock);
 
 	list_for_each_entry(pmu_ctx, &ctx->pmu_ctx_list, pmu_ctx_entry)
 		perf_cost_note_pmu(pmu_ctx);

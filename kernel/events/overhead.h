@@ -75,10 +75,11 @@ static inline u64 perf_cost_part(u64 ns, u32 nr, u32 index)
 	return div_u64_rem(ns, nr, &rest) + (index < rest);
 }
 
+extern struct mutex perf_overhead_mutex;
+
 void perf_cost_reset(void);
 u64 perf_cost_take(u64 mark);
 void perf_cost_add(struct perf_event *event, enum perf_overhead_type type, u64 ns);
-enum perf_overhead_type perf_cost_note_listener(struct perf_event *event, bool recorded);
 
 /* What a budget tells apart, by what would lower it. */
 struct perf_budget_cost {

@@ -17,7 +17,7 @@
 DEFINE_STATIC_KEY_DEFERRED_FALSE(perf_overhead_key, HZ);
 
 /* Serializes giving events their accounts and budgets. Nests outside cpus_read_lock(). */
-static DEFINE_MUTEX(perf_overhead_mutex);
+DEFINE_MUTEX(perf_overhead_mutex);
 
 static int perf_overhead_enable(struct perf_event *event)
 {
@@ -44,10 +44,13 @@ static int perf_overhead_enable(struct perf_event *event)
 	return 0;
 }
 
-/* @child is off its CPU for good. Under its parent's child_mutex, as readers are. */
+/* @child is off its CPU for good. The lock keeps a reader from seeing its cost twice. */
 void perf_overhead_sync_child(struct perf_event *child)
 {
 	struct perf_event_cost *from = &child->cost, *to = &child->parent->cost;
+
+	/* Its holder may have sent an interrupt to do this. */
+	lockdep_assert(in_hardirq() || lockdep_is_held(&child->parent->child_mutex));
 
 	for (int type = 0; type < PERF_OVERHEAD_MAX; type++) {
 		s64 count = atomic64_read(&from->totals[type].count);

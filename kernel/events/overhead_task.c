@@ -24,6 +24,8 @@ struct perf_cost_record {
 };
 
 static DEFINE_PER_CPU(struct perf_cost_record, perf_cost_record);
+/* The event that has last begun a record. Only compared. */
+static DEFINE_PER_CPU(struct perf_event *, perf_cost_recording);
 
 /* What the last exit and the last freeing cost for each event, which was gone by then. */
 static u64 perf_cost_exit_ns, perf_cost_free_ns;
@@ -58,7 +60,7 @@ void perf_cost_begin_record(enum perf_overhead_type type)
 }
 
 /* The first event that takes the record pays, or else the first that takes any. Returns as what. */
-enum perf_overhead_type perf_cost_note_listener(struct perf_event *event, bool recorded)
+static enum perf_overhead_type perf_cost_note_listener(struct perf_event *event, bool recorded)
 {
 	struct perf_cost_record *record = perf_cost_open_record();
 	struct perf_event_attr *attr = &event->attr;
@@ -74,6 +76,31 @@ enum perf_overhead_type perf_cost_note_listener(struct perf_event *event, bool r
 	}
 
 	return record->type;
+}
+
+u64 perf_cost_begin_side_band(void)
+{
+	this_cpu_write(perf_cost_recording, NULL);
+	return perf_cost_begin();
+}
+
+/* Unlike the others, this hook can be reached with preemption enabled. */
+void perf_cost_note_record(struct perf_event *event)
+{
+	this_cpu_write(perf_cost_recording, event);
+}
+
+void perf_cost_end_side_band(u64 mark, struct perf_event *event)
+{
+	bool recorded = this_cpu_read(perf_cost_recording) == event;
+	enum perf_overhead_type type;
+
+	if (!mark)
+		return;
+
+	type = perf_cost_note_listener(event, recorded);
+	if (recorded)
+		perf_cost_end(mark, event, type);
 }
 
 void perf_cost_note_offered(void)
@@ -103,13 +130,14 @@ void perf_cost_end_record(void)
 		record->task = NULL;
 }
 
-/* Under RCU, which protects the pointer although task_struct does not mark it so. */
+/* RCU protects the pointer, although task_struct does not mark it so. */
 static struct perf_event_context *perf_task_context(struct task_struct *task)
 {
+	lockdep_assert_in_rcu_read_lock();
+
 	return READ_ONCE(task->perf_event_ctxp);
 }
 
-/* Under RCU. */
 static unsigned int perf_cost_nr_events(struct task_struct *task)
 {
 	struct perf_event_context *ctx = perf_task_context(task);
@@ -117,11 +145,12 @@ static unsigned int perf_cost_nr_events(struct task_struct *task)
 	return ctx ? READ_ONCE(ctx->nr_events) : 0;
 }
 
-/* Under RCU, with preemption disabled. */
 static void perf_cost_charge_events(struct task_struct *task, u64 ns_each)
 {
 	struct perf_event_context *ctx = perf_task_context(task);
 	struct perf_event *event;
+
+	lockdep_assert_preemption_disabled();
 
 	if (!ctx)
 		return;

@@ -12,7 +12,7 @@
 #include "replay.h"
 
 #ifdef CONFIG_CGROUP_PERF
-/* Under RCU, which is all that keeps the root cgroup of a first-version hierarchy alive. */
+/* RCU is all that keeps the root cgroup of a first-version hierarchy alive. */
 static int replay_cgroup(struct perf_replay_call *call, struct cgroup *cgroup)
 {
 	unsigned int size;
@@ -21,6 +21,8 @@ static int replay_cgroup(struct perf_replay_call *call, struct cgroup *cgroup)
 		u64 id;
 		char path[];
 	} *record;
+
+	lockdep_assert_in_rcu_read_lock();
 
 	/* A path is cut where a live record's would be. */
 	call->path[0] = '\0';

@@ -69,7 +69,6 @@ static void replay_describe(struct perf_mmap2_head *head, struct vm_area_struct 
 	head->id.inode = perf_mapping_inode(vma->vm_file);
 }
 
-/* Under mmap_lock, or the lock of @vma. */
 static int replay_vma(struct perf_replay_call *call, struct vm_area_struct *vma,
 		      struct replay_name *name)
 {
@@ -104,7 +103,7 @@ static int replay_vma(struct perf_replay_call *call, struct vm_area_struct *vma,
 	return 0;
 }
 
-/* Under the lock of @vma alone, which does not keep the name of the one before valid. */
+/* The lock of @vma alone does not keep the name of the one before valid. */
 int perf_replay_one_vma(struct perf_replay_call *call, struct vm_area_struct *vma)
 {
 	struct replay_name name = {};
@@ -113,7 +112,7 @@ int perf_replay_one_vma(struct perf_replay_call *call, struct vm_area_struct *vm
 }
 
 /*
- * Goes on from the cursor while nobody else wants mmap_lock, which is held. Returns 1
+ * Goes on from the cursor while nobody else wants mmap_lock. Returns 1
  * to give way, but only after a mapping, so that contention cannot stop progress.
  *
  * Resuming by address may repeat a range whose mapping has grown meanwhile. It
@@ -125,6 +124,8 @@ static int replay_vmas(struct perf_replay_call *call, struct mm_struct *mm)
 	struct replay_name name = {};
 	struct vm_area_struct *vma;
 	int err;
+
+	mmap_assert_locked(mm);
 
 	for_each_vma(vmi, vma) {
 		err = replay_vma(call, vma, &name);
@@ -143,13 +144,15 @@ static int replay_vmas(struct perf_replay_call *call, struct mm_struct *mm)
 
 /*
  * Any thread's mm will do, but threads exit, the leader too. Returns it with a
- * reference, or NULL if none has one. Under RCU, and inside a look.
+ * reference, or NULL if none has one. Only inside a look.
  */
 static struct mm_struct *replay_get_mm(struct perf_replay_call *call, struct task_struct *leader)
 {
 	struct task_struct *task;
 	struct mm_struct *mm;
 	bool allowed;
+
+	lockdep_assert_in_rcu_read_lock();
 
 	for_each_thread(leader, task) {
 		if (!READ_ONCE(task->mm) || task->flags & PF_KTHREAD)

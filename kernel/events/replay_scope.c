@@ -19,12 +19,14 @@
 /* The longest list that is picked from. */
 #define REPLAY_MAX_LISTED	(2 * REPLAY_MAX_STEPS)
 
-/* Under RCU, which keeps both the context and its events. The ring is only compared. */
+/* RCU keeps both the context and its events. The ring is only compared. */
 static bool replay_writes_to_ring(struct task_struct *task, struct perf_event *event)
 {
 	struct perf_event_context *ctx = rcu_dereference_raw(task->perf_event_ctxp);
 	struct perf_buffer *rb = READ_ONCE(event->rb);
 	struct perf_event *own, *parent;
+
+	lockdep_assert_in_rcu_read_lock();
 
 	if (!ctx || !rb)
 		return false;
@@ -155,11 +157,13 @@ bool perf_replay_process_in_scope(struct perf_replay_call *call, struct task_str
 	return false;
 }
 
-/* Keeps @task's process if its pid is among the lowest. Under RCU. */
+/* Keeps @task's process if its pid is among the lowest. */
 static void replay_pick(struct perf_replay_call *call, struct task_struct *task)
 {
 	unsigned int low = 0, high = call->picked.nr;
 	u32 pid, *pids = call->picked.pids;
+
+	lockdep_assert_in_rcu_read_lock();
 
 	/*
 	 * A context has an error pointer for its task once that has exited. A task has
@@ -195,17 +199,19 @@ static void replay_pick(struct perf_replay_call *call, struct task_struct *task)
 	}
 }
 
-/* Under RCU. An event has its ring a moment before it has a context. */
+/* An event has its ring a moment before it has a context. */
 static void replay_pick_owner(struct perf_replay_call *call, struct perf_event *event)
 {
 	struct perf_event_context *ctx = READ_ONCE(event->ctx);
+
+	lockdep_assert_in_rcu_read_lock();
 
 	if (ctx)
 		replay_pick(call, READ_ONCE(ctx->task));
 }
 
 /*
- * Under RCU, which keeps the ring and its events. Two tasks with inherited events
+ * RCU keeps the ring and its events. Two tasks with inherited events
  * trade them when one switches to the other, so the list can miss either. That is
  * no loss to a snapshot of sleepers, but it would be to a replay of state.
  */
@@ -214,6 +220,8 @@ static bool replay_list_ring(struct perf_replay_call *call, unsigned int *left)
 	struct perf_buffer *rb = rcu_dereference_raw(call->event->rb);
 	bool exact = !(call->arg.flags & PERF_REPLAY_SLEEPING), ok = true;
 	struct perf_event *event, *child;
+
+	lockdep_assert_in_rcu_read_lock();
 
 	if (!rb)
 		return true;
@@ -242,13 +250,15 @@ static bool replay_list_ring(struct perf_replay_call *call, unsigned int *left)
 	return true;
 }
 
-/* Under RCU. As above, a task that moves from one cgroup to another can be missed. */
+/* As above, a task that moves from one cgroup to another can be missed. */
 static bool replay_list_cgroup(struct perf_replay_call *call, unsigned int *left)
 {
 #ifdef CONFIG_CGROUP_PERF
 	struct cgroup_subsys_state *css;
 	struct css_task_iter iter;
 	struct task_struct *task;
+
+	lockdep_assert_in_rcu_read_lock();
 
 	if (!(call->arg.flags & PERF_REPLAY_SLEEPING))
 		return false;
@@ -273,21 +283,24 @@ struct replay_tree_walk {
 	unsigned int left;
 };
 
-/* Under tasklist_lock. A process's threads are gone through next, for their children. */
+/* A process's threads are gone through next, for their children. */
 static int replay_visit_child(struct task_struct *child, void *data)
 {
 	struct replay_tree_walk *walk = data;
+
+	lockdep_assert_held(&tasklist_lock);
 
 	walk->left -= min_t(unsigned int, walk->left, 1 + get_nr_threads(child) / 16);
 	replay_pick(walk->call, child);
 	return walk->left ? 1 : -1;
 }
 
-/* Under RCU. */
 static bool replay_list_descendants(struct perf_replay_call *call, unsigned int *left)
 {
 	struct task_struct *top = find_task_by_pid_ns(call->top, call->event->ns);
 	struct replay_tree_walk walk = { call, *left };
+
+	lockdep_assert_in_rcu_read_lock();
 
 	/* The walk sees only leaders, and cannot tell whether their threads have changed. */
 	if (call->arg.flags & PERF_REPLAY_CHANGED)
@@ -302,11 +315,13 @@ static bool replay_list_descendants(struct perf_replay_call *call, unsigned int 
 	return *left;
 }
 
-/* Under RCU. Where most threads are of no interest, their list is far quicker than their pids. */
+/* Where most threads are of no interest, their list is far quicker than their pids. */
 static bool replay_list_all(struct perf_replay_call *call, unsigned int *left)
 {
 	struct task_struct *leader, *task;
 	unsigned int seen = 0;
+
+	lockdep_assert_in_rcu_read_lock();
 
 	if (!(call->arg.flags & PERF_REPLAY_CHANGED))
 		return false;
@@ -329,10 +344,12 @@ static bool replay_has_cgroup(struct perf_replay_call *call)
 #endif
 }
 
-/* Under RCU. Fills call->picked, or else sets call->scan. */
+/* Fills call->picked, or else sets call->scan. */
 static void replay_list_scope(struct perf_replay_call *call)
 {
 	unsigned int left = REPLAY_MAX_LISTED;
+
+	lockdep_assert_in_rcu_read_lock();
 
 	call->picked.nr = 0;
 	call->picked.next = 0;

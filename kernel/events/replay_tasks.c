@@ -112,11 +112,13 @@ static u64 replay_age(struct task_struct *task, struct task_struct *leader)
 	return task->start_time - leader->start_time;
 }
 
-/* The first thread of at least @age. Under RCU. */
+/* The first thread of at least @age. */
 static struct task_struct *replay_search_threads(struct perf_replay_call *call,
 						 struct task_struct *leader, u64 age)
 {
 	struct task_struct *task = perf_replay_only_task(call);
+
+	lockdep_assert_in_rcu_read_lock();
 
 	if (task)
 		return same_thread_group(task, leader) && replay_age(task, leader) >= age ?
@@ -131,10 +133,12 @@ static struct task_struct *replay_search_threads(struct perf_replay_call *call,
 	return NULL;
 }
 
-/* Points the cursor at @task, and returns it with a reference. Under RCU. */
+/* Points the cursor at @task, and returns it with a reference. */
 static struct task_struct *replay_seek_thread(struct perf_replay_call *call,
 					      struct task_struct *leader, struct task_struct *task)
 {
+	lockdep_assert_in_rcu_read_lock();
+
 	if (!task)
 		return NULL;
 
@@ -159,10 +163,12 @@ static struct task_struct *replay_first_thread(struct perf_replay_call *call,
 	return replay_seek_thread(call, leader, task);
 }
 
-/* The first thread from @task on that has changed, unless time runs out first. Under RCU. */
+/* The first thread from @task on that has changed, unless time runs out first. */
 static struct task_struct *replay_skip_unchanged(struct perf_replay_call *call,
 						 struct task_struct *task)
 {
+	lockdep_assert_in_rcu_read_lock();
+
 	for (unsigned int n = 1; task && perf_replay_unchanged(call, task); n++) {
 		if (!(n % REPLAY_SKIPS_PER_STEP) && ++call->steps >= REPLAY_MAX_STEPS)
 			break;

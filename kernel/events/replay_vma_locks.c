@@ -35,6 +35,7 @@ int perf_replay_busy_mm(struct perf_replay_call *call, struct mm_struct *mm)
 		if (IS_ERR(vma))
 			return PTR_ERR(vma);
 
+		vma_assert_locked(vma);
 		err = perf_replay_one_vma(call, vma);
 		if (!err)
 			call->arg.addr = vma->vm_end;

@@ -30,10 +30,12 @@ void perf_user_returns_save(struct perf_user_returns *returns, struct task_struc
 #endif
 }
 
-/* The caller holds @task's exec_update_lock, and has checked that it may trace it. */
+/* The caller has checked that it may trace @task. */
 void perf_user_stack_open(struct perf_user_stack *stack, struct task_struct *task,
 			  const struct perf_user_returns *returns)
 {
+	lockdep_assert_held(&task->signal->exec_update_lock);
+
 	*stack = (struct perf_user_stack){ .mm = get_task_mm(task), .returns = returns };
 	if (stack->mm && !mmap_read_trylock(stack->mm)) {
 		mmput_async(stack->mm);

@@ -110,7 +110,6 @@ static bool may_see_lock(struct perf_replay_call *call, struct task_struct *task
 	       ptrace_may_access(task, PTRACE_MODE_ATTACH_FSCREDS | PTRACE_MODE_NOAUDIT);
 }
 
-/* Under @task's exec_update_lock, unless it is @in_exec. */
 int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u32 tid, bool in_exec)
 {
 	u32 start = call->arg.used, end;
@@ -119,6 +118,9 @@ int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u3
 	bool attach;
 	u64 time;
 	int err;
+
+	if (!in_exec)
+		lockdep_assert_held(&task->signal->exec_update_lock);
 
 	if (!perf_replay_allowed(call, task))
 		return perf_replay_skip(call, task, PERF_SKIPPED_THREAD, PERF_SKIPPED_DENIED);

@@ -253,11 +253,13 @@ static void find_object(struct perf_record_wait *wait, struct task_struct *task)
 }
 
 #ifdef CONFIG_POSIX_TIMERS
-/* What a timer's signal would do, as a flag. Under siglock. */
+/* What a timer's signal would do, as a flag. */
 static u16 effect_of(struct task_struct *task, int sig)
 {
 	struct sighand_struct *sighand = rcu_dereference_protected(task->sighand, true);
 	__sighandler_t handler = sighand->action[sig - 1].sa.sa_handler;
+
+	lockdep_assert_held(&sighand->siglock);
 
 	if (handler != SIG_DFL)
 		return handler == SIG_IGN ? 0 : PERF_WAIT_ALARM;
@@ -301,10 +303,12 @@ static u16 alarm_flags(struct task_struct *task)
 }
 #endif
 
-/* The caller holds @task's exec_update_lock, and has checked that it may trace it. */
+/* The caller has checked that it may trace @task. */
 void perf_wait_describe_call(struct perf_record_wait *wait, struct task_struct *task)
 {
 	unsigned long args[ARRAY_SIZE(wait->args)] = {};
+
+	lockdep_assert_held(&task->signal->exec_update_lock);
 
 	if (!try_get_task_stack(task))
 		return;

@@ -19,12 +19,14 @@ struct wait_lock {
 	struct task_struct *owner;
 };
 
-/* Under task_call_func(). A task that cannot leave the locking function keeps the lock alive. */
+/* A task that cannot leave the locking function keeps the lock alive. */
 static int observe_lock(struct task_struct *task, void *arg)
 {
 	unsigned long blocker = READ_ONCE(task->blocker);
 	struct wait_lock *seen = arg;
 	void *lock;
+
+	lockdep_assert_held(&task->pi_lock);
 
 	if (!blocker || task_curr(task))
 		return 0;

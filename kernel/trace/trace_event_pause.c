@@ -23,6 +23,11 @@ void perf_pause_unlock(void)
 	mutex_unlock(&event_mutex);
 }
 
+void perf_pause_assert_locked(void)
+{
+	lockdep_assert_held(&event_mutex);
+}
+
 /* Are the caller's @nr_events, with their children, all that need the probe? */
 bool perf_pause_allowed(struct trace_event_call *call, int nr_events)
 {

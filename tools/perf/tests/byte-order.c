@@ -20,7 +20,7 @@
 #include "tests.h"
 #include "util.h"
 #include "util/bad-recordings/newer-perf.h"
-#include "util/cross-arch/attr-swap.h"
+#include "util/attr-swap.h"
 #include "util/cross-arch/swap-back.h"
 
 LIST_HEAD(row_tables);

@@ -9,6 +9,8 @@
 #include "evlist.h"
 #include "evsel-fds.h"
 #include "hotplug.h"
+#include "record.h"
+#include "recorder/recorder.h"
 
 /* Events that are on a task need no help. */
 void evlist__survive_hotplug(struct evlist *evlist)
@@ -28,3 +30,13 @@ void evlist__survive_hotplug(struct evlist *evlist)
 		}
 	}
 }
+
+static int opened(void)
+{
+	evlist__survive_hotplug(recorder.evlist);
+	return 0;
+}
+
+const struct record_part hotplug_part = {
+	.opened = opened,
+};

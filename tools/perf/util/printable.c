@@ -3,6 +3,7 @@
  * Anybody can name a task, a file or a symbol, with any bytes. Printed as they
  * are, those could split a line of a report or give orders to the terminal.
  */
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 #include "printable.h"
 
 /* The length of the well-formed UTF-8 character at @text, or 0 if there is none. */
-size_t utf8__char_len(const char *text)
+static size_t utf8__char_len(const char *text)
 {
 	static const unsigned int least[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	const unsigned char *bytes = (const unsigned char *)text;
@@ -98,4 +99,30 @@ void printable__mask(char *text, const char *keep)
 		if (!strchr(keep, *text))
 			*text = '?';
 	}
+}
+
+/* With its quotes. Names are bytes: those that are not UTF-8 become the replacement character. */
+void json__put_string(const char *text, FILE *out)
+{
+	static const char special[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
+	size_t length;
+
+	putc_unlocked('"', out);
+	for (; text && *text; text += length ?: 1) {
+		bool plain = *text > '"' && *text != '\\' && *text < 0x7f;
+		const char *named = plain ? NULL : strchr(special, *text);
+
+		length = plain ? 1 : utf8__char_len(text);
+		if (!length)
+			fputs("\\ufffd", out);
+		else if (named)
+			fprintf(out, "\\%c", letters[named - special]);
+		else if ((unsigned char)*text < ' ' || *text == 0x7f)
+			fprintf(out, "\\u%04x", *text);
+		else if (length == 1)
+			putc_unlocked(*text, out);
+		else
+			fwrite(text, 1, length, out);
+	}
+	putc_unlocked('"', out);
 }

@@ -22,7 +22,7 @@
 #include "../perf-sys.h"
 #include "debug.h"
 #include "printable.h"
-#include "names/proc-pid.h"
+#include "proc-pid.h"
 #include "stuck-task.h"
 
 /* Long enough for a huge fork. Each stuck task halves it, so that many cost little. */
@@ -75,10 +75,10 @@ static void *scout__run(void *arg)
 
 bool stuck_task__is_runnable(pid_t tid)
 {
-	char status[256];
+	char state[2];
 
-	read_proc(tid, "status", status, sizeof(status));
-	return strstr(status, "\nState:\tR");
+	proc_status(tid, "State:", state, sizeof(state));
+	return state[0] == 'R';
 }
 
 /* On a busy machine, a scout may be late only because it has not been run. */

@@ -13,7 +13,7 @@
 #include "feature-layout.h"
 #include "report.h"
 #include "util/build-id.h"
-#include "util/cross-arch/attr-swap.h"
+#include "util/attr-swap.h"
 #include "util/data.h"
 #include "util/header.h"
 #include "util/session.h"

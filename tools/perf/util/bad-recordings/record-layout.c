@@ -11,7 +11,7 @@
 #include "newer-perf.h"
 #include "record-layout.h"
 #include "util/build-id.h"
-#include "util/cross-arch/attr-swap.h"
+#include "util/attr-swap.h"
 #include "util/event.h"
 
 /* The header is in host order. The rest is too, unless @needs_swap. */

@@ -67,10 +67,8 @@ static int open_holder(struct budget *budget)
 
 	budget->fd = inject_query__open(&attr, 0, -1);
 	budget->opened = budget->fd >= 0;
-	if (budget->opened && !set_share(budget, whole_share(budget), &query)) {
-		budget->governed = query.nr_totals > PERF_OVERHEAD_SKIP;
+	if (budget->opened && !set_share(budget, whole_share(budget), &query))
 		return 0;
-	}
 
 	if (errno == ENOTTY || errno == EOPNOTSUPP)
 		pr_err("--max-overhead needs a kernel with CONFIG_PERF_EVENTS_BUDGET\n");
@@ -96,7 +94,7 @@ static int join(struct budget *budget, struct evsel *evsel, int fd,
 		const struct overhead_estimate *estimate)
 {
 	struct perf_overhead_query query = {
-		.size		= budget->governed ? sizeof(query) : PERF_OVERHEAD_SIZE_VER0,
+		.size		= sizeof(query),
 		.flags		= PERF_OVERHEAD_SHARE_BUDGET | PERF_OVERHEAD_MAY_PAUSE,
 		.budget_fd	= budget->fd,
 		.entry_ns	= estimate->ns[PERF_OVERHEAD_ENTRY],
@@ -165,13 +163,13 @@ int budget__open(struct budget *budget)
 
 u64 budget__begin_drain(const struct budget *budget)
 {
-	return budget->governed ? clock__ns(CLOCK_THREAD_CPUTIME_ID) : 0;
+	return budget->opened ? clock__ns(CLOCK_THREAD_CPUTIME_ID) : 0;
 }
 
 /* The thread has worked on records from the rings since @start, and @bytes of them were new. */
 void budget__drained(struct budget *budget, u64 start, size_t bytes)
 {
-	if (!budget->governed)
+	if (!budget->opened)
 		return;
 
 	__sync_fetch_and_add(&budget->drained, clock__ns(CLOCK_THREAD_CPUTIME_ID) - start);
@@ -205,7 +203,7 @@ static struct budget_usage read_usage(struct budget *budget)
 /* After perf's start-up, which is not held against the budget. */
 void budget__start(struct budget *budget)
 {
-	if (!budget->governed)
+	if (!budget->opened)
 		return;
 
 	budget->last = read_usage(budget);

@@ -24,8 +24,6 @@ struct budget {
 	/* An event that never runs holds the kernel's part, and the others share that. */
 	bool opened;
 	int fd;
-	/* The kernel says what it has spent, so that its part can be adjusted. */
-	bool governed;
 
 	u64 review_gap;
 	struct budget_usage last;

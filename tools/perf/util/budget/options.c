@@ -21,6 +21,7 @@ int budget__parse(const struct option *opt, const char *text, int unset)
 	const char *c = text;
 
 	budget->ppm = 0;
+	budget->meter->budget_ppm = 0;
 	if (unset)
 		return 0;
 
@@ -44,6 +45,7 @@ int budget__parse(const struct option *opt, const char *text, int unset)
 	}
 
 	budget->ppm = percent * (PERF_OVERHEAD_PPM_MAX / 100) + 0.5;
+	budget->meter->budget_ppm = budget->ppm;
 	budget->meter->enabled = true;
 	return 0;
 }
@@ -95,7 +97,7 @@ static void warn_about_pairs(struct evlist *evlist)
 	}
 }
 
-/* Before the meter and the events are configured. */
+/* Before the events are configured. */
 int budget__configure(struct budget *budget, struct evlist *evlist,
 		      struct record_opts *opts)
 {
@@ -107,8 +109,6 @@ int budget__configure(struct budget *budget, struct evlist *evlist,
 		return -EINVAL;
 	}
 
-	budget->meter->enabled = true;
-	budget->meter->budget_ppm = budget->ppm;
 	opts->period = true;
 	opts->period_set = true;
 	warn_about_pairs(evlist);

@@ -11,7 +11,7 @@
 #include <linux/bitmap.h>
 #include <linux/bitops.h>
 
-#include "attr-swap.h"
+#include "util/attr-swap.h"
 #include "swap-back.h"
 #include "util/bad-recordings/feature-layout.h"
 #include "util/branch.h"

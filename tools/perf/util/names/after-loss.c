@@ -9,16 +9,38 @@
  */
 #include <linux/bitops.h>
 
-#include "after-loss.h"
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/periodic.h"
+#include "util/record.h"
+#include "util/recorder/recorder.h"
+#include "util/replay/part.h"
 #include "util/replay/tasks.h"
 
 /* The pause after a replay: so many times as long as it took, and at least so long. */
 #define PAUSE_FACTOR	50
 #define MIN_PAUSE_NS	(500 * NSEC_PER_MSEC)
+
+#define NR_EXECS	1024
+
+static struct {
+	bool listens, lost;
+	/* The last replay was too recent, until the monotonic clock says @not_before. */
+	bool pausing;
+	u64 not_before;
+	/* If @due, the time that the records are to have. */
+	bool due;
+	u64 stamp;
+	/* By pid, recent execs. */
+	struct {
+		pid_t pid;
+		u64 time;
+	} execs[NR_EXECS];
+} loss;
+
+/* What this thread shows the parts is the replay itself. */
+static __thread bool replaying;
 
 /* What /proc makes up for the replay has no time, and was recorded at the start. */
 static int drop(const struct perf_tool *tool __maybe_unused, union perf_event *event __maybe_unused,
@@ -27,49 +49,43 @@ static int drop(const struct perf_tool *tool __maybe_unused, union perf_event *e
 	return 0;
 }
 
-/* The write() of @out gets each batch, and has to pass it through after_loss__stamp(). */
-void after_loss__start(struct after_loss *loss, struct evlist *evlist, struct target *target,
-		       struct replay_output out)
-{
-	loss->evlist = evlist;
-	loss->target = target;
-	loss->out = out;
-	loss->out.process = drop;
-}
-
-static u64 time_of(struct after_loss *loss, union perf_event *event)
+static u64 time_of(union perf_event *event)
 {
 	u64 time = 0;
 
-	evlist__parse_sample_timestamp(loss->evlist, event, &time);
+	evlist__parse_sample_timestamp(recorder.evlist, event, &time);
 	return time;
 }
 
-/* For every record from the rings. Once a replay is due, no round may end before it. */
-void after_loss__hear(struct after_loss *loss, union perf_event *event)
+static void hear(union perf_event *event)
 {
-	if (!loss->evlist)
-		return;
-
 	if (event->header.type == PERF_RECORD_COMM &&
 	    event->header.misc & PERF_RECORD_MISC_COMM_EXEC) {
-		loss->execs[event->comm.pid % AFTER_LOSS_EXECS].pid = event->comm.pid;
-		loss->execs[event->comm.pid % AFTER_LOSS_EXECS].time = time_of(loss, event);
+		loss.execs[event->comm.pid % NR_EXECS].pid = event->comm.pid;
+		loss.execs[event->comm.pid % NR_EXECS].time = time_of(event);
 	}
 
 	if (event->header.type == PERF_RECORD_LOST)
-		loss->lost = true;
-	if (!loss->lost || loss->due || loss->pausing)
+		loss.lost = true;
+	if (!loss.lost || loss.due || loss.pausing)
 		return;
 
-	loss->stamp = time_of(loss, event);
-	loss->due = true;
+	loss.stamp = time_of(event);
+	loss.due = true;
 }
 
-static bool stamp_record(union perf_event *event, void *data)
+static void see(void *records, size_t size, bool live)
 {
-	struct after_loss *loss = data;
-	struct perf_event_attr *attr = &evlist__get_tracking_event(loss->evlist)->core.attr;
+	if (!live || !loss.listens || replaying)
+		return;
+
+	for_each_record(event, records, size)
+		hear(event);
+}
+
+static bool stamp_record(union perf_event *event, void *data __maybe_unused)
+{
+	struct perf_event_attr *attr = &evlist__get_tracking_event(recorder.evlist)->core.attr;
 	u64 after_time = PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
 			 PERF_SAMPLE_IDENTIFIER;
 	u64 *end = (void *)event + event->header.size;
@@ -80,40 +96,73 @@ static bool stamp_record(union perf_event *event, void *data)
 		return false;
 
 	/* What it is now says nothing of what it was then, and its own records say the rest. */
-	if (loss->execs[pid % AFTER_LOSS_EXECS].pid == (pid_t)pid &&
-	    loss->execs[pid % AFTER_LOSS_EXECS].time > loss->stamp)
+	if (loss.execs[pid % NR_EXECS].pid == (pid_t)pid &&
+	    loss.execs[pid % NR_EXECS].time > loss.stamp)
 		return false;
 
 	if (attr->sample_id_all && attr->sample_type & PERF_SAMPLE_TIME)
-		end[-1 - (int)hweight64(attr->sample_type & after_time)] = loss->stamp;
+		end[-1 - (int)hweight64(attr->sample_type & after_time)] = loss.stamp;
 	return true;
 }
 
-/* For a replayed batch, once the rings have been read again. Returns the size that is left. */
-size_t after_loss__stamp(struct after_loss *loss, void *records, size_t size)
+/* The rings are read first, for the execs that have happened meanwhile. */
+static int write_stamped(const struct perf_tool *tool __maybe_unused, void *records, size_t size)
 {
-	return replay__filter(records, size, stamp_record, loss);
+	int err = recorder__drain();
+
+	if (err)
+		return err;
+
+	size = replay__filter(records, size, stamp_record, NULL);
+	replaying = true;
+	recorder__tell(see, records, size, true);
+	replaying = false;
+	return recorder__write(records, size);
 }
 
-/* After the rings were read. */
-int after_loss__replay(struct after_loss *loss)
+static int after_drain(enum record_occasion occasion)
 {
+	struct replay_output out = {
+		.tool		= recorder.tool,
+		.machine	= record_code.out.machine,
+		.process	= drop,
+		.write		= write_stamped,
+	};
+	struct target *target = &recorder.opts->target;
 	u64 start, end;
 	int err = 0;
 
-	if (loss->pausing)
-		loss->pausing = clock__ns(CLOCK_MONOTONIC) < loss->not_before;
-	if (!loss->due)
+	if (loss.pausing)
+		loss.pausing = clock__ns(CLOCK_MONOTONIC) < loss.not_before;
+	if (!loss.due || occasion != RECORD_TURN)
 		return 0;
 
 	start = clock__ns(CLOCK_MONOTONIC);
-	loss->lost = false;
-	if (evlist__can_replay_tasks(loss->evlist, loss->target, &loss->out))
-		err = evlist__replay_tasks(loss->evlist, loss->target, true, &loss->out);
+	loss.lost = false;
+	if (evlist__can_replay_tasks(recorder.evlist, target, &out))
+		err = evlist__replay_tasks(recorder.evlist, target, true, &out);
 
 	end = clock__ns(CLOCK_MONOTONIC);
-	loss->not_before = end + max_t(u64, (end - start) * PAUSE_FACTOR, MIN_PAUSE_NS);
-	loss->pausing = true;
-	loss->due = false;
+	loss.not_before = end + max_t(u64, (end - start) * PAUSE_FACTOR, MIN_PAUSE_NS);
+	loss.pausing = true;
+	loss.due = false;
 	return err;
 }
+
+static int configure(void)
+{
+	loss.listens = !record_no_replay && recorder.opts->synth & PERF_SYNTH_MMAP;
+	return 0;
+}
+
+static bool may_end_round(void)
+{
+	return !loss.due;
+}
+
+const struct record_part after_loss_part = {
+	.configure	= configure,
+	.see		= see,
+	.may_end_round	= may_end_round,
+	.after_drain	= after_drain,
+};

@@ -94,29 +94,6 @@ static const char *parse(const char *text, struct dso_id *id, struct file_versio
 	return version->fate && *text == '/' ? text : NULL;
 }
 
-/* How many of the notes are from @time or before. */
-static size_t count_until(const struct file_history *history, u64 time)
-{
-	size_t low = 0, high = history->nr;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (history->notes[middle]->is.since <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-
-	return low;
-}
-
-/* The index of the note that holds at @time. The first also holds before its own. */
-size_t file_history__find(const struct file_history *history, u64 time)
-{
-	return count_until(history, max(time, history->notes[0]->is.since)) - 1;
-}
-
 /* A DSO that has been read, or has a build id or a note, cannot become another file. */
 static struct dso *dso_for_version(struct machine *machine, struct file_history *history)
 {
@@ -141,7 +118,7 @@ static struct dso *dso_for_version(struct machine *machine, struct file_history 
 static int add_note(struct machine *machine, struct file_history *history,
 		    const struct file_version *version)
 {
-	size_t at = count_until(history, version->since);
+	size_t at = file_history__count(history, version->since);
 	struct file_note *note, **notes;
 
 	/* The header repeats the notes of the stream. Of two for one time, the better counts. */

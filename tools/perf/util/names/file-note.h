@@ -112,10 +112,32 @@ int machine__write_file_notes(struct machine *machine, struct feat_fd *fd);
 void machine__fprintf_copies(struct machine *machine, FILE *out);
 void machine__forget_file_notes(struct machine *machine);
 
-size_t file_history__find(const struct file_history *history, u64 time);
 void map__follow_notes(struct map *map, u64 time);
 
 bool is_memfd(const char *name);
 bool machine__is_jit_memfd(struct machine *machine, const char *name, const struct dso_id *id);
+
+/* How many of the notes are from @time or before. */
+static inline size_t file_history__count(const struct file_history *history, u64 time)
+{
+	size_t low = 0, high = history->nr;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (history->notes[middle]->is.since <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+
+	return low;
+}
+
+/* The index of the note that holds at @time. The first also holds before its own. */
+static inline size_t file_history__find(const struct file_history *history, u64 time)
+{
+	return file_history__count(history, max(time, history->notes[0]->is.since)) - 1;
+}
 
 #endif /* __PERF_NAMES_FILE_NOTE_H */

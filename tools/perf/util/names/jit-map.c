@@ -17,7 +17,7 @@
 
 #include "file-note.h"
 #include "jit-map.h"
-#include "proc-pid.h"
+#include "util/proc-pid.h"
 #include "sources.h"
 #include "util/symbol.h"
 

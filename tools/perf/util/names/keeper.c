@@ -12,7 +12,7 @@
 #include <linux/string.h>
 
 #include "keeper.h"
-#include "proc-pid.h"
+#include "util/proc-pid.h"
 #include "util/build-id.h"
 #include "util/config.h"
 #include "util/data.h"
@@ -27,7 +27,6 @@
 #include "util/util.h"
 #include "util/vdso.h"
 
-#define DELETED		" (deleted)"
 /* The times of a file are those of the kernel's last tick. */
 #define COARSE_NS	(10 * NSEC_PER_MSEC)
 #define MAX_TICKS_APART	10
@@ -37,22 +36,6 @@
 #define MAX_NEWS	SZ_64K
 /* A file that has killed this many workers in a row is left alone at the end. */
 #define MAX_DEATHS	3
-
-static size_t hash_file(long key, void *ctx __maybe_unused)
-{
-	const struct kept_file *file = (void *)key;
-
-	return file->id.ino + file->jit;
-}
-
-static bool same_file(long key_a, long key_b, void *ctx __maybe_unused)
-{
-	const struct kept_file *a = (void *)key_a, *b = (void *)key_b;
-
-	return a->id.ino == b->id.ino && a->id.ino_generation == b->id.ino_generation &&
-	       a->id.min == b->id.min && a->id.maj == b->id.maj && a->jit == b->jit &&
-	       (a->jit || !strcmp(a->path, b->path));
-}
 
 /* @all takes every file that is mapped, for a recording whose samples cannot be followed. */
 int keeper__start(struct keeper *keeper, struct perf_session *session, bool all,
@@ -77,7 +60,7 @@ int keeper__start(struct keeper *keeper, struct perf_session *session, bool all,
 
 	pthread_mutex_init(&keeper->lock, NULL);
 	spaces__init(&keeper->spaces, session->evlist, all);
-	hashmap__init(&keeper->files, hash_file, same_file, NULL);
+	keeper__init_files(keeper);
 	INIT_LIST_HEAD(&keeper->waiting);
 	INIT_LIST_HEAD(&keeper->jits);
 	keeper->notes = (struct strbuf)STRBUF_INIT;
@@ -86,115 +69,12 @@ int keeper__start(struct keeper *keeper, struct perf_session *session, bool all,
 	return 0;
 }
 
-void __keeper__hear(struct keeper *keeper, union perf_event *event, bool live)
+/* For each record that spaces__need(), from any thread. */
+void keeper__hear(struct keeper *keeper, union perf_event *event, bool live)
 {
 	pthread_mutex_lock(&keeper->lock);
 	spaces__hear(&keeper->spaces, event, live);
 	pthread_mutex_unlock(&keeper->lock);
-}
-
-static struct kept_file *file_for(struct keeper *keeper, struct dso_id id, pid_t jit,
-				  const char *path)
-{
-	struct kept_file key, *file = keeper->last;
-
-	key.id = id;
-	key.jit = jit;
-	key.path = path;
-	if ((file && same_file((long)file, (long)&key, NULL)) ||
-	    hashmap__find(&keeper->files, &key, &file))
-		return keeper->last = file;
-
-	file = calloc(1, sizeof(*file) + strlen(path) + 1);
-	if (!file)
-		return NULL;
-
-	file->id = id;
-	file->jit = jit;
-	file->memfd = is_memfd(path);
-	file->path = memcpy(file + 1, path, strlen(path));
-	INIT_LIST_HEAD(&file->node);
-	INIT_LIST_HEAD(&file->jit_node);
-	if (!hashmap__add(&keeper->files, file, file))
-		return keeper->last = file;
-
-	free(file);
-	return NULL;
-}
-
-/* A file that is deleted meanwhile is replayed under another name, but needs no other look. */
-struct kept_file *keeper__program(struct keeper *keeper, const struct perf_record_mmap2 *map)
-{
-	struct dso_id id = dso_id__of_inode(map->maj, map->min, map->ino, map->ino_generation);
-	ssize_t length = strlen(map->filename) - strlen(DELETED);
-	bool deleted = length > 0 && !strcmp(map->filename + length, DELETED);
-	struct kept_file *file;
-	char path[PATH_MAX];
-
-	if (deleted)
-		scnprintf(path, sizeof(path), "%.*s", (int)length, map->filename);
-	file = file_for(keeper, id, 0, deleted ? path : map->filename);
-	if (file && !file->named[deleted]) {
-		file->named[deleted] = true;
-		file->span = 0;
-		file->noted_in = 0;
-	}
-
-	return file;
-}
-
-struct kept_file *keeper__jit_map(struct keeper *keeper, pid_t pid, u64 forked)
-{
-	char path[32];
-
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", pid);
-	return file_for(keeper, dso_id__of_inode(0, 0, 0, forked), pid, path);
-}
-
-void keeper__mapped(struct kept_file *file, u64 time)
-{
-	struct doubt *doubt = &file->doubt;
-
-	doubt->first_map = doubt->mapped ? min(doubt->first_map, time) : time;
-	doubt->last_map = max(doubt->last_map, time);
-	doubt->mapped = true;
-}
-
-static void want(struct keeper *keeper, struct kept_file *file)
-{
-	if (!file->wanted)
-		file->wanted_in = keeper->round;
-	file->wanted = true;
-	if (list_empty(&file->node))
-		list_add_tail(&file->node, &keeper->waiting);
-}
-
-void keeper__hit(struct keeper *keeper, struct kept_file *file, pid_t pid, pid_t parent,
-		 u64 address, u64 time)
-{
-	struct doubt *doubt = &file->doubt;
-
-	/* What kept it from being copied may have passed. */
-	if (file->span != keeper->span && file->sight.is.fate == FILE_ID_ONLY)
-		file->sight.stamp = 0;
-
-	/* The flight recorder's samples are heard once more when they are dumped. */
-	if (file->span == keeper->span && !file->jit && time < doubt->first_map)
-		return;
-
-	if (time >= doubt->first_map && (!doubt->first_hit || time < doubt->first_hit)) {
-		doubt->first_hit = time;
-		doubt->pids[FIRST_HIT] = pid;
-	}
-
-	/* Another process may have another way to the file. */
-	if (pid != doubt->pids[LAST_HIT] && !file->jit)
-		file->due_tick = 0;
-	doubt->pids[LAST_HIT] = pid;
-	doubt->pids[ITS_PARENT] = parent;
-	doubt->address = address;
-	file->span = keeper->span;
-	want(keeper, file);
 }
 
 static void write_record(struct keeper *keeper, union file_note_record *record)
@@ -353,7 +233,7 @@ static void take_answer(struct workers *workers, struct worker *worker, struct l
 
 			file->worker = NULL;
 			doubt_again(file);
-			want(keeper, file);
+			keeper__want(keeper, file);
 			miss(keeper, file);
 		}
 		return;
@@ -432,25 +312,6 @@ static void ask_all(struct keeper *keeper, bool urgent)
 	}
 }
 
-static void forget_files(struct keeper *keeper, bool all)
-{
-	struct hashmap_entry *entry, *next;
-	size_t bucket;
-
-	keeper->last = NULL;
-	hashmap__for_each_entry_safe((&keeper->files), entry, next, bucket) {
-		struct kept_file *file = entry->pvalue;
-
-		if (all ||
-		    (!file->in_use && list_empty(&file->node) && list_empty(&file->jit_node))) {
-			hashmap__delete(&keeper->files, file, NULL, NULL);
-			free(file);
-		} else {
-			file->in_use = false;
-		}
-	}
-}
-
 /* The rings have to be read this often, even if they are nearly empty. */
 int keeper__timeout(const struct keeper *keeper, int timeout)
 {
@@ -471,13 +332,13 @@ int keeper__poll(struct keeper *keeper)
 	if (!(++keeper->ticks % SWEEP_TICKS) ||
 	    hashmap__size(&keeper->spaces.by_pid) > keeper->swept + keeper->swept / 4) {
 		keeper->swept = spaces__sweep(&keeper->spaces);
-		forget_files(keeper, false);
+		keeper__forget_files(keeper, false);
 	}
 
 	list_for_each_entry(file, &keeper->jits, jit_node) {
 		if (!file->worker && process_has_ended(file->jit)) {
 			file->due_tick = 0;
-			want(keeper, file);
+			keeper__want(keeper, file);
 		}
 	}
 
@@ -539,7 +400,7 @@ void keeper__next_span(struct keeper *keeper, bool new_file)
 
 static void read_notes(struct machine *machine, struct strbuf *notes)
 {
-	replay__for_each_record(event, (void *)notes->buf, notes->len)
+	for_each_record(event, (void *)notes->buf, notes->len)
 		machine__read_file_note(machine, &event->build_id, event->build_id.filename);
 }
 
@@ -610,7 +471,7 @@ int keeper__finish(struct keeper *keeper)
 	spaces__catch_up(&keeper->spaces);
 	list_for_each_entry(file, &keeper->jits, jit_node) {
 		if (file->span == keeper->span || file->noted_in == keeper->span - 1)
-			want(keeper, file);
+			keeper__want(keeper, file);
 	}
 
 	list_for_each_entry(file, &keeper->waiting, node)
@@ -654,7 +515,7 @@ void keeper__exit(struct keeper *keeper)
 
 	workers__exit(&keeper->workers);
 	spaces__exit(&keeper->spaces);
-	forget_files(keeper, true);
+	keeper__forget_files(keeper, true);
 	hashmap__clear(&keeper->files);
 	strbuf_release(&keeper->notes);
 	strbuf_release(&keeper->earlier_notes);

@@ -13,6 +13,7 @@
 
 /* How long a process has to outlive a sample for perf to be sure of its file. */
 #define KEEPER_TICK_MS	100
+#define DELETED		" (deleted)"
 
 /* What has happened to a file since it was last looked at. */
 struct doubt {
@@ -78,7 +79,7 @@ struct keeper {
 
 int keeper__start(struct keeper *keeper, struct perf_session *session, bool all,
 		  perf_event__handler_t write);
-void __keeper__hear(struct keeper *keeper, union perf_event *event, bool live);
+void keeper__hear(struct keeper *keeper, union perf_event *event, bool live);
 int keeper__timeout(const struct keeper *keeper, int timeout);
 int keeper__poll(struct keeper *keeper);
 bool keeper__ends_round(struct keeper *keeper);
@@ -86,14 +87,10 @@ void keeper__next_span(struct keeper *keeper, bool new_file);
 int keeper__finish(struct keeper *keeper);
 void keeper__exit(struct keeper *keeper);
 
-/* For every record on its way to the file, from any thread. */
-static inline void keeper__hear(struct keeper *keeper, union perf_event *event, bool live)
-{
-	if (keeper->on && spaces__need(event, live))
-		__keeper__hear(keeper, event, live);
-}
-
-/* For spaces.c. */
+/* kept-files.c */
+void keeper__init_files(struct keeper *keeper);
+void keeper__forget_files(struct keeper *keeper, bool all);
+void keeper__want(struct keeper *keeper, struct kept_file *file);
 struct kept_file *keeper__program(struct keeper *keeper, const struct perf_record_mmap2 *map);
 struct kept_file *keeper__jit_map(struct keeper *keeper, pid_t pid, u64 forked);
 void keeper__mapped(struct kept_file *file, u64 time);

@@ -13,7 +13,7 @@
 #include <internal/lib.h>
 
 #include "look.h"
-#include "proc-pid.h"
+#include "util/proc-pid.h"
 #include "util/inject/query.h"
 #include "util/periodic.h"
 #include "util/stuck-task.h"

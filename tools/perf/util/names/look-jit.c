@@ -11,7 +11,7 @@
 #include "digest.h"
 #include "jit-map.h"
 #include "look.h"
-#include "proc-pid.h"
+#include "util/proc-pid.h"
 #include "sources.h"
 #include "store.h"
 #include "util/namespaces.h"

@@ -13,13 +13,14 @@
 #include <linux/perf_replay.h>
 #include <linux/sizes.h>
 
-#include "module-symbols.h"
 #include "util/build-id.h"
 #include "util/debug.h"
 #include "util/event.h"
 #include "util/path.h"
 #include "util/periodic.h"
-#include "util/replay/replay.h"
+#include "util/record.h"
+#include "util/recorder/recorder.h"
+#include "util/replay/part.h"
 #include "util/strbuf.h"
 #include "util/symbol.h"
 #include "util/util.h"
@@ -27,6 +28,8 @@
 #define MAX_BYTES	SZ_64M
 /* A module is announced a moment before it is in sysfs. */
 #define PATIENCE_NS	(5 * NSEC_PER_SEC)
+/* So that fetching does not delay the start. */
+#define DELAY_NS	(100 * NSEC_PER_MSEC)
 
 struct module {
 	struct list_head node;
@@ -40,11 +43,11 @@ struct module {
 	char name[];
 };
 
-void module_symbols__start(struct module_symbols *symbols, int fd)
-{
-	symbols->fd = fd;
-	INIT_LIST_HEAD(&symbols->modules);
-}
+static LIST_HEAD(modules);
+static size_t bytes;
+/* Some have yet to be fetched; but not before this time, by CLOCK_MONOTONIC. */
+static bool due;
+static u64 not_before;
 
 static int add_records(void *records, size_t size, void *data)
 {
@@ -62,7 +65,7 @@ static bool is_loaded(const struct module *module)
 	       !memcmp(bid.data, module->bid.data, module->bid.size);
 }
 
-static void fetch(struct module_symbols *symbols, struct module *module)
+static void fetch(struct module *module)
 {
 	struct perf_replay arg = {
 		.flags	= PERF_REPLAY_SYMBOL | PERF_REPLAY_MODULES,
@@ -70,36 +73,36 @@ static void fetch(struct module_symbols *symbols, struct module *module)
 	};
 
 	if (!is_loaded(module) && clock__ns(CLOCK_MONOTONIC) - module->heard_at < PATIENCE_NS) {
-		symbols->due = true;
+		due = true;
 		return;
 	}
 
 	module->addr = 0;
-	if (symbols->bytes > MAX_BYTES || !replay__possible(symbols->fd, arg.flags))
+	if (bytes > MAX_BYTES || !replay__possible(record_code.fd, arg.flags))
 		return;
 
 	/* If it went meanwhile, these may be a part of its symbols, or those of its successor. */
-	if (replay__run_with(symbols->fd, &arg, add_records, &module->records) ||
+	if (replay__run_with(record_code.fd, &arg, add_records, &module->records) ||
 	    !is_loaded(module))
 		strbuf_release(&module->records);
-	symbols->bytes += module->records.len;
+	bytes += module->records.len;
 }
 
 /* For each map of a module. That of its init code is called "[name].init.text". */
-void module_symbols__hear(struct module_symbols *symbols, const struct perf_record_mmap2 *map)
+static void hear(const struct perf_record_mmap2 *map)
 {
 	struct module *module;
 
-	if (!symbols->modules.next || !map->build_id_size || strstr(map->filename, "]."))
+	if (!map->build_id_size || strstr(map->filename, "]."))
 		return;
 
-	list_for_each_entry(module, &symbols->modules, node) {
+	list_for_each_entry(module, &modules, node) {
 		if (memcmp(module->bid.data, map->build_id, map->build_id_size))
 			continue;
 
 		module->addr = module->records.len ? 0 : map->start;
 		module->heard_at = clock__ns(CLOCK_MONOTONIC);
-		symbols->due = true;
+		due = true;
 		return;
 	}
 
@@ -112,22 +115,24 @@ void module_symbols__hear(struct module_symbols *symbols, const struct perf_reco
 	module->heard_at = clock__ns(CLOCK_MONOTONIC);
 	module->records = (struct strbuf)STRBUF_INIT;
 	memcpy(module->name, map->filename, strlen(map->filename));
-	list_add_tail(&module->node, &symbols->modules);
-	symbols->due = true;
+	list_add_tail(&module->node, &modules);
+	due = true;
 }
 
-void module_symbols__fetch(struct module_symbols *symbols)
+static int after_drain(enum record_occasion occasion)
 {
 	struct module *module;
 
-	if (!symbols->due)
-		return;
+	if (occasion != RECORD_TURN || !due || clock__ns(CLOCK_MONOTONIC) < not_before)
+		return 0;
 
-	symbols->due = false;
-	list_for_each_entry(module, &symbols->modules, node) {
+	due = false;
+	list_for_each_entry(module, &modules, node) {
 		if (module->addr)
-			fetch(symbols, module);
+			fetch(module);
 	}
+
+	return 0;
 }
 
 /* Readers take the offsets alone, so the file need not give away where the module was. */
@@ -140,10 +145,10 @@ static int write_kallsyms(const struct module *module, const char *path)
 	if (!file)
 		return -1;
 
-	replay__for_each_record(event, records, module->records.len)
+	for_each_record(event, records, module->records.len)
 		first = min_t(u64, first, event->ksymbol.addr);
 
-	replay__for_each_record(event, records, module->records.len) {
+	for_each_record(event, records, module->records.len) {
 		const char *name = event->ksymbol.name;
 
 		fprintf(file, "%016" PRIx64 " t %.*s\t%s\n",
@@ -173,29 +178,40 @@ out:
 	free(folder);
 }
 
+static int ready(void)
+{
+	if (!recorder.no_buildid && !recorder.no_buildid_cache)
+		record_code.hear_module = hear;
+	not_before = clock__ns(CLOCK_MONOTONIC) + DELAY_NS;
+	return 0;
+}
+
 /* After the cache has got the files of modules, which are better than this. */
-void module_symbols__save(struct module_symbols *symbols)
+static int finish_file(enum record_stage stage)
 {
 	struct module *module;
 
-	if (!symbols->modules.next)
-		return;
-
-	list_for_each_entry(module, &symbols->modules, node) {
-		if (module->records.len && !is_loaded(module))
+	list_for_each_entry(module, &modules, node) {
+		if (stage == RECORD_WHOLE && module->records.len && !is_loaded(module))
 			save(module);
 	}
+
+	return 0;
 }
 
-void module_symbols__exit(struct module_symbols *symbols)
+static void free_modules(void)
 {
 	struct module *module, *next;
 
-	if (!symbols->modules.next)
-		return;
-
-	list_for_each_entry_safe(module, next, &symbols->modules, node) {
+	list_for_each_entry_safe(module, next, &modules, node) {
 		strbuf_release(&module->records);
 		free(module);
 	}
 }
+
+const struct record_part module_symbols_part = {
+	.ready		= ready,
+	.after_drain	= after_drain,
+	.finish_file	= finish_file,
+	.exit		= free_modules,
+};

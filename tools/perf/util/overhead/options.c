@@ -32,6 +32,7 @@ int overhead_meter__config(struct overhead_meter *meter, const char *name, const
 /* Before the events are opened. */
 void overhead_meter__configure(struct overhead_meter *meter, struct evlist *evlist, bool sampling)
 {
+	meter->enabled |= meter->budget_ppm;
 	meter->estimates.sampling = sampling;
 	meter->estimates.budget = meter->budget_ppm;
 	if (meter->enabled)

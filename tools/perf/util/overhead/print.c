@@ -15,6 +15,7 @@
 #include "util/debug.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/printable.h"
 #include "util/session.h"
 #include "util/stat.h"
 
@@ -315,11 +316,10 @@ static void print_json(struct cost_printer *printer, const struct cost_line *lin
 {
 	FILE *fp = printer->fp;
 
-	fprintf(fp, "%s{\"scope\": \"%s\", \"name\": \"", printer->scope ? ", " : "", line->scope);
-	for (const unsigned char *c = (const void *)line->name; *c; c++)
-		fprintf(fp, *c < ' ' || *c == '"' || *c == '\\' ? "\\u%04x" : "%c", *c);
+	fprintf(fp, "%s{\"scope\": \"%s\", \"name\": ", printer->scope ? ", " : "", line->scope);
+	json__put_string(line->name, fp);
 	fprintf(fp,
-		"\", \"part\": \"%s\", \"count\": %" PRIu64 ", \"ns\": %" PRIu64 ", \"share\": ",
+		", \"part\": \"%s\", \"count\": %" PRIu64 ", \"ns\": %" PRIu64 ", \"share\": ",
 		line->part, line->count, line->ns);
 	print_percent(fp, line->percent);
 	fputc('}', fp);

@@ -14,10 +14,25 @@
 #include "util/envelope.h"
 #include "util/evlist.h"
 #include "util/evsel-fds.h"
+#include "util/record.h"
+#include "util/recorder/recorder.h"
 #include "util/session.h"
 #include "util/util.h"
 
 #define WARN_PERCENT	0.1
+
+/* For how long the kernel has kept each event from sampling. Zeroes are an empty one. */
+struct throttle_table {
+	/* By the index of the event. */
+	struct throttle_times {
+		u64 running, throttled;
+	} *events;
+	size_t nr_events;
+	/* The last value of kernel.perf_event_max_sample_rate. */
+	u64 max_rate;
+};
+
+static struct throttle_table recorded;
 
 static struct throttle_times *times_of(struct throttle_table *table, struct evsel *evsel)
 {
@@ -47,14 +62,14 @@ static struct throttle_times read_times(struct evsel *evsel)
 	return times;
 }
 
-/* At the end of each file. Only an event that was throttled in it gets records. */
-int throttle_table__collect(struct throttle_table *table, struct evlist *evlist,
-			    const struct perf_tool *tool, perf_event__handler_t process)
+/* Only an event that was throttled in this file gets records. */
+static int collect(void)
 {
+	struct throttle_table *table = &recorded;
 	struct evsel *evsel;
 	int max_rate = 0;
 
-	evlist__for_each_entry(evlist, evsel) {
+	evlist__for_each_entry(recorder.evlist, evsel) {
 		struct throttle_times *seen = times_of(table, evsel), before;
 		struct perf_record_overhead record = {
 			.header	= { .type = PERF_RECORD_OVERHEAD, .size = sizeof(record) },
@@ -74,7 +89,7 @@ int throttle_table__collect(struct throttle_table *table, struct evlist *evlist,
 			continue;
 
 		record.ns = seen->running - before.running;
-		if (perf_event__synthesize_wrapped(tool, &record, process))
+		if (perf_event__synthesize_wrapped(recorder.tool, &record, recorder__add_record))
 			return -EIO;
 
 		sysctl__read_int("kernel/perf_event_max_sample_rate", &max_rate);
@@ -82,14 +97,14 @@ int throttle_table__collect(struct throttle_table *table, struct evlist *evlist,
 		record.type = PERF_USER_OVERHEAD_THROTTLED;
 		record.count = max_rate;
 		record.ns = seen->throttled - before.throttled;
-		if (perf_event__synthesize_wrapped(tool, &record, process))
+		if (perf_event__synthesize_wrapped(recorder.tool, &record, recorder__add_record))
 			return -EIO;
 	}
 
 	return 0;
 }
 
-void throttle_table__warn(const struct throttle_table *table, struct evlist *evlist)
+static void throttle_table__warn(const struct throttle_table *table, struct evlist *evlist)
 {
 	unsigned int records = evlist__stats(evlist)->nr_events[PERF_RECORD_THROTTLE];
 	struct evsel *evsel;
@@ -140,3 +155,26 @@ void perf_session__warn_about_throttling(struct perf_session *session)
 	throttle_table__warn(&table, session->evlist);
 	free(table.events);
 }
+
+static int end_file(void)
+{
+	if (collect())
+		pr_warning("It could not be recorded whether the kernel has throttled sampling.\n");
+	return 0;
+}
+
+static void summary(void)
+{
+	throttle_table__warn(&recorded, recorder.evlist);
+}
+
+static void free_table(void)
+{
+	free(recorded.events);
+}
+
+const struct record_part throttle_part = {
+	.end_file	= end_file,
+	.summary	= summary,
+	.exit		= free_table,
+};

@@ -166,7 +166,7 @@ static int write_map(struct code_writer *writer, union perf_event *stated)
 	memcpy(record, map, head);
 	memcpy(record + head, name, strlen(name));
 	if (module && writer->hear_module)
-		writer->hear_module(writer, map);
+		writer->hear_module(map);
 
 	if (plain) {
 		copy->header.type = PERF_RECORD_MMAP;
@@ -180,7 +180,7 @@ static int write_map(struct code_writer *writer, union perf_event *stated)
 
 static int write_maps(void *records, size_t size, void *writer)
 {
-	replay__for_each_record(event, records, size) {
+	for_each_record(event, records, size) {
 		if (event->header.type == PERF_RECORD_LOST)
 			pr_warning("Modules were loaded too fast to follow, and some have no names.\n");
 		else if (event->header.type == PERF_RECORD_KSYMBOL ? write_ksymbol(writer, event) :

@@ -20,7 +20,7 @@ struct code_writer {
 	/* The recording will be read for hits, so only those modules need their files found. */
 	bool hits_known;
 	/* If set, gets each map of a module as the kernel states it. */
-	void (*hear_module)(struct code_writer *writer, const struct perf_record_mmap2 *map);
+	void (*hear_module)(const struct perf_record_mmap2 *map);
 
 	/* An event of its own and its ring, unless /proc has to serve instead. */
 	bool opened;

@@ -99,7 +99,7 @@ int replay_output__send(const struct replay_output *out, void *records, size_t s
 		return out->write(out->tool, records, size) ?:
 		       (out->drain ? out->drain(out->tool) : 0);
 
-	replay__for_each_record(event, records, size) {
+	for_each_record(event, records, size) {
 		if (perf_tool__process_synth_event(out->tool, event, out->machine, out->process))
 			return -EIO;
 	}
@@ -165,7 +165,7 @@ static int add_ksymbols(void *records, size_t size, void *machine)
 {
 	struct replay_output out = { .machine = machine, .process = perf_event__process_ksymbol };
 
-	replay__for_each_record(event, records, size)
+	for_each_record(event, records, size)
 		replay__note_ksymbol(event);
 
 	return replay_output__send(&out, records, size);

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include "util/recorder/splitter.h"
 #include "util/synthetic-events.h"
 
 struct evlist;
@@ -24,10 +25,6 @@ struct replay_output {
 	/* If set, is called after each write(), so that no ring overflows during a long replay. */
 	int (*drain)(const struct perf_tool *tool);
 };
-
-#define replay__for_each_record(event, records, bytes)					\
-	for (union perf_event *(event) = (records); (void *)(event) < (records) + (bytes); \
-	     (event) = (void *)(event) + (event)->header.size)
 
 typedef int (*replay_batch_fn)(void *records, size_t size, void *data);
 

@@ -113,7 +113,7 @@ static int send_batch(void *records, size_t size, void *data)
 	if (err || !out->tool->namespace_events || replay->flags & PERF_REPLAY_NAMESPACES)
 		return err;
 
-	replay__for_each_record(event, records, size) {
+	for_each_record(event, records, size) {
 		if (event->header.type == PERF_RECORD_COMM && send_namespaces(out, &event->comm))
 			return -EIO;
 	}

@@ -20,10 +20,13 @@
 #include <linux/time64.h>
 
 #include "finisher.h"
+#include "util/auxtrace.h"
 #include "util/data.h"
 #include "util/debug.h"
 #include "util/header.h"
-#include "util/helper.h"
+#include "util/overhead/part.h"
+#include "util/record.h"
+#include "util/recorder/recorder.h"
 #include "util/session.h"
 #include "util/time-utils.h"
 #include "util/vdso.h"
@@ -33,6 +36,12 @@
 
 /* YYYYmmddHHMMSSff */
 #define STAMP_DIGITS		16
+
+/* The process that is at work, or 0, and the name that its file is to get. */
+static struct {
+	pid_t pid;
+	char name[PATH_MAX];
+} finisher;
 
 /* A stamp is good for a hundredth of a second, and two files may end within one. */
 static char *unused_name(const char *path)
@@ -75,16 +84,16 @@ static void give_name(const char *from, const char *name, bool whole)
 		fprintf(stderr, "[ perf record: Dump %s ]\n", name);
 }
 
-static int finish_and_rename(struct finisher *finisher, const char *from, const char *name)
+static int finish_and_rename(const char *from, const char *name)
 {
-	struct perf_session *session = finisher->session;
+	struct perf_session *session = recorder.session;
 	int err, fd = perf_data__fd(session->data);
 	off_t end = lseek(fd, 0, SEEK_CUR);
 	struct perf_file_header header;
 	ssize_t size = pread(fd, &header, sizeof(header), 0);
 
 	/* A feature that cannot be written is no error to the base, which leaves it out. */
-	err = finisher->finish(finisher) ? errno ?: EIO : 0;
+	err = recorder.ops->finish(recorder.tool) ? errno ?: EIO : 0;
 	err = session->header.write_errno ?: err;
 
 	/* Without half-written features, it reads like the file of a perf that was killed. */
@@ -122,7 +131,7 @@ out:
 }
 
 /* Before the first file is opened: keeps what an earlier perf left when it was killed. */
-void finisher__rescue(const char *path)
+static void rescue_all(const char *path)
 {
 	char *hidden = hidden_name(path), *slash = hidden ? strrchr(hidden, '/') : NULL;
 	const char *start = slash ? slash + 1 : hidden;
@@ -154,49 +163,46 @@ void finisher__rescue(const char *path)
 }
 
 /* Does not return. A copy of the vdso that perf had before the fork is still perf's to delete. */
-static void finish_aside(struct finisher *finisher, const char *from, const char *name)
+static void finish_aside(const char *from, const char *name)
 {
-	struct machine *host = &finisher->session->machines.host;
+	struct machine *host = &recorder.session->machines.host;
 	bool inherited = host->vdso_info;
-	int err = finish_and_rename(finisher, from, name);
+	int err = finish_and_rename(from, name);
 
 	if (!inherited)
 		machine__exit_vdso(host);
 	_exit(!!err);
 }
 
-static void fork_finisher(struct finisher *finisher, const char *from, const char *name)
+static void fork_finisher(const char *from, const char *name)
 {
 	pid_t pid;
 
 	/* The lock lasts as long as the child does. */
-	flock(perf_data__fd(finisher->session->data), LOCK_EX | LOCK_NB);
-	pid = helper__fork(finisher->session);
+	flock(perf_data__fd(recorder.session->data), LOCK_EX | LOCK_NB);
+	pid = helper__fork(recorder.session);
 	if (!pid)
-		finish_aside(finisher, from, name);
+		finish_aside(from, name);
 
-	finisher->pid = max(pid, 0);
-	snprintf(finisher->name, sizeof(finisher->name), "%s", name);
+	finisher.pid = max(pid, 0);
+	recorder.busy = finisher.pid;
+	snprintf(finisher.name, sizeof(finisher.name), "%s", name);
 	if (pid < 0) {
 		pr_warning("Cannot start a process to finish %s: %m\n", name);
 		give_name(from, name, false);
 	}
 }
 
-/*
- * Gives the file its last name, which is left in @name, and opens the next unless
- * @at_exit. The file before has to be finished. Returns the descriptor, or an error.
- */
-int finisher__switch(struct finisher *finisher, bool at_exit, char **name)
+static int switch_file(bool at_exit, char **name)
 {
-	struct perf_data *data = finisher->session->data;
+	struct perf_data *data = recorder.session->data;
 	char *hidden;
 
 	*name = unused_name(data->path);
 	if (!*name)
 		return -ENOMEM;
 	if (at_exit)
-		return finish_and_rename(finisher, data->path, *name) ? -EIO : perf_data__fd(data);
+		return finish_and_rename(data->path, *name) ? -EIO : perf_data__fd(data);
 
 	hidden = hidden_name(*name);
 	if (!hidden)
@@ -205,36 +211,85 @@ int finisher__switch(struct finisher *finisher, bool at_exit, char **name)
 	/* Somebody may have taken the file away. The recording can still go on. */
 	if (rename(data->path, hidden))
 		pr_warning("Failed to rename %s to %s\n", data->path, hidden);
-	fork_finisher(finisher, hidden, *name);
+	fork_finisher(hidden, *name);
 	free(hidden);
 
 	perf_data__close(data);
+	auxtrace_index__free(&recorder.session->auxtrace_index);
 	return perf_data__open(data) ?: perf_data__fd(data);
 }
 
-/* Returns the CPU time of a process that has ended, or else 0. */
-u64 finisher__reap(struct finisher *finisher, bool wait)
+/*
+ * Ends the file and gives it its last name, which is left in @name. Opens the next unless
+ * @at_exit. Returns the descriptor, or an error.
+ */
+int finisher__switch(bool at_exit, char **name)
+{
+	int fd = recorder__call(end_file);
+	struct overhead_span span = overhead_meter__begin(&record_meter);
+
+	fd = fd ?: switch_file(at_exit, name);
+	overhead_meter__end(&record_meter, PERF_USER_OVERHEAD_ROTATE, span);
+	return fd;
+}
+
+static void reap(bool wait)
 {
 	struct rusage usage = {};
 	char *hidden;
 	int status = 0;
+	u64 ns;
 
-	if (!finisher->pid ||
-	    !TEMP_FAILURE_RETRY(wait4(finisher->pid, &status, wait ? 0 : WNOHANG, &usage)))
-		return 0;
+	if (!finisher.pid ||
+	    !TEMP_FAILURE_RETRY(wait4(finisher.pid, &status, wait ? 0 : WNOHANG, &usage)))
+		return;
 
-	hidden = WIFSIGNALED(status) ? hidden_name(finisher->name) : NULL;
+	hidden = WIFSIGNALED(status) ? hidden_name(finisher.name) : NULL;
 	if (hidden)
-		rescue(hidden, finisher->name);
+		rescue(hidden, finisher.name);
 	free(hidden);
 
-	finisher->pid = 0;
-	return (u64)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NSEC_PER_SEC +
-	       (u64)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NSEC_PER_USEC;
+	finisher.pid = 0;
+	recorder.busy = false;
+	ns = (u64)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * NSEC_PER_SEC +
+	     (u64)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * NSEC_PER_USEC;
+	overhead_meter__add_helper(&record_meter, PERF_USER_OVERHEAD_ROTATE, ns);
 }
 
-int finisher__timeout(const struct finisher *finisher, int timeout)
+static int configure(void)
 {
-	return finisher->pid && (timeout < 0 || timeout > LONGEST_SLEEP_MS) ? LONGEST_SLEEP_MS :
-									      timeout;
+	if (recorder.timestamps && !perf_data__check_pipe(recorder.data))
+		rescue_all(recorder.data->path ?: "perf.data");
+	return 0;
 }
+
+static int before_drain(enum record_occasion occasion __maybe_unused)
+{
+	reap(false);
+	return 0;
+}
+
+static int timeout(int ms)
+{
+	return finisher.pid && (ms < 0 || ms > LONGEST_SLEEP_MS) ? LONGEST_SLEEP_MS : ms;
+}
+
+/* Only the last file can end while the one before is not finished. */
+static int end_file(void)
+{
+	reap(true);
+	return 0;
+}
+
+static void wait_for_finisher(void)
+{
+	reap(true);
+}
+
+const struct record_part finisher_part = {
+	.configure	= configure,
+	.before_drain	= before_drain,
+	.timeout	= timeout,
+	.end_file	= end_file,
+	.exit		= wait_for_finisher,
+};

@@ -15,19 +15,36 @@
 #include <linux/sizes.h>
 #include <linux/zalloc.h>
 
-#include "flight.h"
 #include "head.h"
 #include "util/cap.h"
 #include "util/cpumap.h"
+#include "util/data.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/evsel_config.h"
 #include "util/mmap.h"
 #include "util/record.h"
+#include "util/recorder/recorder.h"
 #include "util/wall-clock/state.h"
 
 /* Of one ring at a time. A storm is to cost no more than it must until it is dumped. */
 #define MAX_PEEK	SZ_256K
+
+/* A head, and all that perf would have written after it. */
+struct flight_leg {
+	struct strbuf records;
+	size_t head_size;
+};
+
+static struct {
+	/* Some ring is overwritten, and the side-band has another. */
+	bool on;
+	struct flight_leg older, newer;
+	/* Where each overwritten ring was when @newer began. */
+	u64 *marks;
+	/* Where each was at the last peek. Room for the next follows them. */
+	u64 *seen;
+} flight;
 
 static bool asks_to_overwrite(struct evsel *evsel)
 {
@@ -50,98 +67,59 @@ static void fit_two_rings(struct record_opts *opts)
 		opts->mmap_pages = max_t(size_t, (ring / page_size - 1) / 2, 1);
 }
 
-/* Before the tracking event is chosen. */
-void flight_recorder__configure(struct flight_recorder *flight, struct evlist *evlist,
-				struct record_opts *opts)
+static int configure(void)
 {
-	bool wanted = opts->overwrite;
+	bool wanted = recorder.opts->overwrite;
 	struct evsel *evsel;
 
-	evlist__for_each_entry(evlist, evsel)
+	evlist__for_each_entry(recorder.evlist, evsel)
 		wanted |= asks_to_overwrite(evsel);
 
-	if (!wanted || !file_head__possible())
-		return;
-
-	*flight = (struct flight_recorder){
-		.on		= true,
-		.evlist		= evlist,
-		.older.records	= STRBUF_INIT,
-		.newer.records	= STRBUF_INIT,
-	};
-	opts->tail_synthesize = false;
-	fit_two_rings(opts);
-}
-
-/* Once the rings are mapped. If anything else is written as it comes, so is the side-band. */
-int flight_recorder__start(struct flight_recorder *flight, struct record_opts *opts, bool pipe)
-{
-	struct evsel *evsel;
-
-	if (!flight->on || pipe || opts->nr_cblocks || opts->full_auxtrace || opts->threads_spec)
+	flight.on = wanted && file_head__possible();
+	if (!flight.on)
 		return 0;
 
-	evlist__for_each_entry(flight->evlist, evsel) {
+	/* Readers sort within rounds, and what was overwritable is older than any of them. */
+	recorder.rounds = ROUNDS_NEVER;
+	recorder.tracks_apart = true;
+	recorder.renews_head = true;
+	recorder.opts->tail_synthesize = false;
+	fit_two_rings(recorder.opts);
+	return 0;
+}
+
+/* Nothing goes to the file until a dump. But if anything else has to, so does the side-band. */
+static int ready(void)
+{
+	struct record_opts *opts = recorder.opts;
+	struct evsel *evsel;
+
+	if (!flight.on || perf_data__is_pipe(recorder.data) || opts->nr_cblocks ||
+	    opts->full_auxtrace || opts->threads_spec)
+		return 0;
+
+	evlist__for_each_entry(recorder.evlist, evsel) {
 		if (!evsel->core.attr.write_backward && !evsel__is_dummy_event(evsel) &&
 		    !(opts->overwrite && evsel__is_wall_clock(evsel)))
 			return 0;
 	}
 
-	flight->marks = calloc(evlist__core(flight->evlist)->nr_mmaps, sizeof(*flight->marks));
-	flight->holds = flight->marks;
-	return flight->marks ? 0 : -ENOMEM;
+	flight.marks = calloc(evlist__core(recorder.evlist)->nr_mmaps, sizeof(*flight.marks));
+	if (!flight.marks)
+		return -ENOMEM;
+
+	recorder.output.hold = &flight.newer.records;
+	return 0;
 }
 
-int flight_recorder__hold(struct flight_recorder *flight, void *records, size_t size)
+/* The head of the first leg has been held as it was written. */
+static void started(void)
 {
-	return strbuf_add(&flight->newer.records, records, size);
-}
-
-/* For the first leg, whose head is held as it is written. */
-void flight_recorder__end_head(struct flight_recorder *flight)
-{
-	flight->newer.head_size = flight->newer.records.len;
-}
-
-/* No leg is shorter than its head, which bounds what the heads cost. */
-bool flight_recorder__leg_is_over(const struct flight_recorder *flight)
-{
-	const struct flight_leg *leg = &flight->newer;
-	const struct perf_evlist *rings;
-
-	if (!flight->holds)
-		return false;
-
-	rings = evlist__core(flight->evlist);
-	return leg->records.len - leg->head_size >
-	       max(leg->head_size, rings->mmap_len * rings->nr_mmaps);
-}
-
-/* Takes @head. */
-void flight_recorder__next_leg(struct flight_recorder *flight, struct strbuf *head)
-{
-	struct evlist *evlist = flight->evlist;
-
-	for (int i = 0; evlist__overwrite_mmap(evlist) && i < evlist__core(evlist)->nr_mmaps; i++) {
-		struct perf_mmap *ring = &evlist__overwrite_mmap(evlist)[i].core;
-
-		if (!ring->base)
-			continue;
-
-		/* A ring is read back as far as this. */
-		if (flight->older.records.len)
-			ring->prev = flight->marks[i];
-		flight->marks[i] = perf_mmap__read_head(ring);
-	}
-
-	strbuf_release(&flight->older.records);
-	flight->older = flight->newer;
-	flight->newer = (struct flight_leg){ *head, head->len };
-	*head = (struct strbuf)STRBUF_INIT;
+	flight.newer.head_size = flight.newer.records.len;
 }
 
 /* A ring goes on being written, over its oldest end. What it may have reached is left out. */
-static void peek_at(struct perf_mmap *ring, u64 *seen, void *copy, flight_peek_fn fn, void *data)
+static void peek_at(struct perf_mmap *ring, u64 *seen, void *copy)
 {
 	u64 head = perf_mmap__read_head(ring), room = ring->mask + 1, start = head & ring->mask;
 	u64 most = min_t(u64, room, MAX_PEEK), size = min(*seen - head, most);
@@ -157,73 +135,143 @@ static void peek_at(struct perf_mmap *ring, u64 *seen, void *copy, flight_peek_f
 	while (size >= sizeof(event->header) && event->header.size &&
 	       event->header.size <= size && !(event->header.size % sizeof(u64))) {
 		if (event->header.type == PERF_RECORD_SAMPLE)
-			fn(event, data);
+			recorder__tell(see, event, event->header.size, true);
 		size -= event->header.size;
 		event = (void *)event + event->header.size;
 	}
 }
 
-/* Shows @fn the samples that have come since the last call. They stay in their rings. */
-void flight_recorder__peek(struct flight_recorder *flight, flight_peek_fn fn, void *data)
+/* Shows the parts the samples that have come since the last call. They stay in their rings. */
+static void peek(void)
 {
-	struct mmap *rings = flight->on ? evlist__overwrite_mmap(flight->evlist) : NULL;
-	int nr = rings ? evlist__core(flight->evlist)->nr_mmaps : 0;
+	struct mmap *rings = flight.on ? evlist__overwrite_mmap(recorder.evlist) : NULL;
+	int nr = rings && recorder.patience_ms ? evlist__core(recorder.evlist)->nr_mmaps : 0;
 
-	if (rings && !flight->seen)
-		flight->seen = calloc(1, nr * sizeof(*flight->seen) + MAX_PEEK);
+	if (nr && !flight.seen)
+		flight.seen = calloc(1, nr * sizeof(*flight.seen) + MAX_PEEK);
 
-	for (int i = 0; flight->seen && i < nr; i++) {
+	for (int i = 0; flight.seen && i < nr; i++) {
 		if (rings[i].core.base)
-			peek_at(&rings[i].core, &flight->seen[i], flight->seen + nr, fn, data);
+			peek_at(&rings[i].core, &flight.seen[i], flight.seen + nr);
 	}
 }
 
-/* What is compressed may grow. Readers give each piece as much room as a ring has. */
-static int write_body(const struct flight_leg *leg, struct mmap *scratch,
-		      const struct perf_tool *tool, flight_write_fn write)
+static int before_drain(enum record_occasion occasion)
 {
-	size_t piece = (scratch->core.mask + 1) / 2;
-	int err = 0;
+	if (occasion == RECORD_TURN)
+		peek();
+	return 0;
+}
 
-	for (size_t at = leg->head_size; !err && at < leg->records.len; at += piece)
-		err = write(tool, scratch, leg->records.buf + at,
-			    min(piece, leg->records.len - at));
+/* No leg is shorter than its head, which bounds what the heads cost. */
+static bool leg_is_over(void)
+{
+	const struct perf_evlist *rings = evlist__core(recorder.evlist);
+	const struct flight_leg *leg = &flight.newer;
 
+	return leg->records.len - leg->head_size >
+	       max(leg->head_size, rings->mmap_len * rings->nr_mmaps);
+}
+
+static int after_drain(enum record_occasion occasion)
+{
+	int err;
+
+	/* Rings that are empty have been read for a dump, which is about to follow. */
+	if (occasion != RECORD_TURN || !recorder.output.hold || !leg_is_over() ||
+	    evlist__bkw_mmap_state(recorder.evlist) == BKW_MMAP_EMPTY)
+		return 0;
+
+	err = file_head__take() ?: recorder__call(after_drain, RECORD_END_OF_FILE);
+	peek();
+	return err ?: recorder__call(start_file, /*leg=*/true);
+}
+
+/* What came while the head was taken is from before it. */
+static int before_switch(void)
+{
+	int err;
+
+	if (!flight.on)
+		return 0;
+
+	evlist__toggle_bkw_mmap(recorder.evlist, BKW_MMAP_DATA_PENDING);
+	err = recorder.ops->read_rings(recorder.tool, /*overwritable=*/true);
+	evlist__toggle_bkw_mmap(recorder.evlist, BKW_MMAP_RUNNING);
 	return err;
+}
+
+static int write_body(const struct flight_leg *leg)
+{
+	if (!leg->records.len)
+		return 0;
+
+	return recorder__pack(leg->records.buf + leg->head_size, leg->records.len - leg->head_size);
 }
 
 /* Writes all that is held, and forgets it. The first head serves for both legs. */
-int flight_recorder__dump(struct flight_recorder *flight, const struct perf_tool *tool,
-			  flight_write_fn write)
+static int dump(void)
 {
-	struct flight_leg *first = flight->older.records.len ? &flight->older : &flight->newer;
-	struct mmap scratch = {};
+	struct flight_leg *first = flight.older.records.len ? &flight.older : &flight.newer;
 	int err;
 
-	if (!flight->holds)
+	if (!recorder.output.hold)
 		return 0;
 
-	scratch.core.mask = evlist__core(flight->evlist)->mmap_len - page_size - 1;
-	scratch.data = malloc(mmap__mmap_len(&scratch));
-	if (!scratch.data)
-		return -ENOMEM;
+	recorder.output.hold = NULL;
+	err = recorder__write(first->records.buf, first->head_size) ?:
+	      write_body(&flight.older) ?: write_body(&flight.newer);
+	recorder.output.hold = &flight.newer.records;
 
-	flight->holds = false;
-	err = write(tool, NULL, first->records.buf, first->head_size) ?:
-	      write_body(&flight->older, &scratch, tool, write) ?:
-	      write_body(&flight->newer, &scratch, tool, write);
-	flight->holds = true;
-
-	free(scratch.data);
-	strbuf_release(&flight->older.records);
-	strbuf_release(&flight->newer.records);
+	strbuf_release(&flight.older.records);
+	strbuf_release(&flight.newer.records);
 	return err;
 }
 
-void flight_recorder__exit(struct flight_recorder *flight)
+/* Takes the output's head. */
+static int next_leg(bool leg __maybe_unused)
 {
-	strbuf_release(&flight->older.records);
-	strbuf_release(&flight->newer.records);
-	zfree(&flight->marks);
-	zfree(&flight->seen);
+	struct strbuf *head = &recorder.output.head;
+	struct evlist *evlist = recorder.evlist;
+
+	if (!recorder.output.hold)
+		return 0;
+
+	for (int i = 0; evlist__overwrite_mmap(evlist) && i < evlist__core(evlist)->nr_mmaps; i++) {
+		struct perf_mmap *ring = &evlist__overwrite_mmap(evlist)[i].core;
+
+		if (!ring->base)
+			continue;
+
+		/* A ring is read back as far as this. */
+		if (flight.older.records.len)
+			ring->prev = flight.marks[i];
+		flight.marks[i] = perf_mmap__read_head(ring);
+	}
+
+	strbuf_release(&flight.older.records);
+	flight.older = flight.newer;
+	flight.newer = (struct flight_leg){ *head, head->len };
+	*head = (struct strbuf)STRBUF_INIT;
+	return 0;
 }
+
+static void free_legs(void)
+{
+	strbuf_release(&flight.older.records);
+	strbuf_release(&flight.newer.records);
+	zfree(&flight.marks);
+	zfree(&flight.seen);
+}
+
+const struct record_part flight_part = {
+	.configure	= configure,
+	.ready		= ready,
+	.started	= started,
+	.before_drain	= before_drain,
+	.after_drain	= after_drain,
+	.before_switch	= before_switch,
+	.end_file	= dump,
+	.start_file	= next_leg,
+	.exit		= free_legs,
+};

@@ -6,44 +6,26 @@
  * switch, and the samples of that time go to the old file, which knows those tasks. The
  * side-band of that time goes to both files, as the replay may or may not have seen it.
  */
-#include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
-#include <linux/perf_replay.h>
-#include <linux/zalloc.h>
-
 #include "head.h"
 #include "util/event.h"
 #include "util/evlist.h"
-#include "util/inject/query.h"
-#include "util/record-splitter.h"
+#include "util/overhead/part.h"
+#include "util/record.h"
+#include "util/recorder/recorder.h"
+#include "util/replay/abilities.h"
 #include "util/replay/replay.h"
+
+static struct {
+	enum { HEAD_IDLE, HEAD_LISTENS, HEAD_REPLAYS } state;
+	/* All that happened up to this time was over when the replay began. */
+	u64 seen;
+	int err;
+} head;
 
 /* If so, a head costs little, and says more than a description at the end of the file would. */
 bool file_head__possible(void)
 {
-	struct perf_event_attr attr = { .comm = 1 };
-	int fd = replay_kernel_maps ? inject_query__open(&attr, 0, -1) : -1;
-	bool possible = replay__possible(fd, PERF_REPLAY_TASKS);
-
-	close(fd);
-	return possible;
-}
-
-/* The rings are then read once, before @replaying is set. */
-int file_head__listen(struct file_head *head, struct evlist *evlist)
-{
-	*head = (struct file_head){
-		.evlist		= evlist,
-		.records	= STRBUF_INIT,
-		.splitter	= calloc(1, sizeof(*head->splitter)),
-	};
-	return head->splitter ? 0 : -ENOMEM;
-}
-
-static void add_records(struct file_head *head, void *records, size_t size)
-{
-	head->err = head->err ?: strbuf_add(&head->records, records, size);
+	return replay_kernel_maps && !kernel__refuses(KERNEL_TASKS);
 }
 
 static bool describes_tasks_or_code(const union perf_event *event)
@@ -69,40 +51,59 @@ static bool describes_tasks_or_code(const union perf_event *event)
  * One ring can have a FORK that is older than an exec which another has given
  * already. Repeated without the exec, it would undo what the replay says.
  */
-static void hear(union perf_event *event, void *data)
+static void hear(union perf_event *event)
 {
-	struct file_head *head = data;
 	u64 time = 0;
 
-	if (!describes_tasks_or_code(event))
+	evlist__parse_sample_timestamp(recorder.evlist, event, &time);
+	if (head.state == HEAD_LISTENS)
+		head.seen = max(head.seen, time);
+	else if (!time || time > head.seen)
+		head.err = head.err ?: strbuf_add(&recorder.output.head, event, event->header.size);
+}
+
+static void see(void *records, size_t size, bool live)
+{
+	if (!live || head.state == HEAD_IDLE)
 		return;
 
-	evlist__parse_sample_timestamp(head->evlist, event, &time);
-	if (!head->replaying)
-		head->seen = max(head->seen, time);
-	else if (!time || time > head->seen)
-		add_records(head, event, event->header.size);
+	for_each_record(event, records, size) {
+		if (describes_tasks_or_code(event))
+			hear(event);
+	}
 }
 
-/* For all that is read from the rings. */
-void file_head__tap(struct file_head *head, void *piece, size_t size)
+/* Leaves the records in the output's head. */
+int file_head__take(void)
 {
-	if (head->splitter)
-		record_splitter__feed(head->splitter, piece, size, hear, head);
+	struct overhead_span span = overhead_meter__begin(&record_meter);
+	int err;
+
+	head.state = HEAD_LISTENS;
+	head.seen = 0;
+	err = recorder__drain();
+
+	head.state = HEAD_REPLAYS;
+	recorder.output.route = ROUTE_TO_HEAD;
+	err = err ?: recorder.ops->describe(recorder.tool) ?: recorder__drain();
+	recorder.output.route = ROUTE_TO_FILE;
+	head.state = HEAD_IDLE;
+
+	overhead_meter__end(&record_meter, PERF_USER_OVERHEAD_ROTATE, span);
+	return head.err ?: err;
 }
 
-/* For all that is about to be written. Returns true if it is not for the present file. */
-bool file_head__takes(struct file_head *head, void *records, size_t size)
+static int configure(void)
 {
-	if (head->route != TO_FILE)
-		add_records(head, records, size);
+	struct record_opts *opts = recorder.opts;
 
-	return head->route == TO_HEAD;
+	if (opts->tail_synthesize && !opts->overwrite && file_head__possible())
+		opts->tail_synthesize = false;
+	return 0;
 }
 
-/* Leaves the records to the caller. */
-int file_head__close(struct file_head *head)
-{
-	zfree(&head->splitter);
-	return head->err;
-}
+const struct record_part head_part = {
+	.configure	= configure,
+	.see		= see,
+	.before_switch	= file_head__take,
+};

@@ -6,6 +6,8 @@
 #include "tracking.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
+#include "util/record.h"
+#include "util/recorder/recorder.h"
 
 static struct evsel *first_sampler(struct evlist *evlist)
 {
@@ -19,11 +21,20 @@ static struct evsel *first_sampler(struct evlist *evlist)
 	return NULL;
 }
 
-/* After evlist__config(), for a list whose tracking event is a dummy. */
-void evlist__keep_tracking_apart(struct evlist *evlist)
+static int configure(void)
 {
-	struct evsel *tracking = evlist__get_tracking_event(evlist);
-	struct evsel *sampler = first_sampler(evlist);
+	recorder.tracks_apart |= recorder.opts->ctl_fd >= 0 && !recorder.opts->tail_synthesize;
+	return 0;
+}
+
+/* The tracking event is then a dummy. */
+static int prepare(void)
+{
+	struct evsel *tracking = evlist__get_tracking_event(recorder.evlist);
+	struct evsel *sampler = first_sampler(recorder.evlist);
+
+	if (!recorder.tracks_apart)
+		return 0;
 
 	tracking->core.attr.write_backward = 0;
 
@@ -33,7 +44,14 @@ void evlist__keep_tracking_apart(struct evlist *evlist)
 		tracking->core.attr.context_switch = 0;
 		sampler->core.attr.context_switch = 1;
 	}
+
+	return 0;
 }
+
+const struct record_part tracking_part = {
+	.configure	= configure,
+	.prepare	= prepare,
+};
 
 /* If there are no samples, it is the side-band that was asked for, and that is to stop. */
 void evlist__disable_samples(struct evlist *evlist)

@@ -4,7 +4,6 @@
 
 struct evlist;
 
-void evlist__keep_tracking_apart(struct evlist *evlist);
 void evlist__disable_samples(struct evlist *evlist);
 
 #endif /* __PERF_ROTATION_TRACKING_H */

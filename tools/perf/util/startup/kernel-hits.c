@@ -5,15 +5,17 @@
  */
 #include <sys/mman.h>
 
-#include "kernel-hits.h"
 #include "util/data.h"
 #include "util/dso.h"
 #include "util/event.h"
 #include "util/machine.h"
 #include "util/names/file-note.h"
+#include "util/record.h"
+#include "util/recorder/recorder.h"
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/tool.h"
+#include "util/util.h"
 #include "util/vdso.h"
 
 /* The tool is the caller's, so it cannot lead back here; there is one pass at a time. */
@@ -88,7 +90,7 @@ static u64 skim_head(struct perf_session *session, void *file, u64 at, u64 end)
 }
 
 /* @tool is @session's. */
-int perf_session__process_kernel_hits(struct perf_session *session, struct perf_tool *tool)
+static int find_kernel_hits(struct perf_session *session, struct perf_tool *tool)
 {
 	struct perf_header *header = &session->header;
 	u64 offset = header->data_offset, size = header->data_size;
@@ -116,3 +118,15 @@ int perf_session__process_kernel_hits(struct perf_session *session, struct perf_
 	*tool = whole;
 	return err;
 }
+
+/* Unless there are to be no build ids, the files of user code are known by then. */
+static int configure(void)
+{
+	if (!recorder.no_buildid && !perf_guest)
+		recorder.find_hits = find_kernel_hits;
+	return 0;
+}
+
+const struct record_part kernel_hits_part = {
+	.configure = configure,
+};

@@ -39,7 +39,7 @@ static void add_descriptor(struct waits_live *live, struct waits_descriptor desc
 /* Returns whether @tid has any descriptor. */
 static bool add_descriptors(struct waits_live *live, u32 pid, u32 tid)
 {
-	struct waits_descriptor descriptor = { .pid = pid, .task = waits_proc__id(tid) };
+	struct waits_descriptor descriptor = { .pid = pid, .task = proc_pid(tid) };
 	char path[PATH_MAX];
 	struct dirent *entry;
 	bool any = false;
@@ -54,7 +54,7 @@ static bool add_descriptors(struct waits_live *live, u32 pid, u32 tid)
 			continue;
 
 		/* Asked only now, since kernel threads, which are many, have no descriptors. */
-		if (!any && stuck_task__blocks_links(descriptor.task)) {
+		if (!any && stuck_task__blocks_links(tid)) {
 			live->descriptors->incomplete = true;
 			break;
 		}

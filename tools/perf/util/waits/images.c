@@ -71,7 +71,6 @@ void waits_live__free_images(struct waits_live *live)
 
 		map__put(image->map);
 		hashmap__clear(&image->sites);
-		waits_cfi__delete(image->cfi);
 	}
 
 	hashmap__clear(&live->images);
@@ -161,19 +160,19 @@ static const char *path_of(struct waits_live *live, const struct perf_record_mma
 	bool apart = thread__nsinfo(owner) && nsinfo__need_setns(thread__nsinfo(owner));
 	const char *name = mmap->filename;
 	char link[64], root[PATH_MAX];
-	pid_t task = thread__pid(owner);
+	pid_t tid = thread__pid(owner), task = proc_pid(tid);
 	ssize_t size = 0;
 
 	/* After a chroot, the name starts with the path of that root, or lies outside it. */
 	scnprintf(link, sizeof(link), "/proc/%d/root", task);
-	if (apart && !stuck_task__blocks_links(task))
+	if (apart && !stuck_task__blocks_links(tid))
 		size = readlink(link, root, sizeof(root));
 	size = size > 1 ? size : 0;
 
 	*by_name = !is_deleted(name) && !size;
 	if (!is_deleted(name) && (!size || (!strncmp(name, root, size) && name[size] == '/')))
 		return apart ? waits__text(live->waits, "%s%s", link, name + size) : name;
-	if (stuck_task__blocks_maps(task))
+	if (stuck_task__blocks_maps(tid))
 		return NULL;
 
 	/* Unlike the others, this link needs no privilege. */
@@ -189,8 +188,7 @@ static void open_image(struct waits_live *live, struct waits_image *image, u32 t
 	const struct perf_record_mmap2 *mmap = image->mmap;
 	struct dso_id id = { .maj = mmap->maj, .min = mmap->min, .ino = mmap->ino,
 			     .mmap2_valid = true };
-	pid_t task = waits_proc__id(tid);
-	struct thread *owner = machine__findnew_thread(live->machine, task, task);
+	struct thread *owner = machine__findnew_thread(live->machine, tid, tid);
 	const char *name = mmap->filename, *path = NULL;
 	struct build_id bid = {};
 

@@ -73,9 +73,11 @@ struct waits_batch {
 	size_t size;
 };
 
-/* snapshot.c */
+/* live.c */
 int waits_live__open(struct waits_live *live, struct waits *waits);
 void waits_live__close(struct waits_live *live);
+
+/* snapshot.c */
 int waits_live__list(struct waits_live *live, u32 pid, u32 flags, struct waits_array *list);
 const struct waits_array *waits_live__everyone(struct waits_live *live);
 int waits_live__add(struct waits_live *live, u32 pid, bool descendants);
@@ -105,7 +107,7 @@ void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread
 u32 waits_live__unwind(struct waits_live *live, struct waits_thread *thread,
 		       struct perf_sample *sample, const struct waits_frame **frames, u32 room,
 		       struct ip_callchain *chain);
-void waits_cfi__delete(struct waits_cfi *cfi);
+void waits_live__free_cfis(struct waits_live *live);
 #else
 static inline u32 waits_live__unwind(struct waits_live *live __maybe_unused,
 				     struct waits_thread *thread __maybe_unused,
@@ -117,7 +119,7 @@ static inline u32 waits_live__unwind(struct waits_live *live __maybe_unused,
 	return 0;
 }
 
-static inline void waits_cfi__delete(struct waits_cfi *cfi __maybe_unused)
+static inline void waits_live__free_cfis(struct waits_live *live __maybe_unused)
 {
 }
 #endif

@@ -16,108 +16,57 @@
 #include "proc.h"
 #include "util/stuck-task.h"
 
-/* Older headers than the kernel that this needs lack these. Both calls have one number. */
-#define NR_PIDFD_OPEN		434
+/* Older headers than the kernel that this needs lack these. The call has one number. */
 #define NR_OPENAT2		437
 #define LOOK_UP_IN_ROOT		0x10
 #define LOOK_UP_CACHED		0x20
 #define FIRST_PID_NAMESPACE	0xeffffffc
-#define PIDFD_OF_THREAD		O_EXCL
 #define GET_PID_FROM_PIDNS	_IOR(0xb7, 0x6, int)
 
 FILE *waits_proc__fdinfo(u32 task, int fd)
 {
 	char path[64];
 
-	if (task == WAITS_PROC_SELF)
-		scnprintf(path, sizeof(path), "/proc/self/fdinfo/%d", fd);
-	else
-		scnprintf(path, sizeof(path), "/proc/%u/fdinfo/%d", task, fd);
+	scnprintf(path, sizeof(path), "/proc/%u/fdinfo/%d", task, fd);
 	return fopen(path, "re");
 }
 
 /* Reads the number after @key in an fdinfo. */
 bool waits_proc__field(u32 task, int fd, const char *key, u64 *value)
 {
-	FILE *info = waits_proc__fdinfo(task, fd);
-	bool found = false;
-	char line[256];
+	char path[64], text[32];
 
-	while (info && !found && fgets(line, sizeof(line), info)) {
-		found = !strncmp(line, key, strlen(key));
-		*value = strtoull(line + (found ? strlen(key) : 0), NULL, 0);
-	}
+	scnprintf(path, sizeof(path), "/proc/%u/fdinfo/%d", task, fd);
+	if (!proc_field(path, key, text, sizeof(text)))
+		return false;
 
-	if (info)
-		fclose(info);
-	return found;
-}
-
-/* Returns what follows @key in @task's status, which no lock of the task holds up; or "". */
-static const char *status_line(u32 task, const char *key)
-{
-	static char line[256];
-	char path[64] = "/proc/self/status";
-	const char *value = "";
-	FILE *status;
-
-	if (task != WAITS_PROC_SELF)
-		scnprintf(path, sizeof(path), "/proc/%u/status", task);
-
-	status = fopen(path, "re");
-	while (status && !value[0] && fgets(line, sizeof(line), status)) {
-		if (!strncmp(line, key, strlen(key)))
-			value = line + strlen(key);
-	}
-
-	if (status)
-		fclose(status);
-	return value;
-}
-
-/* NSpid has one number for each namespace from that of /proc down to ours. */
-static bool proc_has_our_ids(void)
-{
-	static int same = -1;
-
-	if (same < 0)
-		same = !strchr(status_line(WAITS_PROC_SELF, "NSpid:\t"), '\t');
-	return same;
-}
-
-/* The id by which /proc, which may be that of an outer namespace, knows @tid. 0 if it is gone. */
-u32 waits_proc__id(u32 tid)
-{
-	u64 id = 0;
-	int fd;
-
-	if (proc_has_our_ids())
-		return tid;
-
-	fd = syscall(NR_PIDFD_OPEN, tid, PIDFD_OF_THREAD);
-	if (fd < 0 || !waits_proc__field(WAITS_PROC_SELF, fd, "Pid:", &id) || id > INT_MAX)
-		id = 0;
-	close(fd);
-	return id;
+	*value = strtoull(text, NULL, 0);
+	return true;
 }
 
 bool waits_proc__is_zombie(u32 tid)
 {
-	return status_line(waits_proc__id(tid), "State:\t")[0] == 'Z';
+	char state[2];
+
+	proc_status(tid, "State:", state, sizeof(state));
+	return state[0] == 'Z';
 }
 
 /* Apart from 32 and 33, which glibc keeps for itself. */
 bool waits_proc__catches_signals(u32 tid)
 {
-	return strtoull(status_line(waits_proc__id(tid), "SigCgt:\t"), NULL, 16) & ~(3ULL << 31);
+	char mask[40];
+
+	proc_status(tid, "SigCgt:", mask, sizeof(mask));
+	return strtoull(mask, NULL, 16) & ~(3ULL << 31);
 }
 
 /* @tid's folder, if its links can be followed without waiting; or else 0. */
 u32 waits_proc__safe_task(u32 tid)
 {
-	u32 task = waits_proc__id(tid);
+	u32 task = proc_pid(tid);
 
-	return task && !stuck_task__blocks_links(task) ? task : 0;
+	return task && !stuck_task__blocks_links(tid) ? task : 0;
 }
 
 int waits_proc__open_namespace(u32 tid, const char *kind)
@@ -168,7 +117,7 @@ size_t waits_proc__peek(u32 tid, u64 address, void *to, size_t size)
 	ssize_t done;
 	int fd;
 
-	if (!task || stuck_task__blocks_maps(task))
+	if (!task || stuck_task__blocks_maps(tid))
 		return 0;
 
 	scnprintf(path, sizeof(path), "/proc/%u/mem", task);

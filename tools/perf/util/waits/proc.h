@@ -6,12 +6,11 @@
 #include <stdio.h>
 #include <linux/types.h>
 
-#define WAITS_PROC_SELF	((u32)-1)
+#include "util/proc-pid.h"
 
 struct statx;
 struct waits_live;
 
-u32 waits_proc__id(u32 tid);
 bool waits_proc__is_zombie(u32 tid);
 bool waits_proc__catches_signals(u32 tid);
 FILE *waits_proc__fdinfo(u32 task, int fd);

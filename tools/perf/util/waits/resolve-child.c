@@ -58,11 +58,11 @@ static u32 child_of_pidfd(struct waits_query *query, int fd)
 	struct waits_process *child;
 	u64 task;
 
-	if (!waits_proc__field(waits_proc__id(query->wait->tid), fd, "Pid:", &task))
+	if (!waits_proc__field(proc_pid(query->wait->tid), fd, "Pid:", &task))
 		return -1;
 
 	waits_array__for_each(children, child) {
-		if (waits_proc__id(child->pid) == task)
+		if ((u64)proc_pid(child->pid) == task)
 			return child->pid;
 	}
 

@@ -98,7 +98,7 @@ static const struct waits_array *locks_of_descriptors(struct waits_query *query)
 /* What a range is counted from. */
 static bool origin_of(struct waits_query *query, int whence, u64 *origin)
 {
-	u32 task = waits_proc__id(query->wait->tid);
+	u32 task = proc_pid(query->wait->tid);
 	struct statx file;
 	char path[64];
 
@@ -200,7 +200,7 @@ static int find_mapper(struct waits_query *query, const struct file_lock *lock)
 	u32 found = 0, nr = 0;
 
 	waits_array__for_each(waits_live__everyone(query->live), listed) {
-		if ((int)waits_proc__id(listed->pid) == lock->taker &&
+		if (proc_pid(listed->pid) == lock->taker &&
 		    maps_file(query, listed->pid))
 			return listed->pid;
 	}

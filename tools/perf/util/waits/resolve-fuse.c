@@ -69,7 +69,7 @@ static bool waits_for_page(struct waits_query *query, u32 device)
 bool waits__resolve_fuse(struct waits_query *query)
 {
 	struct waits_descriptors *descriptors = waits_query__descriptors(query);
-	u32 task = waits_proc__id(query->wait->tid);
+	u32 task = proc_pid(query->wait->tid);
 	struct waits_descriptor *file;
 	struct fuse_debt *debt;
 

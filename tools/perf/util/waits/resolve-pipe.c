@@ -40,7 +40,7 @@ static void find_fifo_ends(struct waits_query *query)
 	struct waits_descriptor *end;
 	struct statx ours, theirs;
 
-	if (!is_fifo(waits_proc__id(query->wait->tid), query->wait->fd, &ours))
+	if (!is_fifo(proc_pid(query->wait->tid), query->wait->fd, &ours))
 		return;
 
 	waits_array__for_each(waits_live__files_of(query->live, query->wait->ino), end) {

@@ -1,28 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Asking the kernel about processes, one at a time, so that a chain can be followed
- * to any holder. The event is on perf itself and only carries the questions.
+ * to any holder.
  */
 #include <errno.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 #include <linux/perf_replay.h>
-#include <perf/cpumap.h>
 
 #include "live.h"
 #include "proc.h"
-#include "sockets.h"
-#include "util/callchain.h"
-#include "util/debug.h"
 #include "util/event.h"
-#include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/inject/query.h"
-#include "util/record.h"
 #include "util/replay/replay.h"
-#include "util/sleeping/record.h"
-#include "util/thread_map.h"
 
 #define LOOK	(PERF_REPLAY_SLEEPING | PERF_REPLAY_WAITS | PERF_REPLAY_EXPLAIN)
 /* From a futex word on, enough to take in the owner of any lock, and nothing beyond the lock. */
@@ -60,7 +50,7 @@ static int ask(struct waits_live *live, const struct request *request)
 
 		waits__take(live->waits, arg.used);
 		hidden += arg.skipped;
-		replay__for_each_record(event, records, arg.used)
+		for_each_record(event, records, arg.used)
 			request->fn(live, event, request->data);
 
 		if (request->save) {
@@ -71,80 +61,6 @@ static int ask(struct waits_live *live, const struct request *request)
 	}
 
 	return hidden;
-}
-
-static int open_event(struct waits_live *live, bool kernel_frames)
-{
-	struct perf_thread_map *self = thread_map__new_by_tid(0);
-	struct perf_cpu_map *any = perf_cpu_map__new_any_cpu();
-	struct perf_event_attr *attr = &live->evsel->core.attr;
-	struct callchain_param param = callchain_param;
-	struct record_opts opts = {};
-	int err = -ENOMEM;
-
-	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
-			    PERF_SAMPLE_PERIOD | PERF_SAMPLE_WEIGHT;
-	live->evsel->sample_size = __evsel__sample_size(attr->sample_type);
-	param.enabled = true;
-	evsel__config_callchain(live->evsel, &opts, &param);
-	attr->sample_period = 1;
-	attr->disabled = 1;
-	attr->comm = 1;
-	attr->mmap2 = 1;
-	attr->sample_id_all = 1;
-	attr->exclude_kernel = !kernel_frames;
-	attr->exclude_callchain_kernel = !kernel_frames;
-	live->evsel->tracking = true;
-
-	if (self && any) {
-		perf_evlist__set_maps(evlist__core(live->evlist), any, self);
-		err = evsel__open(live->evsel, any, self);
-	}
-
-	perf_thread_map__put(self);
-	perf_cpu_map__put(any);
-	return err;
-}
-
-int waits_live__open(struct waits_live *live, struct waits *waits)
-{
-	struct perf_event_attr data = { .mmap2 = 1, .mmap_data = 1 };
-	int refusal = sleeping_stacks__try_kernel_frames(PERF_REPLAY_WAITS), err;
-
-	*live = (struct waits_live){ .waits = waits, .data_fd = -1, .evlist = evlist__new() };
-	waits__init_index(&live->comms);
-	live->strangers = waits__new_index(waits);
-	live->answers = waits__new_index(waits);
-	live->namesakes = waits__new_index(waits);
-	waits_live__init_images(live);
-	if (refusal == EOPNOTSUPP) {
-		pr_err("perf waits needs a kernel with CONFIG_PERF_EVENTS_WAITS\n");
-		return -refusal;
-	}
-
-	if (!live->evlist || !live->machine || sleeping_stacks__add_event(live->evlist, NULL))
-		return -ENOMEM;
-
-	live->evsel = evlist__first(live->evlist);
-	err = open_event(live, !refusal);
-	if (err) {
-		pr_err("Cannot open an event to ask the kernel with: %s. See kernel.perf_event_paranoid, which must be 2 or less without CAP_PERFMON.\n",
-		       strerror(-err));
-		return err;
-	}
-
-	live->fd = evlist__tracking_fd(live->evlist, 0);
-	live->data_fd = inject_query__open(&data, 0, -1);
-	return 0;
-}
-
-void waits_live__close(struct waits_live *live)
-{
-	waits_live__free_images(live);
-	waits_live__free_networks(live);
-	hashmap__clear(&live->comms);
-	close(live->data_fd);
-	evlist__put(live->evlist);
 }
 
 static void take_task(struct waits_live *live, union perf_event *event, void *data)

@@ -82,11 +82,18 @@ struct cursor {
 	bool beyond_dump, lost_sp;
 };
 
-void waits_cfi__delete(struct waits_cfi *cfi)
+void waits_live__free_cfis(struct waits_live *live)
 {
-	if (cfi) {
-		dwarf_cfi_end(cfi->frames);
-		elf_end(cfi->elf);
+	struct hashmap_entry *entry;
+	size_t bucket;
+
+	hashmap__for_each_entry((&live->images), entry, bucket) {
+		struct waits_cfi *cfi = ((struct waits_image *)entry->pvalue)->cfi;
+
+		if (cfi) {
+			dwarf_cfi_end(cfi->frames);
+			elf_end(cfi->elf);
+		}
 	}
 }
 

@@ -25,7 +25,7 @@ static int mark_threads(void *records, size_t size, void *tids)
 {
 	pid_t self = getpid();
 
-	replay__for_each_record(event, records, size) {
+	for_each_record(event, records, size) {
 		if (event->header.type == PERF_RECORD_FORK && (pid_t)event->fork.pid != self)
 			__set_bit(event->fork.tid, tids);
 	}

@@ -12,16 +12,14 @@
 #include "util/event.h"
 #include "util/evsel.h"
 #include "util/memswap.h"
+#include "util/recorder/recorder.h"
 #include "util/sleeping/record.h"
 
 #define BUFFER_SIZE	(256 << 10)
 
 int wall_output__flush(struct wall_output *out)
 {
-	for (size_t done = 0; !out->err && done < out->used; done += out->batch)
-		out->err = out->write(out->tool, out->buffer + done,
-				      min(out->used - done, out->batch));
-
+	out->err = out->err ?: recorder__pack(out->buffer, out->used);
 	out->written |= out->used;
 	out->used = 0;
 	return out->err;

@@ -7,18 +7,11 @@
 #include <linux/types.h>
 
 struct evsel;
-struct perf_tool;
 union perf_event;
-
-typedef int (*wall_write_fn)(const struct perf_tool *tool, void *records, size_t size);
 
 /* Collects records, so that they are compressed and written many at a time. */
 struct wall_output {
 	struct evsel *evsel;
-	const struct perf_tool *tool;
-	wall_write_fn write;
-	/* The most that @write takes at once. */
-	size_t batch;
 	void *buffer;
 	size_t used;
 	/* What the samples of this file span. */

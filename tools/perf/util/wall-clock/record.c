@@ -6,147 +6,25 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <internal/lib.h>
 #include <linux/futex.h>
 #include <linux/list_sort.h>
 #include <linux/perf_replay.h>
-#include <subcmd/parse-options.h>
 
 #include "record.h"
 #include "state.h"
-#include "util/budget/budget.h"
+#include "util/budget/part.h"
 #include "util/event.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
-#include "util/record.h"
+#include "util/overhead/part.h"
 #include "util/sleeping/ticks.h"
-#include "util/util.h"
 #include "util/waits/kind.h"
 
-#define DEFAULT_INTERVAL	"10"
-/* The timer's mean period, as a share of the interval. Its samples are cheaper than looks. */
-#define TIMER_SHARE		0.6
-/* In intervals. Hardly a thread that lives longer is missed by every look. */
-#define YOUTH			10
 /* How often all threads are listed, for what no record tells: see wall_ledger__drop_absent(). */
 #define ROLL_CALL_NS		NSEC_PER_SEC
 
-int wall_clock__parse(const struct option *opt, const char *text, int unset)
+static void take_record(struct wall_clock *wall, union perf_event *event)
 {
-	struct perf_event_attr attr = {
-		.size		= sizeof(attr),
-		.type		= PERF_TYPE_SOFTWARE,
-		.config		= PERF_COUNT_SW_CPU_CLOCK,
-		.exclude_idle	= 1,
-	};
-	struct wall_clock *wall = opt->value;
-
-	if (unset || wall->evsel) {
-		pr_err("--wall-clock can be given once, and not taken back\n");
-		return -1;
-	}
-
-	/* Made now, so that -G can name its cgroup. */
-	wall->evsel = evsel__new(&attr);
-	if (!wall->evsel)
-		return -1;
-
-	evlist__add(*wall->evlist, wall->evsel);
-	wall->evsel->no_aux_samples = true;
-	wall->evsel->name = strdup(WALL_CLOCK_EVENT);
-	INIT_LIST_HEAD(&wall->news);
-	wall_ledger__init(&wall->ledger, &wall->out);
-	return wall->evsel->name ?
-	       periodic__parse(&wall->period, opt->long_name, text ?: DEFAULT_INTERVAL) : -1;
-}
-
-/* Before the events are configured. */
-int wall_clock__check(struct wall_clock *wall, struct record_opts *opts, bool sleeping_stacks)
-{
-	const char *other = NULL;
-
-	if (!wall->evsel)
-		return 0;
-
-	if (opts->nr_cblocks)
-		other = "--aio";
-	else if (opts->threads_spec)
-		other = "--threads";
-	else if (opts->target.cpu_list)
-		other = "-C, as a thread's time is not that of any CPU";
-	else if (sleeping_stacks)
-		other = "--sleeping-stacks, whose samples it has already";
-	else if (!opts->sample_time)
-		other = "--no-timestamp";
-
-	if (other) {
-		pr_err("--wall-clock cannot go with %s\n", other);
-		return -EINVAL;
-	}
-
-	opts->sample_identifier = true;
-	opts->sample_time_set = true;
-	return 0;
-}
-
-/* They come with the EXIT records of a software event. */
-static void ask_for_last_figures(struct wall_clock *wall)
-{
-	struct evsel *evsel = evlist__get_tracking_event(wall->evsel->evlist);
-
-	if (evsel->core.attr.type != PERF_TYPE_SOFTWARE)
-		evsel = wall->evsel;
-	evsel->core.attr.task = 1;
-	evsel->core.attr.config1 |= PERF_WAITS_AT_EXIT;
-}
-
-/* After evlist__config(). */
-int wall_clock__configure(struct wall_clock *wall, struct record_opts *opts,
-			  const struct perf_tool *tool, wall_write_fn write)
-{
-	struct perf_event_attr *attr;
-	size_t ring_size;
-	int refusal;
-
-	if (!wall->evsel)
-		return 0;
-
-	refusal = sleeping_stacks__try_kernel_frames(PERF_REPLAY_WAITS);
-	if (refusal == EOPNOTSUPP) {
-		pr_err("--wall-clock needs a kernel with CONFIG_PERF_EVENTS_WAITS\n");
-		return -refusal;
-	}
-	if (refusal && !opts->all_user && !opts->user_callchains)
-		pr_warning("The stacks will lack kernel frames, which need CAP_SYS_ADMIN and kernel.kptr_restrict < 2.\n");
-
-	sleeping_stacks__limit_fields(wall->evsel, opts);
-	attr = &wall->evsel->core.attr;
-	attr->sample_period = wall->period.interval_ms * NSEC_PER_MSEC * TIMER_SHARE;
-	attr->config1 |= PERF_WAITS_RANDOM_PERIODS;
-	ask_for_last_figures(wall);
-	attr->exclude_kernel |= refusal && !perf_event_paranoid_check(1);
-	attr->exclude_callchain_kernel |= refusal || attr->exclude_kernel;
-
-	/* Each tick needs the timer's samples since the last. */
-	attr->write_backward = 0;
-
-	wall->ledger.youth = (u64)YOUTH * wall->period.interval_ms * NSEC_PER_MSEC;
-	wall->out.evsel = wall->evsel;
-	wall->out.tool = tool;
-	wall->out.write = write;
-
-	/* What is compressed may grow. Readers give it as much room as a ring has. */
-	ring_size = evlist__mmap_size(opts->mmap_pages) - page_size;
-	wall->out.batch = ring_size / 2;
-	wall->scratch.core.mask = ring_size - 1;
-	wall->scratch.data = opts->comp_level ? malloc(mmap__mmap_len(&wall->scratch)) : NULL;
-	wall->splitter = calloc(1, sizeof(*wall->splitter));
-	return wall->splitter && (wall->scratch.data || !opts->comp_level) ? 0 : -ENOMEM;
-}
-
-static void take_record(union perf_event *event, void *data)
-{
-	struct wall_clock *wall = data;
 	struct evlist *evlist = wall->evsel->evlist;
 	u32 type = event->header.type;
 	bool ledger_only = type == PERF_RECORD_WAIT ||
@@ -174,7 +52,9 @@ static void take_record(union perf_event *event, void *data)
 /* What was read from a ring. */
 int wall_clock__take(struct wall_clock *wall, void *records, size_t size)
 {
-	record_splitter__feed(wall->splitter, records, size, take_record, wall);
+	for_each_record(event, records, size)
+		take_record(wall, event);
+
 	return wall->out.err;
 }
 
@@ -256,7 +136,7 @@ static int take_waits(void *records, size_t size, void *data)
 	struct look *look = data;
 	struct wall_ledger *ledger = &look->wall->ledger;
 
-	replay__for_each_record(event, records, size) {
+	for_each_record(event, records, size) {
 		union perf_event *next = (void *)event + event->header.size;
 		const struct perf_record_wait *wait = (void *)event;
 		bool walked;
@@ -268,8 +148,9 @@ static int take_waits(void *records, size_t size, void *data)
 
 		if ((void *)next == records + size || next->header.type != PERF_RECORD_SAMPLE)
 			next = NULL;
-		if (next && look->wall->hear_stack)
-			look->wall->hear_stack(look->wall, next);
+		/* It may be long before this stack is written. */
+		if (next)
+			recorder__tell(see, next, next->header.size, true);
 
 		walked = next || !look->arg->since || wait->off_cpu < wait->time - ledger->looked;
 		wall_ledger__see(ledger, wait, next, walked);
@@ -326,8 +207,7 @@ static void note_span_of_file(struct wall_clock *wall)
  * Just after the rings were read. Returns 1 if a round should end. That may be at no
  * other time, because a sample can be written a whole tick after the time that it has.
  */
-int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
-		     struct budget *budget)
+int wall_clock__tick(struct wall_clock *wall, enum record_occasion occasion)
 {
 	u64 interval = (u64)wall->period.interval_ms * NSEC_PER_MSEC, now, delay, ns;
 	bool enabled, settle, roll_call;
@@ -338,18 +218,18 @@ int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
 		return 0;
 
 	now = clock__ns(CLOCK_MONOTONIC);
-	enabled = evlist__enabled(wall->evsel->evlist) && occasion != LOOK_END;
-	settle = occasion != LOOK_IF_DUE || !enabled;
-	if (occasion == LOOK_IF_DUE && enabled == wall->active) {
+	enabled = evlist__enabled(wall->evsel->evlist) && occasion != RECORD_END;
+	settle = occasion != RECORD_TURN || !enabled;
+	if (occasion == RECORD_TURN && enabled == wall->active) {
 		/* A longer gap needs no other weights: the scheduler's figures cover it. */
-		delay = now < wall->due ? 0 : budget__look_delay(budget);
+		delay = now < wall->due ? 0 : budget__look_delay(&record_budget);
 		if (delay)
 			wall->due = now + delay + ticks__memoryless(interval);
 		if (now < wall->due)
 			return wall_output__flush(&wall->out);
 	}
 
-	span = overhead_meter__begin(budget->meter);
+	span = overhead_meter__begin(&record_meter);
 	wall_ledger__next_round(&wall->ledger);
 	read_news(wall);
 	if (wall->called_roll)
@@ -365,23 +245,15 @@ int wall_clock__tick(struct wall_clock *wall, enum look_occasion occasion,
 	if (settle)
 		wall_ledger__settle(&wall->ledger, !enabled);
 	note_span_of_file(wall);
-	if (occasion == LOOK_END_OF_FILE)
+	if (occasion == RECORD_END_OF_FILE)
 		wall->out.first_time = 0;
 	err = wall_output__flush(&wall->out) ?: err;
-	ns = overhead_meter__end(budget->meter, PERF_USER_OVERHEAD_SLEEPING, span);
-	budget__looked(budget, ns, interval);
+	ns = overhead_meter__end(&record_meter, PERF_USER_OVERHEAD_SLEEPING, span);
+	budget__looked(&record_budget, ns, interval);
 
 	wall->active = enabled;
 	wall->due = clock__ns(CLOCK_MONOTONIC) + ticks__memoryless(interval);
 	err = err ?: wall->out.written;
 	wall->out.written = false;
 	return err;
-}
-
-void wall_clock__exit(struct wall_clock *wall)
-{
-	sleeping_gaps__warn(&wall->gaps);
-	free(wall->out.buffer);
-	free(wall->scratch.data);
-	free(wall->splitter);
 }

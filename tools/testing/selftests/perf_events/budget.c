@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Budgets: lowering the rate, which PMUs allow it, skipping hits early, and pausing a
- * tracepoint in a storm.
+ * Budgets: lowering the rate, which PMUs allow it, and skipping hits early.
  */
 #include "overhead.h"
-
-#define PAUSING		(PERF_OVERHEAD_SET_BUDGET | PERF_OVERHEAD_MAY_PAUSE)
 
 FIXTURE(budget) {
 	struct ring ring;
@@ -14,11 +11,9 @@ FIXTURE(budget) {
 
 FIXTURE_SETUP(budget)
 {
-	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
-
 	if (getuid() || access(TRACEFS "/events/" SEEKS, F_OK))
 		SKIP(return, "needs root, and tracepoints for system calls");
-	if (set_budget(open_event(&attr, 0, -1), 1))
+	if (!kernel_has("PERF_EVENTS_BUDGET"))
 		SKIP(return, "needs CONFIG_PERF_EVENTS_BUDGET");
 
 	self->fd = open_accounted(tracepoint(SEEKS), 1, PERF_SAMPLE_PERIOD);
@@ -186,85 +181,6 @@ TEST_F(budget, reader_is_charged_for)
 	seek(100000);
 
 	EXPECT_LT(COUNT(dear, SAMPLE), COUNT(self->fd, SAMPLE) * 3 / 4);
-}
-
-static bool start_pausing(int fd)
-{
-	int err = ask(fd, .flags = PAUSING, .budget_ppm = 50000, .skip_ns = 1000);
-
-	must(!err || err == EOPNOTSUPP);
-	enable(fd, true);
-	return !err;
-}
-
-/* Seeks until the tracepoint has been paused so many more times. Returns how often. */
-static uint64_t storm(int fd, uint64_t pauses)
-{
-	uint64_t seeks = 0, end = now(CLOCK_MONOTONIC) + 600000 * MSEC;
-
-	for (pauses += COUNT(fd, PAUSE); COUNT(fd, PAUSE) < pauses; seeks += 1000) {
-		must(now(CLOCK_MONOTONIC) < end);
-		seek(1000);
-	}
-	return seeks;
-}
-
-TEST_F(budget, storm_is_paused_and_its_count_is_made_up)
-{
-	uint64_t seeks;
-
-	if (!start_pausing(self->fd))
-		SKIP(return, "needs CONFIG_PERF_EVENTS_PAUSE");
-
-	/*
-	 * A window counts nothing if a hypervisor takes the CPU away just then, and among the
-	 * first few that can halve the estimate. Without weights, it never passes the hits seen.
-	 */
-	seeks = storm(self->fd, 6);
-	for (int i = 0; i < 30 && read_event(self->fd, 0) <= COUNT(self->fd, TRACEPOINT); i++)
-		seeks += storm(self->fd, 1);
-
-	EXPECT_LT(COUNT(self->fd, TRACEPOINT), seeks / 2);
-	EXPECT_GT(read_event(self->fd, 0), COUNT(self->fd, TRACEPOINT));
-}
-
-TEST_F(budget, another_user_of_a_paused_tracepoint_misses_nothing)
-{
-	int other;
-
-	if (!start_pausing(self->fd))
-		SKIP(return, "needs CONFIG_PERF_EVENTS_PAUSE");
-
-	for (int round = 0; round < 2; round++) {
-		storm(self->fd, 1);
-		other = open_accounted(tracepoint(SEEKS), 0, 0);
-		enable(other, true);
-		seek(100000);
-		EXPECT_EQ(read_event(other, 0), 100000);
-		close(other);
-	}
-
-	/* Nor is it left off once its last user has gone in the middle of a pause. */
-	storm(self->fd, 1);
-	ring_unmap(&self->ring);
-	close(self->fd);
-	other = open_accounted(tracepoint(SEEKS), 0, 0);
-	enable(other, true);
-	seek(1000);
-	EXPECT_EQ(read_event(other, 0), 1000);
-}
-
-TEST_F(budget, pausing_needs_a_tracepoint_and_privilege)
-{
-	int clock = open_accounted(software_event(PERF_COUNT_SW_CPU_CLOCK), MSEC,
-				   PERF_SAMPLE_PERIOD);
-
-	EXPECT_EQ(ask(clock, .flags = PAUSING, .budget_ppm = 1000), EOPNOTSUPP);
-	if (!start_pausing(self->fd))
-		SKIP(return, "needs CONFIG_PERF_EVENTS_PAUSE");
-
-	become_nobody(0);
-	EXPECT_EQ(ask(self->fd, .flags = PAUSING, .budget_ppm = 1000), EACCES);
 }
 
 TEST_HARNESS_MAIN

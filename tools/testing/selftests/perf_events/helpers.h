@@ -80,6 +80,15 @@ static inline void write_number(const char *path, int value)
 	must(!write_text(path, text));
 }
 
+/* A test skips for what the kernel is said to lack, and never for what it finds. */
+static inline bool kernel_has(const char *option)
+{
+	char command[128];
+
+	snprintf(command, sizeof(command), "zcat /proc/config.gz | grep -qx CONFIG_%s=y", option);
+	return !system(command);
+}
+
 static inline uint64_t now(clockid_t clock)
 {
 	struct timespec ts;

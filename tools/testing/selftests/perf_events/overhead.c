@@ -379,8 +379,8 @@ TEST_F(overhead, nmi_is_not_billed_to_the_span_it_interrupts)
 	uint64_t start, billed, walk, end, *words, nested = 0;
 	int fds[16], nmi;
 
-	if (!has_pmu())
-		SKIP(return, "needs a PMU");
+	if (!has_pmu() || !(kernel_has("X86") || kernel_has("ARM64_PSEUDO_NMI")))
+		SKIP(return, "needs a PMU that samples by NMI");
 
 	nmi = open_accounted(cycles, 1000000, PERF_SAMPLE_CALLCHAIN);
 	ring_map(&self->ring, nmi, 256);
@@ -403,8 +403,7 @@ TEST_F(overhead, nmi_is_not_billed_to_the_span_it_interrupts)
 	while ((words = ring_next(&self->ring)))
 		nested += ((struct perf_event_header *)words)->type == PERF_RECORD_SAMPLE &&
 			  find_frame(words + 1, 1, walk, end) > 0;
-	if (!nested)
-		SKIP(return, "this PMU does not sample by NMI");
+	EXPECT_GT(nested, 0);
 }
 
 TEST_HARNESS_MAIN

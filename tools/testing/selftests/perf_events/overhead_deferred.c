@@ -8,18 +8,18 @@ TEST(deferred_walk_is_charged_to_the_event_that_receives_it)
 {
 	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
 	struct perf_event_header *record;
-	int receiver, sampler, err;
+	int receiver, sampler;
 	uint64_t walks = 0;
 	struct ring ring;
 
 	if (getuid() || access(TRACEFS "/events/" SEEKS, F_OK))
 		SKIP(return, "needs root, and tracepoints for system calls");
+	if (!kernel_has("PERF_EVENTS_OVERHEAD") || !kernel_has("UNWIND_USER"))
+		SKIP(return, "needs CONFIG_PERF_EVENTS_OVERHEAD and CONFIG_UNWIND_USER");
 
 	attr.defer_output = 1;
 	receiver = open_event(&attr, 0, -1);
-	err = ask(receiver, .flags = PERF_OVERHEAD_ENABLE);
-	if (err == ENOTTY)
-		SKIP(return, "needs CONFIG_PERF_EVENTS_OVERHEAD");
+	ASSERT_EQ(ask(receiver, .flags = PERF_OVERHEAD_ENABLE), 0);
 	ring_map(&ring, receiver, 64);
 
 	attr = tracepoint(SEEKS);
@@ -32,8 +32,6 @@ TEST(deferred_walk_is_charged_to_the_event_that_receives_it)
 
 	while ((record = ring_next(&ring)))
 		walks += record->type == PERF_RECORD_CALLCHAIN_DEFERRED;
-	if (!walks)
-		SKIP(return, "needs CONFIG_UNWIND_USER");
 
 	EXPECT_EQ(walks, 100);
 	/* A walk that was preempted counts as a record like any other. */

@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_NAMES_PROC_PID_H
-#define __PERF_NAMES_PROC_PID_H
+#ifndef __PERF_PROC_PID_H
+#define __PERF_PROC_PID_H
 
 #include <stdbool.h>
 #include <sys/types.h>
 #include <linux/types.h>
+
+/* Copies what follows @label on its line of a file such as an fdinfo, or else "". */
+bool proc_field(const char *path, const char *label, char *value, size_t size);
+/* The same for the status of a task of perf's pid namespace. No lock of the task holds it up. */
+bool proc_status(pid_t pid, const char *label, char *value, size_t size);
 
 /* The number that /proc has for a task of perf's pid namespace, or 0 if it is gone. */
 pid_t proc_pid(pid_t pid);
@@ -17,4 +22,4 @@ u64 process_birth(pid_t pid);
 /* Whether or not its parent has waited for it. */
 bool process_has_ended(pid_t pid);
 
-#endif /* __PERF_NAMES_PROC_PID_H */
+#endif /* __PERF_PROC_PID_H */

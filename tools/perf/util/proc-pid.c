@@ -29,27 +29,41 @@
 /* How many namespaces perf's is below that of /proc. */
 static int depth;
 
+bool proc_field(const char *path, const char *label, char *value, size_t size)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL;
+	bool found = false;
+	size_t room = 0;
+
+	while (file && !found && getline(&line, &room, file) > 0)
+		found = strstarts(line, label);
+
+	snprintf(value, size, "%s", found ? skip_spaces(line + strlen(label)) : "");
+	free(line);
+	if (file)
+		fclose(file);
+	return found;
+}
+
+bool proc_status(pid_t pid, const char *label, char *value, size_t size)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/%d/status", proc_pid(pid));
+	return proc_field(path, label, value, size);
+}
+
 /* Reads the numbers on the line of @path that starts with @label, and returns their count. */
 static int read_pids(const char *path, const char *label, pid_t *pids)
 {
-	FILE *file = fopen(path, "re");
-	char *line = NULL, *at;
-	size_t size = 0;
+	char numbers[MAX_LEVELS * 12], *at = numbers;
 	int nr = 0;
 
-	if (!file)
-		return 0;
+	proc_field(path, label, numbers, sizeof(numbers));
+	while (*at && *at != '\n' && nr < MAX_LEVELS)
+		pids[nr++] = strtol(at, &at, 10);
 
-	while (!nr && getline(&line, &size, file) > 0) {
-		if (!strstarts(line, label))
-			continue;
-
-		for (at = line + strlen(label); *at == '\t' && nr < MAX_LEVELS; nr++)
-			pids[nr] = strtol(at, &at, 10);
-	}
-
-	free(line);
-	fclose(file);
 	return nr;
 }
 

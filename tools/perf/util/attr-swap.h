@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef __PERF_CROSS_ARCH_ATTR_SWAP_H
-#define __PERF_CROSS_ARCH_ATTR_SWAP_H
+#ifndef __PERF_ATTR_SWAP_H
+#define __PERF_ATTR_SWAP_H
 
 #include <byteswap.h>
 #include <linux/perf_event.h>
@@ -23,4 +23,4 @@ static inline void perf_event_attr__swap_back(struct perf_event_attr *attr)
 	attr->size = bswap_32(attr->size);
 }
 
-#endif /* __PERF_CROSS_ARCH_ATTR_SWAP_H */
+#endif /* __PERF_ATTR_SWAP_H */

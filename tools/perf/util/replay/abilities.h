@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef __PERF_REPLAY_ABILITIES_H
+#define __PERF_REPLAY_ABILITIES_H
+
+/* What this kernel replays for this user, whatever the event. */
+enum kernel_ability {
+	KERNEL_TASKS,
+	KERNEL_SLEEPING,
+	KERNEL_SLEEPING_FRAMES,
+	KERNEL_WAITS,
+	KERNEL_WAITS_FRAMES,
+	NR_KERNEL_ABILITIES
+};
+
+int kernel__refuses(enum kernel_ability ability);
+int kernel__refuses_frames(enum kernel_ability with, enum kernel_ability without);
+
+#endif /* __PERF_REPLAY_ABILITIES_H */
