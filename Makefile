@@ -6,7 +6,7 @@ make demo                 build, boot and profile a real workload
 make run SCRIPT=job.sh    run a script in a guest [DIR=folder ICOUNT=1 MEM=6G STOCK=1]
 make shell                the same, with a prompt
 make run HOST=1 ...       either, among this machine's programs and with the perf of make install
-make test                 run the tests in the guests [TESTS='name ...']
+make test                 run the tests in the guests [TESTS='name ...' ALL=1]
 make bench                measure against stock perf and the targets [BENCH='name ...']
 make fuzz                 libFuzzer on the reading of perf.data [FUZZ_SECONDS=600]
 make stress               random ioctls against a storm, on the debug kernel [CALLS=1000000 SEED=1]

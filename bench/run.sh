@@ -33,13 +33,13 @@ for name in "${names[@]}"; do
 	if ! grep -qx '# on host' "$SCRIPT"; then
 		scripts/guest.sh run
 	elif [ "$arch" = "$host" ]; then
-		scripts/build.sh installed servers
+		scripts/build.sh installed installed-stock servers
 		cp -a "$shared/servers/usr" "$DIR/servers"
 		HOST=1 scripts/guest.sh run
 		rm -r "$DIR/servers"
 	fi
 	if grep -qx '# installed too' "$SCRIPT" && [ "$arch" = "$host" ]; then
-		scripts/build.sh installed
+		scripts/build.sh installed installed-stock
 		INSTALLED=1 scripts/guest.sh run
 	fi
 done | tee build/bench.txt

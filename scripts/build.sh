@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# build.sh kernel|modules|perf|perf-stock|tests|menuconfig...: builds for ARCH, if sources changed.
-# Two more are for this machine only: "installed" is the perf of make install and a stock perf
-# with the same libraries, and "servers" are the real programs that the tests profile.
+# build.sh config|kernel|modules|perf|perf-stock|tests|menuconfig...: builds for ARCH, if sources changed.
+# Three more are for this machine only: "installed" is the perf of make install, "installed-stock" a
+# stock perf with the same libraries, and "servers" are the real programs that the tests profile.
 # With no argument, it installs the compilers and assembles the tree, and builds nothing.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -56,10 +56,19 @@ wanted_config() {
 	fi
 }
 
+# Kconfig silently drops an option whose dependencies are not met, and its tests would then skip.
+make_config() {
+	local name
+	kernel_make "$source" "$kernel" KCONFIG_ALLCONFIG="$kernel/wanted.config" allnoconfig
+	[[ $flavour = series && ! -e $top/build/options.config ]] || return 0
+	for name in $(series_options); do
+		grep -qx "CONFIG_$name=y" "$kernel/.config" && continue
+		rm "$kernel/.config"
+		die "Kconfig has dropped CONFIG_$name from the $variant kernel"
+	done
+}
+
 make_kernel() {
-	if [ "$kernel/wanted.config" -nt "$kernel/.config" ]; then
-		kernel_make "$source" "$kernel" KCONFIG_ALLCONFIG="$kernel/wanted.config" allnoconfig
-	fi
 	# perf probe's tests need DWARF for one file; it would double the build time for all.
 	kernel_make "$source" "$kernel" CFLAGS_read_write.o=-g ${KFLAGS:+"$KFLAGS"} "${image##*/}"
 }
@@ -134,12 +143,20 @@ make_tests() {
 		CROSS_COMPILE="$cross"
 }
 
-# build_kernel kernel|modules
-build_kernel() {
+build_config() {
 	mkdir -p "$kernel"
 	wanted_config >"$tmp/wanted.config"
 	# With -C, the copy's age says when its content last changed.
 	install -C -m 644 "$tmp/wanted.config" "$kernel/wanted.config"
+	if [ "$kernel/wanted.config" -nt "$kernel/.config" ]; then
+		step "Configuring the $flavour $variant kernel" make_config
+		touch "$kernel/.config"
+	fi
+}
+
+# build_kernel kernel|modules
+build_kernel() {
+	build_config
 	when_stale "$kernel/$1.stamp" "Building the $flavour $variant $1" "make_$1" -- \
 		"$kernel/wanted.config" "$source" \( -name tools -o -name Documentation \) -prune -o
 	[ "$flavour" = stock ] || ln -sf "$kernel/vmlinux" "$top/build/$variant/"
@@ -158,13 +175,11 @@ build_perf() {
 	install -C "$objects/perf" "$top/build/${cross:+$arch/}$1"
 }
 
+# build_installed series|stock
 build_installed() {
-	local which objects
+	local which=$1 objects=$cache/$1/perf-usual
 	need_installed_perf
-	for which in series stock; do
-		objects=$cache/$which/perf-usual
-		when_perf_is_stale "Building the $which perf as installed" make_installed
-	done
+	when_perf_is_stale "Building the $which perf as installed" make_installed
 }
 
 build_servers() {
@@ -197,7 +212,9 @@ for what; do
 	kernel | modules) build_kernel "$what" ;;
 	perf) build_perf perf series ;;
 	perf-stock) build_perf perf-stock stock ;;
-	installed | servers | tests) "build_$what" ;;
+	installed) build_installed series ;;
+	installed-stock) build_installed stock ;;
+	config | servers | tests) "build_$what" ;;
 	menuconfig) menuconfig ;;
 	esac
 done

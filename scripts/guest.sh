@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # guest.sh run|shell|demo: boots a guest that lives in RAM. 'make help' lists the settings.
-# The tests add CMDLINE, TIMEOUT, BOOTS, KVM=0, BUILT=1 (skip the build), TESTKIT=1 (fill /opt)
-# and INSTALLED=1 (the perfs of HOST=1, without the host's files).
+# The tests add CMDLINE, TIMEOUT, BOOTS, KVM=0, BUILT=1 (skip the build), TESTKIT=1 (fill /opt),
+# SERVERS=1 (HOST=1 has those of build.sh too) and INSTALLED=1 (the perfs of HOST=1, without its files).
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
 mode=$1 script=${SCRIPT:-} dir=${DIR:-} root=$tmp/root perfs=(perf perf-stock)
@@ -17,7 +17,7 @@ if [ "${HOST:-}" = 1 ] && [ "$mode" != demo ]; then
 	[ -L /bin ] || die "HOST=1 needs a machine whose /bin and /lib are links into /usr"
 	on_host=1 installed=1
 fi
-[ "$installed" != 1 ] || wanted=(installed)
+[ "$installed" != 1 ] || wanted=(installed installed-stock)
 [ -n "${BUILT:-}" ] || "$top/scripts/build.sh" kernel "${wanted[@]}"
 
 # add FILE DESTINATION: with the loader and the libraries that it needs.
@@ -51,8 +51,12 @@ done
 if [ $on_host = 1 ]; then
 	# What is in /host is laid over the host's files.
 	cp -a "$cache/series/perf-usual/staged" "$root/host"
-	install "$cache/stock/perf-usual/staged/usr/local/bin/perf" "$root/host/usr/local/bin/perf-stock"
+	# The tests only read with stock perf, and need not wait for one with the same libraries.
+	file=$cache/stock/perf-usual/staged/usr/local/bin/perf
+	[ -z "${TESTKIT:-}" ] || file=$cache/stock/perf-$arch/perf
+	install "$file" "$root/host/usr/local/bin/perf-stock"
 	install "$top/scripts/init-host" "$root/init-host"
+	[ -z "${SERVERS:-}" ] || mkdir -p "$root/lower/servers"
 else
 	for name in "${perfs[@]}"; do
 		folder=$cache/series
@@ -115,8 +119,9 @@ fi
 [ "$arch" != x86_64 ] || cmdline+=" tsc_early_khz=${tsc_khz:-0} tsc=reliable no_timer_check"
 # QEMU itself refuses every write to these.
 if [ $on_host = 1 ]; then
-	for name in usr etc; do
-		qemu+=(-fsdev "local,id=$name,path=/$name,security_model=none,multidevs=remap,readonly=on"
+	for folder in /usr /etc ${SERVERS:+"$shared/servers"}; do
+		name=${folder##*/}
+		qemu+=(-fsdev "local,id=$name,path=$folder,security_model=none,multidevs=remap,readonly=on"
 			-device "virtio-9p-device,fsdev=$name,mount_tag=$name")
 	done
 fi
@@ -128,7 +133,14 @@ qemu+=(-m "${MEM:-$((1 + debug + 2 * on_host))G}" -initrd "$tmp/initrd" -device 
 [ -n "${BUILT:-}" ] || say "Booting the $flavour $variant guest"
 # QEMU 7.2 now and then runs a breakpoint that the kernel has already patched out again. The
 # oops then shows some other byte than 0xcc before the one in angle brackets, so a breakpoint that
-# a fault of ours had left in memory would not pass for this.
+# a fault of ours had left in memory would not pass for this. A stock kernel meets it as often, as
+# bench/breakpoints.sh shows.
+#
+# Two other faults of that QEMU have no cure here. On s390x, it may run the old code of a page that
+# is used again for other code at the same address, and the program dies of SIGILL or SIGSEGV. So
+# each test program that is not position-independent has an address of its own. On x86_64, it can
+# lose the result of a comparison if the "set" instruction that stores it takes a page fault, as
+# the first write after a fork does. Look for one if perf ends in a guest without a message.
 ran_stale_breakpoint() {
 	local code
 	code=$(sed -n '/Oops: int3/,$ { /^Code: /{p;q} }' "$tmp/console")

@@ -89,6 +89,18 @@ step() {
 		tail -n 30 "$log" >&2
 		die "'$1' failed; its log is $log"
 	fi
+	note_time "$1" $((SECONDS - start))
+}
+
+# note_time WHAT SECONDS
+note_time() { printf '%d\t%s\n' "$2" "$BASE: $1" >>"${TIMES:-/dev/null}"; }
+
+# The longest of what was noted, and the rest together.
+print_times() {
+	sort -rn "$TIMES" | awk -F'\t' '
+		NR <= 25 { printf "%5.1f min  %s\n", $1 / 60, $2; next }
+		{ rest += $1 }
+		END { if (rest) printf "%5.1f min  %d shorter ones\n", rest / 60, NR - 25 }'
 }
 
 # One writer at a time in the cache. Scripts that the holder starts inherit the lock.

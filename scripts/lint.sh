@@ -38,9 +38,8 @@ build_sparse() {
 compile() {
 	local sources
 	mapfile -t sources < <(printf '%s\n' "${kernel_files[@]}" | grep -E "^(fs|kernel|arch/${arch/x86_64/x86})/.*c$")
-	cp "$kernel/.config" "$tmp/config"
 	mkdir -p "$kernel-lint"
-	install -C -m 644 "$tmp/config" "$kernel-lint/.config"
+	install -C -m 644 "$kernel/.config" "$kernel-lint/.config"
 	kernel_make "$tree" "$kernel-lint" olddefconfig prepare
 	env -C "$kernel-lint" rm -f "${sources[@]/%.c/.o}"
 	kernel_make "$tree" "$kernel-lint" CC="${cross}gcc" CHECK="$sparse" W=1 C=1 \
@@ -69,7 +68,7 @@ if [ "${1:-}" = compile ]; then
 		sparse=$cache/sparse
 		[ -e "$sparse" ] || step "Building sparse" build_sparse
 	fi
-	"$top/scripts/build.sh" kernel
+	"$top/scripts/build.sh" config
 	step "sparse and W=1 for $arch" compile
 	exit
 fi

@@ -9,6 +9,8 @@
 [ "$debug" != 1 ] || ARCH=$arch
 export ARCHES=${ARCH:-x86_64 s390} TESTKIT=1 BUILT=1 TIMEOUT=${TIMEOUT:-$((debug ? 5400 : 1200))}
 logs=$top/build/test-logs
+# .ci/run keeps the times of all its steps, and prints them itself.
+export TIMES=${TIMES:-$tmp/times}
 cd "$top"
 # A shell suite ends with 2 if it has skipped every case.
 or_all_skipped='|| [ $? = 2 ]'
@@ -34,26 +36,31 @@ guest_suites() {
 	done
 }
 
-# Fills $chosen from TESTS=, which also takes these other names for some suites.
+# list NAME: one of tests/lists/, without its comments.
+list() { sed 's/ *#.*//; /^$/d' "tests/lists/$1"; }
+
+# Fills $chosen from TESTS=, which also takes the names of two groups.
 choose_suites() {
 	local name asked=${TESTS:-}
-	declare -A other_names=(
+	declare -A groups=(
 		[guest]=$(cut -d' ' -f1 "$tmp/guest-suites" | xargs)
-		[kernel_facts]=inject_facts
-		[module_names]='replay_modules names_modules'
-		[odd_names]=printable_names
-		[profiling_cost]='overhead_options budget_options'
+		[ported]=$(list ported.suites | xargs)
 	)
 
 	cut -d' ' -f1 "$tmp/guest-suites" >"$tmp/names"
 	basename -s .sh -a tests/host/*.sh >>"$tmp/names"
 	chosen=''
 	for name in ${asked//,/ }; do
-		chosen+=" ${other_names[$name]:-$name}"
+		chosen+=" ${groups[$name]:-$name}"
 	done
-	for name in $chosen; do
+	for name in $chosen $(list s390.suites); do
 		grep -qxF "$name" "$tmp/names" || die "no suite is called '$name'. There are: $(xargs <"$tmp/names")"
 	done
+}
+
+# runs_in GUEST JOB: unless more is asked for, s390x runs only what can differ there.
+runs_in() {
+	[[ $1 != s390 || ${ALL:-} = 1 || -n ${ARCH:-}$chosen ]] || list s390.suites | grep -x "$2" >/dev/null
 }
 
 wanted() { [[ -z $chosen || "$chosen " == *" $1 "* ]]; }
@@ -74,6 +81,22 @@ drop_passes_before_restart() {
 	[ "$restart" = 0 ] || sed -i "1,$restart { /^ok /d }" "$1"
 }
 
+# refuse_new_skips GUEST LOG: a skip fails unless the guest's list has it.
+refuse_new_skips() {
+	list "$1.skips" | awk -v base="$BASE" -v debug="$debug" '
+		FILENAME == "-" {
+			if ($1 == "always" || $1 == base || $1 == (debug ? "debug" : "no-debug"))
+				expected[$2]
+			next
+		}
+		/^ok .*# SKIP/ && !/# SKIP ARCH= leaves out/ {
+			name = $2 ~ /^[0-9]+$/ ? $3 : $2
+			if (!(name in expected))
+				print "not ok " name " is not in tests/lists/'"$1"'.skips"
+		}' - "$2" >"$2.skips"
+	cat "$2.skips" >>"$2"
+}
+
 # details LOG: all that a suite said if it failed, and otherwise its skips.
 details() {
 	if grep -aq '^not ok ' "$1"; then
@@ -88,6 +111,8 @@ run_suite() {
 	local log=$logs/${1/\//-}.log start=$SECONDS status=0 results
 	"${@:2}" >"$log" 2>&1 </dev/null || status=$?
 	drop_passes_before_restart "$log"
+	refuse_new_skips "${1%/*}" "$log"
+	note_time "$1" $((SECONDS - start))
 	if ! grep -aEq '^(not )?ok ' "$log"; then
 		echo "not ok the suite ran no test" >>"$log"
 	elif [ $status != 0 ] && ! grep -aq '^not ok ' "$log"; then
@@ -167,11 +192,17 @@ done
 write_jobs
 for job in "$tmp"/jobs/*; do
 	for guest in $ARCHES; do
-		start "$guest/${job##*/}" env ARCH="$guest" SCRIPT="$job" DIR= scripts/guest.sh run
+		runs_in "$guest" "${job##*/}" || continue
+		counted=$(list counted.suites | grep -cx "${job##*/}" || true)
+		start "$guest/${job##*/}" env ICOUNT="$counted" ARCH="$guest" SCRIPT="$job" DIR= scripts/guest.sh run
 	done
 done
 wait
 
+if [ "$TIMES" = "$tmp/times" ]; then
+	say "Where the time went. Two suites run at a time."
+	print_times
+fi
 awk '/^not ok / { failed++ }
 	/^ok .*# SKIP/ { skipped++; next }
 	/^ok / { passed++ }

@@ -5,18 +5,20 @@
 # shellcheck source=tests/on-host-lib.sh
 . "$(dirname "$0")/../on-host-lib.sh"
 
-# passes_on_host SUITE: with no case skipped.
+# passes_on_host SUITE CASES: those in which the installed perf differs, or all with ALL=1. None may skip.
 passes_on_host() {
+	local cases=$2
+	[ "${ALL:-}" != 1 ] || cases=''
 	on_host <<-END
 		keep_an_event_open
-		/opt/shell/$1.sh >results || true
+		CASES='$cases' /opt/shell/$1.sh >results || true
 	END
 	lacks results '^(not ok|#)|# SKIP'
 	has results '^ok '
 }
 
-case_names_files() { passes_on_host names_files; }
-case_names_code() { passes_on_host names_code; }
+case_names_files() { passes_on_host names_files archive; }
+case_names_code() { passes_on_host names_code bpf; }
 
 case_redis_and_its_c_library_are_upgraded_while_it_runs() {
 	on_host <<-'END'

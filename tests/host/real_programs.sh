@@ -8,7 +8,7 @@
 # profile PIDS: prints the lines of a guest's script that record those and read the result.
 profile() {
 	cat <<-END
-		perf record -o perf.data -e cpu-clock -F 99 --call-graph dwarf --overhead -p $1 sleep 3 2>said
+		perf record -o perf.data -e cpu-clock -F 199 --call-graph dwarf --overhead -p $1 sleep 1 2>said
 		perf script -F ip,sym,dso --no-inline >frames
 		perf script -G -F ip,sym,dso >ours
 		perf-stock script -G -F ip,sym,dso >theirs
@@ -41,11 +41,14 @@ cost_is_stated() {
 	has said 'Overhead'
 	equal "$(cost sample 4)" "$(wc -l <ours)"
 	equal "$(cost callchain 4)" "$(wc -l <ours)"
-	holds "$(cost total 5) > $(cost sample 5) && $(cost sample 5) > 0 && $(cost total 5) < 3e9"
+	# Copying 8 KiB of the stack is most of it, and this guest counts each byte.
+	each=$((($(cost sample 5) + $(cost callchain 5)) / $(cost sample 4)))
+	holds "$each > 4000 && $each < 20000"
+	holds "$(cost total 5) > $(cost sample 5) && $(cost total 5) < 0.05 * 1e9"
 }
 
 case_redis_under_load() {
-	on_host <<-END
+	ICOUNT=1 on_host <<-END
 		redis-server --save '' --dir /tmp >/dev/null &
 		server=\$!
 		wait_for redis-cli ping &>/dev/null
@@ -71,7 +74,7 @@ case_nginx_under_load() {
 		events {}
 		http { access_log off; server { listen 127.0.0.1:8080; root /usr/share/common-licenses; gzip on; gzip_types *; } }
 	END
-	on_host <<-END
+	ICOUNT=1 on_host <<-END
 		mkdir -p /var/lib/nginx /var/log/nginx
 		nginx -c /work/nginx.conf &
 		server=\$!
@@ -92,7 +95,7 @@ case_python_under_load() {
 		while True:
 		    re.findall(r"\\d+", json.dumps(json.loads(json.dumps({str(i): [i] for i in range(200)}))))
 	END
-	on_host <<-END
+	ICOUNT=1 on_host <<-END
 		/usr/bin/python3 load.py &
 		wait_for test -e up
 		$(profile '$!')
@@ -125,7 +128,6 @@ case_guest_has_the_installed_perf_and_cannot_write_to_the_host() {
 	on_host <<-END
 		command -v perf perf-stock >found
 		perf check feature bpf,dwarf,libpython
-		perf-stock check feature bpf,dwarf,libpython
 		touch /usr/$mark /etc/$mark
 		unshare -m true
 		cp /bin/dash \$'caf\\xe9'

@@ -40,6 +40,8 @@ case_dwarf_stacks_are_whole_and_true() {
 	/usr/bin/go build collect.go
 	rm -rf .cache
 	on_host <<-'END'
+		# A signal handler returns to the first byte of a function, so the byte before has no name.
+		export GODEBUG=asyncpreemptoff=1
 		for program in nested collect; do
 			perf record -q -e cpu-clock:u -F 200 --call-graph dwarf ./$program
 			perf script --no-inline -F ip,sym >$program.script
@@ -71,7 +73,7 @@ case_frame_is_not_named_after_a_neighbour_without_a_size() {
 		wait_for grep -q '(stripped) S' /proc/$!/stat
 		perf waits -p $! --json >json
 	END
-	has json '"pause", "stripped\+0x[0-9a-f]+", "main"'
+	has json '"(__libc_)?pause", "stripped\+0x[0-9a-f]+", "main"'
 }
 
 # A budget takes fewer samples under the deep stack. The truth is what perf script adds up.

@@ -64,4 +64,93 @@ case_costs_that_no_rate_changes_leave_a_useful_rate() {
 	has said 'larger size for --switch-output'
 }
 
+# The true cost is how much more CPU time the work takes. Random addresses would change the work.
+chores() {
+	gcc -O1 -fno-omit-frame-pointer -static "$top/bench/chores.c" -o chores
+	{
+		echo 'echo 0 >/proc/sys/kernel/randomize_va_space; cp chores /tmp; cd /tmp'
+		echo '. /opt/shell/lib/overhead.sh'
+		cat
+	} | counted
+}
+
+case_stated_cost_is_the_true_one() {
+	chores <<-'END'
+		while read -r event kind rounds; do
+			echo "$event $kind $rounds $(./chores $kind $rounds)"
+		done >alone <<-WORK
+			cpu-clock spin 100
+			cpu-clock ping-pong 10000
+			cpu-clock fork 200
+			cpu-clock mmap 10000
+			page-faults fault 20000
+			syscalls:sys_enter_getppid call 20000
+		WORK
+		while read -r event kind rounds alone _; do
+			record="perf record -q -B -o perf.data -m 32M --overhead -e $event -- ./chores $kind"
+			$record 0 >/dev/null
+			costs
+			start=$(stated 'kernel cost')
+			rm perf.data
+			profiled=$($record $rounds)
+			costs
+			echo "$kind $(($(stated 'kernel cost') - start)) $((${profiled% *} - alone))"
+			rm perf.data
+		done <alone >/work/costs
+	END
+	cat costs
+	equal "$(wc -l <costs)" 6
+	while read -r _ stated true; do holds "$stated > 0.95 * $true && $stated < 1.05 * $true"; done <costs
+}
+
+# With one CPU, the time that passes for the work includes all that perf and the kernel do.
+case_slowdown_and_stated_cost_stay_within_the_budget() {
+	chores <<-'END'
+		alone=$(./chores spin 1500)
+		for recording in '1 -g' '5 --call-graph dwarf -z'; do
+			profiled=$(perf record -q -B -o perf.data -e cpu-clock -F 20000 --max-overhead=$recording \
+				./chores spin 1500)
+			costs
+			echo "${recording%% *} ${alone#* } ${profiled#* } $(stated 'kernel cost')"
+			rm perf.data
+		done >/work/spans
+	END
+	cat spans
+	equal "$(wc -l <spans)" 2
+	while read -r budget alone profiled kernel; do
+		slowdown="100 * ($profiled / $alone - 1)"
+		holds "$slowdown > 0.8 * $budget && $slowdown < 1.1 * $budget"
+		holds "$kernel > 0 && 100 * $kernel / $profiled < $budget"
+	done <spans
+}
+
+case_periods_of_a_paused_tracepoint_add_up_to_its_hits() {
+	chores <<-'END'
+		alone=$(./chores call 8000000)
+		profiled=$(perf record -q -B -o perf.data -e raw_syscalls:sys_enter --max-overhead=5 ./chores call 8000000)
+		echo "${alone#* } ${profiled#* } $(perf script -F period | awk '{ sum += $1 } END { print sum }')" >/work/storm
+	END
+	read -r alone profiled periods <storm
+	holds "$profiled < 1.05 * $alone"
+	holds "$periods > 0.98 * 8e6 && $periods < 1.02 * 8e6"
+}
+
+case_each_resting_thread_has_all_of_its_time() {
+	counted <<-'END'
+		. /opt/shell/lib/cases.sh
+		duty pool 200 1 >/dev/null &
+		sleep 0.3
+		perf record -q -B --wall-clock -p $! sleep 0.5
+		perf script -G -F comm,tid,period |
+			awk '$1 == "resting" || $1 == "busy" { sum[$1 " " $2] += $3 } END {
+				for (thread in sum) printf "%s %.0f\n", thread, sum[thread] }' >spans
+		rm perf.data
+	END
+	equal "$(grep -c '^resting ' spans)" 200
+	busy=$(awk '$1 == "busy" { print $3 }' spans)
+	holds "($busy / 5e8 - 1) ^ 2 < 0.01 ^ 2"
+	awk -v busy="$busy" '($3 / busy - 1) ^ 2 > 0.01 ^ 2' spans >unlike
+	lacks unlike .
+}
+
 run_cases

@@ -1,13 +1,23 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The patched perf on the base's own kernel.
-# build: [[ $ARCHES != *x86_64* ]] || ARCH=x86_64 STOCK=1 DEBUG=0 VARIANT=x86_64-small scripts/build.sh kernel
+# The patched perf on a kernel without the series. With ALL=1 that is the base's own. Otherwise it is
+# the usual one, with a library in perf that refuses the new ioctls as the base's kernel does.
+# build: [[ $ARCHES != *x86_64* || ${ALL:-} != 1 ]] || ARCH=x86_64 STOCK=1 DEBUG=0 VARIANT=x86_64-small scripts/build.sh kernel
 # shellcheck source=tests/host-lib.sh
 . "$(dirname "$0")/../host-lib.sh"
-export STOCK=1 DEBUG=0 VARIANT=x86_64-small TESTKIT=''
+export TESTKIT=''
+
+without_the_series() {
+	if [ "${ALL:-}" = 1 ]; then
+		STOCK=1 DEBUG=0 VARIANT=x86_64-small in_guest x86_64
+	else
+		gcc -Wall -Werror -shared -fPIC "$top/tests/no-ioctls.c" -o no-ioctls.so
+		{ echo 'export LD_PRELOAD=/work/no-ioctls.so'; cat; } | in_guest x86_64
+	fi
+}
 
 case_record_does_what_stock_perf_does_silently() {
-	in_guest x86_64 <<-END
+	without_the_series <<-END
 		$ON_ONE_CPU perf record -a -C 0 -g -e cpu-clock -- $READ_ZEROES 2>said
 		perf report --header-only >header
 		perf script >ours
@@ -22,7 +32,7 @@ case_record_does_what_stock_perf_does_silently() {
 }
 
 case_costs_are_perfs_own_and_what_needs_the_kernel_is_refused() {
-	in_guest x86_64 <<-END
+	without_the_series <<-END
 		perf record --overhead -e cpu-clock -- $READ_ZEROES 2>said
 		perf report --show-profiling-cost >costs
 		! perf record --max-overhead=1 -e cpu-clock -o no.data -- touch ran 2>budget || exit

@@ -251,7 +251,9 @@ case_masked_proc_files_hide_no_names() {
 	lacks warnings '^[^[]'
 	names -k "$VMLINUX"
 	has names '^busy_b_spin '
-	has names '^[a-z].*vmlinux'
+	perf script -k "$VMLINUX" -F ip,sym,dso --show-kernel-path >all
+	has all ' read_zero .*vmlinux'
+	lacks all 'unknown. .*(vmlinux|kernel)'
 }
 
 run_cases

@@ -130,7 +130,7 @@ case_names_stay_text() {
 	at_end "kill $!"
 	wait_for test -e named
 	snapshot -p $!
-	has json '"comm": "a\\"\\u001b\\u000a\\ufffd"'
+	has json '"comm": "a\\"\\u001b\\n\\ufffd"'
 	perf waits -p $! >text
 	has text 'a"\\033\\n\\377, thread'
 }

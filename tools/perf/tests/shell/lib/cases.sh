@@ -10,6 +10,8 @@
 #   perf-stock          on the PATH: an older perf, to check that it can read along
 #   crowd and the like  on the PATH: programs of the perf_events selftests
 #   DISPOSABLE_KERNEL   set if the kernel's settings may be changed
+#
+# If CASES is set, only the cases run whose names match that regular expression.
 
 skip() {
 	echo "$*" >"$HOME/.skipped"
@@ -122,7 +124,7 @@ export ON_ONE_CPU="taskset -c 0"
 
 run_cases() {
 	local name folder status=2 result
-	for name in $(compgen -A function case_); do
+	for name in $(compgen -A function case_ | grep -E "${CASES:-}"); do
 		folder=$(mktemp -d "${TMPDIR:-/tmp}/perf-test.XXXXXX")
 		chmod 777 "$folder"
 		(

@@ -32,18 +32,16 @@ tally() {
 		sort | uniq -c | sort -rn >tally
 }
 
-# named COMM NAME [OPTION...]: most of its samples have that name, none that of another spinner,
-# and at most one in ten has none. On a slow machine, many are in the C library's start-up.
+# named COMM NAME [OPTION...]: from its first sample with that name to its last, all have it.
+# Before and after, it is in the C library. No sample has the name of another spinner, or none.
 named() {
-	local all right missing
 	tally "$1" "${@:3}"
-	all=$(awk '{ sum += $1 } END { print sum + 0 }' tally)
-	right=$(awk -v name="$2" '$2 == name { sum += $1 } END { print sum + 0 }' tally)
-	((right >= 10 && 3 * right >= 2 * all)) || fail "$1 is not $2: $(cat tally)"
 	awk -v name="$2" '$2 != name' tally >others
-	missing=$(awk '$2 == "[unknown]" { sum += $1 } END { print sum + 0 }' others)
-	((10 * missing <= all)) || fail "$1 lacks names: $(cat tally)"
-	lacks others ' (hot|jit)_'
+	lacks others ' (hot|jit)_|unknown'
+	awk -v comm="$1" '$1 == comm && $2 == "U" { print $4 }' samples | uniq -c >stretches
+	holds "$(awk -v name="$2" '$2 == name { sum += $1 } END { print sum + 0 }' stretches) >= 10"
+	((${STARTS:-1} >= $(grep -c " $2\$" stretches))) ||
+		fail "$1 is not always $2: $(cat stretches)"
 }
 
 # says REGEX [OPTION...]: of what the report could not name.
