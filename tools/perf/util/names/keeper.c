@@ -27,8 +27,6 @@
 #include "util/util.h"
 #include "util/vdso.h"
 
-/* The times of a file are those of the kernel's last tick. */
-#define COARSE_NS	(10 * NSEC_PER_MSEC)
 #define MAX_TICKS_APART	10
 #define SWEEP_TICKS	50
 #define MAX_WARNINGS	3
@@ -147,6 +145,15 @@ static bool same_contents(const struct file_version *a, const struct file_versio
 	       build_id__same(&a->bid, &b->bid);
 }
 
+/* The times of a file come from a clock that is up to two ticks behind, or more if one is late. */
+static u64 coarse_ns(void)
+{
+	struct timespec tick;
+
+	clock_getres(CLOCK_REALTIME_COARSE, &tick);
+	return max_t(u64, tick.tv_nsec * 5 / 2, 10 * NSEC_PER_MSEC);
+}
+
 static void take_program(struct keeper *keeper, struct kept_file *file, struct sight *sight)
 {
 	const struct doubt *asked = &file->asked;
@@ -162,7 +169,7 @@ static void take_program(struct keeper *keeper, struct kept_file *file, struct s
 
 	/* What ran before the file last changed may have been anything. */
 	if (sight->changed > since && (asked->mapped || !same)) {
-		since = sight->changed + COARSE_NS;
+		since = sight->changed + coarse_ns();
 		if ((s64)asked->last_map >= sight->changed)
 			since = min_t(s64, since, asked->last_map);
 		if (asked->mapped && asked->first_hit && (s64)asked->first_hit < since)
@@ -194,10 +201,10 @@ static void take_jit_map(struct keeper *keeper, struct kept_file *file, const st
 	/* Only the time of its last change is known, and that only to a tick. */
 	if (file->noted.fate)
 		since = max(since, sight->at_once ? changed : min(changed, first_hit));
-	if (sight->changed > 0 && changed + COARSE_NS > max(since, first_hit)) {
+	if (sight->changed > 0 && changed + coarse_ns() > max(since, first_hit)) {
 		changing.flags = FILE_IS_CHANGING;
 		note(keeper, file, changing, since);
-		since = changed + COARSE_NS;
+		since = changed + coarse_ns();
 	}
 
 	note(keeper, file, sight->is, since);

@@ -26,9 +26,14 @@ FIXTURE_TEARDOWN(pausing)
 {
 }
 
+/* A hit is said to cost a quarter of the call, which makes a storm on any machine. */
 static void start_pausing(int fd)
 {
-	must(!ask(fd, .flags = PAUSING, .budget_ppm = 50000, .skip_ns = 1000));
+	uint64_t start = now(CLOCK_THREAD_CPUTIME_ID), call_ns;
+
+	seek(10000);
+	call_ns = (now(CLOCK_THREAD_CPUTIME_ID) - start) / 10000;
+	must(!ask(fd, .flags = PAUSING, .budget_ppm = 50000, .skip_ns = call_ns / 4));
 	enable(fd, true);
 }
 

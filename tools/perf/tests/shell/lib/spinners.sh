@@ -39,9 +39,8 @@ named() {
 	awk -v name="$2" '$2 != name' tally >others
 	lacks others ' (hot|jit)_|unknown'
 	awk -v comm="$1" '$1 == comm && $2 == "U" { print $4 }' samples | uniq -c >stretches
-	holds "$(awk -v name="$2" '$2 == name { sum += $1 } END { print sum + 0 }' stretches) >= 10"
-	((${STARTS:-1} >= $(grep -c " $2\$" stretches))) ||
-		fail "$1 is not always $2: $(cat stretches)"
+	awk -v name="$2" '$2 == name { nr++; all += $1 } END { exit nr != 1 || all < 10 }' \
+		stretches || fail "$1 is not always $2: $(cat stretches)"
 }
 
 # says REGEX [OPTION...]: of what the report could not name.
