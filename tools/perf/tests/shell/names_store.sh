@@ -292,6 +292,8 @@ case_stock_perf_names_the_last_build_at_a_path() {
 			- $builds >/dev/null
 		perf-stock script -G -F ip,sym >samples
 		equal "$(grep -o 'hot_.$' samples | tail -n 1)" "hot_${builds#* }"
+		perf-stock script -v -F ip 2>said >/dev/null
+		equal "$(grep -c 'build id event received for .*/app:' said)" 1
 	done
 }
 

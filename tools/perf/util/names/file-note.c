@@ -17,6 +17,7 @@
 #include "sources.h"
 #include "util/build-id.h"
 #include "util/header.h"
+#include "util/hashmap.h"
 #include "util/machine.h"
 #include "util/map.h"
 #include "util/namespaces.h"
@@ -199,6 +200,46 @@ int machine__read_file_note(struct machine *machine,
 	history = dso ? history_of(machine, dso) : NULL;
 	dso__put(dso);
 	return history ? add_note(machine, history, &version) : -ENOMEM;
+}
+
+static size_t hash_path(long path, void *ctx __maybe_unused)
+{
+	return str_hash((char *)path);
+}
+
+static bool same_path(long a, long b, void *ctx __maybe_unused)
+{
+	return !strcmp((char *)a, (char *)b);
+}
+
+/*
+ * Other readers know one build id for each path. As from their own perf, they get the last,
+ * whichever have been taken for hit.
+ */
+void machine__list_latest_builds(struct machine *machine)
+{
+	struct hashmap_entry *entry;
+	struct file_note *note, *other;
+	struct hashmap latest;
+	size_t bucket;
+
+	hashmap__init(&latest, hash_path, same_path, NULL);
+	for (struct file_history *file = machine->histories; file; file = file->next) {
+		const char *path = dso__long_name(file->first);
+
+		RC_CHK_ACCESS(file->first)->hit = false;
+		for (size_t i = 0; i < file->nr; i++) {
+			note = file->notes[i];
+			RC_CHK_ACCESS(note->dso)->hit = false;
+			if (!hashmap__find(&latest, path, &other) ||
+			    other->is.since < note->is.since)
+				hashmap__set(&latest, path, note, NULL, NULL);
+		}
+	}
+
+	hashmap__for_each_entry((&latest), entry, bucket)
+		dso__set_hit(((struct file_note *)entry->pvalue)->dso);
+	hashmap__clear(&latest);
 }
 
 /* To the table of build ids. */

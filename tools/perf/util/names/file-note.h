@@ -108,6 +108,7 @@ void file_note_record__init(union file_note_record *record, const char *path,
 			    const struct dso_id *id, const struct file_version *version);
 int machine__read_file_note(struct machine *machine,
 			    const struct perf_record_header_build_id *entry, const char *text);
+void machine__list_latest_builds(struct machine *machine);
 int machine__write_file_notes(struct machine *machine, struct feat_fd *fd);
 void machine__fprintf_copies(struct machine *machine, FILE *out);
 void machine__forget_file_notes(struct machine *machine);

@@ -411,41 +411,6 @@ static void read_notes(struct machine *machine, struct strbuf *notes)
 		machine__read_file_note(machine, &event->build_id, event->build_id.filename);
 }
 
-static size_t hash_path(long path, void *ctx __maybe_unused)
-{
-	return str_hash((char *)path);
-}
-
-static bool same_path(long a, long b, void *ctx __maybe_unused)
-{
-	return !strcmp((char *)a, (char *)b);
-}
-
-/* Other readers know one build id for each path. As from their own perf, they get the last. */
-static void list_latest_builds(struct machine *machine)
-{
-	struct hashmap_entry *entry;
-	struct file_note *note, *other;
-	struct hashmap latest;
-	size_t bucket;
-
-	hashmap__init(&latest, hash_path, same_path, NULL);
-	for (struct file_history *file = machine->histories; file; file = file->next) {
-		const char *path = dso__long_name(file->first);
-
-		for (size_t i = 0; i < file->nr; i++) {
-			note = file->notes[i];
-			if (!hashmap__find(&latest, path, &other) ||
-			    other->is.since < note->is.since)
-				hashmap__set(&latest, path, note, NULL, NULL);
-		}
-	}
-
-	hashmap__for_each_entry((&latest), entry, bucket)
-		dso__set_hit(((struct file_note *)entry->pvalue)->dso);
-	hashmap__clear(&latest);
-}
-
 /* Every process has it, and it is no file. */
 static void add_vdso(struct machine *machine)
 {
@@ -508,7 +473,6 @@ int keeper__finish(struct keeper *keeper)
 	if (!perf_data__is_pipe(session->data)) {
 		read_notes(&session->machines.host, &keeper->earlier_notes);
 		read_notes(&session->machines.host, &keeper->notes);
-		list_latest_builds(&session->machines.host);
 		add_vdso(&session->machines.host);
 	}
 

@@ -11,6 +11,7 @@
 #include "util/overhead/part.h"
 #include "util/record.h"
 #include "util/recorder/recorder.h"
+#include "util/session.h"
 
 static struct keeper keeper = { .workers.setup.copy_limit = DEFAULT_COPY_LIMIT };
 
@@ -86,6 +87,8 @@ static int timeout(int ms)
 
 static int finish_file(enum record_stage stage)
 {
+	if (stage == RECORD_HITS_KNOWN)
+		machine__list_latest_builds(&recorder.session->machines.host);
 	return stage == RECORD_LAST_RECORDS ? keeper__finish(&keeper) : 0;
 }
 
