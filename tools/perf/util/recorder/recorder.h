@@ -159,8 +159,8 @@ extern struct recorder recorder;
 	int __result = 0;						\
 									\
 	recorder__for_each_part(__part) {				\
-		if (!__result && (*__part)->hook)			\
-			__result = (*__part)->hook(__VA_ARGS__);	\
+		if (!__result && (**__part).hook)			\
+			__result = (**__part).hook(__VA_ARGS__);	\
 	}								\
 	__result;							\
 })
@@ -169,8 +169,8 @@ extern struct recorder recorder;
 #define recorder__tell(hook, ...)					\
 ({									\
 	recorder__for_each_part(__part) {				\
-		if ((*__part)->hook)					\
-			(*__part)->hook(__VA_ARGS__);			\
+		if ((**__part).hook)					\
+			(**__part).hook(__VA_ARGS__);			\
 	}								\
 })
 
