@@ -91,12 +91,13 @@ void perf_wait_describe_file(struct perf_record_wait *wait, struct task_struct *
 
 	task_lock(task);
 	if (task->files) {
-		guard(spinlock)(&task->files->file_lock);
+		spin_lock(&task->files->file_lock);
 		file = out_fd < 0 ? held_file(task, wait->fd) : choose_side(wait, task, out_fd);
 		if (file)
 			describe_file(wait, file);
 		if (file && out_fd == PERF_WAIT_BY_MODE)
 			wait->events = file->f_mode & FMODE_WRITE ? POLLOUT : POLLIN;
+		spin_unlock(&task->files->file_lock);
 	}
 	task_unlock(task);
 }
