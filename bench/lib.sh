@@ -21,7 +21,7 @@ row() {
 	awk -v name="$1" -v left="$2" -v right="$3" -v low="${4:-}" -v high="${5:-}" 'BEGIN {
 		ratio = right > 0 ? left / right : 0
 		target = low == "" ? (high == "" ? "" : "<= " high) : high == "" ? ">= " low : low " to " high
-		missed = (low != "" && ratio < low) || (high != "" && (ratio > high || right <= 0))
+		missed = left == "" || (low != "" && ratio < low) || (high != "" && (ratio > high || right <= 0))
 		printf "  %-50s %10.1f %10.1f %8.3f   %s%s\n", name, left, right, ratio, target, missed ? "  MISSED" : ""
 	}'
 }

@@ -38,7 +38,8 @@ for load in 10 50 100; do
 	for event in raw_syscalls:sys_enter cpu-clock/freq=20000/; do
 		for budget in 1 2; do
 			rm -f perf.data
-			profiled=$(perf record -q -B -a -g -e $event --max-overhead=$budget duty calls $load 2000)
+			profiled=$(perf record -q -B -o perf.data -a -g -e $event --max-overhead=$budget \
+				duty calls $load 2000)
 			row "$load% load, $event" "$(calc "100 * ($profiled / $alone - 1)")" $budget '' 1.15
 		done
 	done
