@@ -127,6 +127,26 @@ case_compressed() { histories 2 -o perf.data -z; }
 case_pipe() { histories 3 -o -; }
 case_rotation() { histories 4 -o perf.data --switch-output=1s; }
 
+case_program_that_is_overwritten_and_starts_just_before_a_dump() {
+	need_spinners
+	need_kernel_option PERF_EVENTS_REPLAY
+	mkfifo started
+	for build in a b c d; do ln -s app "run_$build"; done
+	perf record -q -e cpu-clock:u -F 250 -o perf.data --overwrite --switch-output=signal -- \
+		sh -ec 'for build in a b c d; do
+			cp $build app
+			./run_$build plain 500 >started &
+			read pid <started
+			kill -USR2 $PPID
+			wait
+		done'
+	for build in a b c d; do echo "run_$build hot_$build some"; done >truth
+	for file in perf.data*; do perf script -i "$file" -G -F comm,misc,ip,sym; done >samples
+	judge <samples >amiss
+	lacks amiss .
+	has samples 'run_d .* hot_d$'
+}
+
 case_flight_recorder() {
 	need_kernel_option PERF_EVENTS_REPLAY
 	histories 5 -o perf.data --overwrite --switch-output=signal

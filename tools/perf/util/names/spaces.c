@@ -214,6 +214,15 @@ static void put_aside(struct spaces *spaces, struct space *space, struct space_n
 	space->has_news |= news.kind < HIT;
 }
 
+/*
+ * A later head may have a mapping whose own record is still to be taken in. What is then
+ * found in the file must not count from the start, behind the notes of its earlier contents.
+ */
+static u64 replayed_time(const struct spaces *spaces, const struct kept_file *file)
+{
+	return file->noted.fate || file->worker || file->doubt.last_map ? spaces->now : 0;
+}
+
 /* A replayed mapping has no time. It tells nothing new where a range is known already. */
 static void map(struct spaces *spaces, struct space *space, struct range range)
 {
@@ -227,7 +236,7 @@ static void map(struct spaces *spaces, struct space *space, struct range range)
 		return;
 
 	insert(space, range);
-	keeper__mapped(range.file, range.time);
+	keeper__mapped(range.file, range.time ?: replayed_time(spaces, range.file));
 	if (!space->program && !range.file->jit)
 		space->program = range.file;
 
