@@ -27,8 +27,8 @@ stated() {
 heading 'kernel cost of unlike work (us)' stated true
 stated 'a spinning loop' '-e cpu-clock' spin 300
 stated 'a context-switch ping-pong' '-e cpu-clock' ping-pong 20000
-for _ in 1 2 3 4 5; do stated 'fork and exec' '-e cpu-clock' fork 200; done | sort -k6g >forks
-sed -n '1s/exec        /exec, least /p; 3s/exec        /exec, median/p; 5s/exec        /exec, most  /p' forks
+for _ in {1..10}; do stated 'fork and exec' '-e cpu-clock' fork 200; done | sort -k6g >forks
+sed -n '1s/exec        /exec, least /p; 5s/exec        /exec, median/p; 10s/exec        /exec, most  /p' forks
 stated 'mmap and munmap' '-e cpu-clock' mmap 25000
 stated 'page-faults' '-e page-faults' fault 40000
 stated 'page-faults, -c 1' '-e page-faults -c 1' fault 40000
