@@ -106,10 +106,10 @@ case_stated_cost_is_the_true_one() {
 # With one CPU, the time that passes for the work includes all that perf and the kernel do.
 case_slowdown_and_stated_cost_stay_within_the_budget() {
 	chores <<-'END'
-		alone=$(./chores spin 1500)
+		alone=$(./chores spin 5000)
 		for recording in '1 -g' '5 --call-graph dwarf -z'; do
 			profiled=$(perf record -q -B -o perf.data -e cpu-clock -F 20000 --max-overhead=$recording \
-				./chores spin 1500)
+				./chores spin 5000)
 			costs
 			echo "${recording%% *} ${alone#* } ${profiled#* } $(stated 'kernel cost')"
 			rm perf.data
@@ -124,15 +124,18 @@ case_slowdown_and_stated_cost_stay_within_the_budget() {
 	done <spans
 }
 
+# What falls in the last pause is guessed, so the storm has to last for many pauses.
 case_periods_of_a_paused_tracepoint_add_up_to_its_hits() {
 	chores <<-'END'
-		alone=$(./chores call 8000000)
-		profiled=$(perf record -q -B -o perf.data -e raw_syscalls:sys_enter --max-overhead=5 ./chores call 8000000)
+		alone=$(./chores call 3000000)
+		profiled=$(perf record -q -B -o perf.data -e raw_syscalls:sys_enter --max-overhead=5 \
+			./chores call 30000000)
 		echo "${alone#* } ${profiled#* } $(perf script -F period | awk '{ sum += $1 } END { print sum }')" >/work/storm
 	END
+	cat storm
 	read -r alone profiled periods <storm
-	holds "$profiled < 1.05 * $alone"
-	holds "$periods > 0.98 * 8e6 && $periods < 1.02 * 8e6"
+	holds "$profiled < 1.05 * 10 * $alone"
+	holds "$periods > 0.98 * 3e7 && $periods < 1.02 * 3e7"
 }
 
 case_each_resting_thread_has_all_of_its_time() {
