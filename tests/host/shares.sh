@@ -143,7 +143,7 @@ case_each_resting_thread_has_all_of_its_time() {
 		. /opt/shell/lib/cases.sh
 		duty pool 200 1 >/dev/null &
 		sleep 0.3
-		perf record -q -B --wall-clock -p $! sleep 0.5
+		perf record -q -B --wall-clock -p $! sleep 2
 		perf script -G -F comm,tid,period |
 			awk '$1 == "resting" || $1 == "busy" { sum[$1 " " $2] += $3 } END {
 				for (thread in sum) printf "%s %.0f\n", thread, sum[thread] }' >spans
@@ -151,7 +151,7 @@ case_each_resting_thread_has_all_of_its_time() {
 	END
 	equal "$(grep -c '^resting ' spans)" 200
 	busy=$(awk '$1 == "busy" { print $3 }' spans)
-	holds "($busy / 5e8 - 1) ^ 2 < 0.01 ^ 2"
+	holds "($busy / 2e9 - 1) ^ 2 < 0.01 ^ 2"
 	awk -v busy="$busy" '($3 / busy - 1) ^ 2 > 0.01 ^ 2' spans >unlike
 	lacks unlike .
 }

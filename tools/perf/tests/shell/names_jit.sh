@@ -66,6 +66,13 @@ case_address_that_is_reused_during_the_recording_has_both_names() {
 
 # The name of a sample must be that of a line which was, or may have been, the last at its time.
 case_address_that_is_reused_faster_than_perf_looks_gets_no_wrong_name() {
+	# While a hypervisor stops the CPU that keeps the time, files get times that are long past.
+	local online=/sys/devices/system/cpu/cpu1/online
+	if [[ -n ${DISPOSABLE_KERNEL:-} && -e $online ]]; then
+		echo 0 >$online
+		at_end "echo 1 >$online"
+	fi
+
 	start_jit
 	for write in '>>' '>'; do
 		echo "$code 40 jit_0" >"$map"
