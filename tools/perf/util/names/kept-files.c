@@ -92,6 +92,10 @@ void keeper__mapped(struct kept_file *file, u64 time)
 {
 	struct doubt *doubt = &file->doubt;
 
+	/* An earlier process may have ended, and cannot vouch for what this one has mapped. */
+	if (!doubt->mapped && doubt->first_hit < time)
+		doubt->first_hit = 0;
+
 	doubt->first_map = doubt->mapped ? min(doubt->first_map, time) : time;
 	doubt->last_map = max(doubt->last_map, time);
 	doubt->mapped = true;
