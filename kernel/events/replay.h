@@ -70,6 +70,9 @@ struct perf_replay_call {
 	bool scan;
 	/* How often this replay has given up waiting for a lock. */
 	unsigned int timeouts;
+	/* A sample is cut short for want of this file; and until when the call waits for files. */
+	u64 awaits;
+	unsigned long deadline;
 	/* The lowest pids in scope from the cursor on, in order; and whether there are no more. */
 	struct {
 		u32 pids[REPLAY_MAX_PICKED];

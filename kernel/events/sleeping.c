@@ -5,6 +5,7 @@
 #include <linux/capability.h>
 #include <linux/sched/signal.h>
 
+#include "eh_frame.h"
 #include "replay.h"
 
 /* One word each, and first in a sample. */
@@ -13,6 +14,9 @@
 			 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
 #define ALL_FIELDS	(LEADING_FIELDS | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |	\
 			 PERF_SAMPLE_STACK_USER | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_CGROUP)
+
+/* Of one file, for one stack: its header, its sections, its table, its entries and its code. */
+#define MAX_READS	8
 
 /* Samples of any other event would be taken for what that counts. Waits account for time. */
 static bool counts_nothing_else(struct perf_event *event, u32 flags)
@@ -41,10 +45,27 @@ int perf_replay_check_sleeping(struct perf_event *event, u32 flags)
 	return capable(CAP_SYS_ADMIN) ? perf_allow_kernel_addresses() : -EACCES;
 }
 
+static int look_at(struct perf_replay_call *call, struct task_struct *task, u32 tid)
+{
+	bool in_exec = !down_read_trylock(&task->signal->exec_update_lock);
+	int err;
+
+	call->awaits = 0;
+	if (perf_replay_wants_waits(call))
+		err = perf_replay_wait(call, task, tid, in_exec);
+	else
+		err = perf_replay_sample(call, task, tid, in_exec);
+
+	if (!in_exec)
+		up_read(&task->signal->exec_update_lock);
+	return err;
+}
+
 /* The caller holds a reference on @task, and no lock. */
 int perf_replay_sleeping(struct perf_replay_call *call, struct task_struct *task, u32 tid)
 {
-	bool in_exec;
+	u32 used = call->arg.used, skipped = call->arg.skipped, reads = 0;
+	u64 awaited = 0;
 	int err;
 
 	if (READ_ONCE(task->exit_state))
@@ -55,13 +76,18 @@ int perf_replay_sleeping(struct perf_replay_call *call, struct task_struct *task
 	    task_state_to_char(task) != 'D')
 		return 0;
 
-	in_exec = !down_read_trylock(&task->signal->exec_update_lock);
-	if (perf_replay_wants_waits(call))
-		err = perf_replay_wait(call, task, tid, in_exec);
-	else
-		err = perf_replay_sample(call, task, tid, in_exec);
+	/* No other sample of this task may follow, so it is worth a short wait for its rules. */
+	for (;;) {
+		err = look_at(call, task, tid);
+		if (!IS_ENABLED(CONFIG_PERF_EVENTS_EH_FRAME) || err || !call->awaits)
+			return err;
 
-	if (!in_exec)
-		up_read(&task->signal->exec_update_lock);
-	return err;
+		reads = call->awaits == awaited ? reads + 1 : 1;
+		awaited = call->awaits;
+		if (reads > MAX_READS || !eh_frame_fetch_wait(awaited, call->deadline))
+			return 0;
+
+		call->arg.used = used;
+		call->arg.skipped = skipped;
+	}
 }

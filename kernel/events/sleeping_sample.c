@@ -25,6 +25,7 @@
 
 struct sleeper {
 	/* What is wanted. */
+	struct task_struct *task;
 	unsigned long *frames;
 	struct perf_user_returns *returns;
 	unsigned int max_frames;
@@ -107,9 +108,21 @@ static u64 *put_leading_fields(u64 *word, struct perf_replay_call *call, u32 tid
 	return word;
 }
 
-static u64 *put_callchain(u64 *length, const struct perf_event_attr *attr, struct sleeper *sleeper,
+static void walk_user(struct perf_event *event, struct sleeper *sleeper,
+		      struct perf_user_stack *stack)
+{
+	if (perf_eh_frame_flags(event) &&
+	    perf_user_stack_walk_by_eh_frame(stack, sleeper->task, &sleeper->regs))
+		return;
+
+	if (perf_user_stack_store(stack, instruction_pointer(&sleeper->regs)))
+		perf_sleeping_walk_user(stack, &sleeper->regs);
+}
+
+static u64 *put_callchain(u64 *length, struct perf_event *event, struct sleeper *sleeper,
 			  struct perf_user_stack *stack, unsigned int max_frames)
 {
+	const struct perf_event_attr *attr = &event->attr;
 	u64 *word = length + 1;
 
 	if (sleeper->nr_frames)
@@ -121,8 +134,7 @@ static u64 *put_callchain(u64 *length, const struct perf_event_attr *attr, struc
 		*word++ = PERF_CONTEXT_USER;
 		stack->next = word;
 		stack->end = word + max_frames - sleeper->nr_frames;
-		if (perf_user_stack_store(stack, instruction_pointer(&sleeper->regs)))
-			perf_sleeping_walk_user(stack, &sleeper->regs);
+		walk_user(event, sleeper, stack);
 		word = stack->next;
 	}
 
@@ -190,6 +202,15 @@ static u32 words_before(struct perf_replay_call *call)
 	return perf_replay_wants_waits(call) ? size / sizeof(u64) : 0;
 }
 
+static u32 max_frames_of(struct perf_event *event)
+{
+	u32 most = min_t(u32, event->attr.sample_max_stack, READ_ONCE(sysctl_perf_event_max_stack));
+
+	if (perf_eh_frame_flags(event) & PERF_EH_FRAME_DEEP)
+		most = max_t(u32, most, PERF_EH_FRAME_DEEP_FRAMES);
+	return min_t(u32, most, MAX_WORDS / 2);
+}
+
 /*
  * The sample is built in place, and counts once it is whole. A task that is @in_exec
  * may have the memory of its new program but its old credentials, and so shows only
@@ -200,12 +221,12 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 {
 	const struct perf_event_attr *attr = &call->event->attr;
 	struct perf_event_header *header = call->buf + call->arg.used;
-	u32 frames = min3((u32)attr->sample_max_stack, (u32)READ_ONCE(sysctl_perf_event_max_stack),
-			  (u32)MAX_WORDS / 2);
+	u32 frames = max_frames_of(call->event);
 	u32 dump = min_t(u32, attr->sample_stack_user / sizeof(u64),
 			 MAX_WORDS - MAX_FIXED_WORDS - frames - words_before(call));
 	struct perf_user_stack stack = {};
 	struct sleeper sleeper = {
+		.task		= task,
 		.frames		= call->frames,
 		.max_frames	= perf_replay_kernel_frames(attr) ?
 				  min(frames, REPLAY_MAX_FRAMES) : 0,
@@ -236,7 +257,7 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 	mm_locked = reads_user && !stack.mm;
 
 	word = put_leading_fields((u64 *)(header + 1), call, tid, &sleeper);
-	word = put_callchain(word, attr, &sleeper, &stack, frames);
+	word = put_callchain(word, call->event, &sleeper, &stack, frames);
 	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
 		word = put_user_regs(word, attr->sample_regs_user, task, &sleeper);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
@@ -253,8 +274,10 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 
 	header->type = PERF_RECORD_SAMPLE;
 	header->misc = sleeper.nr_frames ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	header->misc |= stack.why << PERF_RECORD_MISC_STACK_END_SHIFT;
 	header->size = (void *)word - (void *)header;
 	call->arg.used += header->size;
+	call->awaits = stack.awaits;
 
 	/* These fit in the room that was kept for the user frames. */
 	if (mm_locked)

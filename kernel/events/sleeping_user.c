@@ -12,6 +12,7 @@
 #include <linux/unaligned.h>
 #include <linux/uprobes.h>
 
+#include "eh_frame.h"
 #include "sleeping_user.h"
 
 /* How far into a function without a frame its system call is looked for. */
@@ -200,6 +201,46 @@ bool perf_user_stack_store(struct perf_user_stack *stack, unsigned long ip)
 		return false;
 
 	*stack->next++ = ip;
+	return true;
+}
+
+struct sleeping_walk {
+	struct eh_frame_walk walk;
+	struct perf_user_stack *stack;
+};
+
+#define stack_of(walk) (container_of(walk, struct sleeping_walk, walk)->stack)
+
+static bool read_for_walk(struct eh_frame_walk *walk, unsigned long addr, void *to, size_t size)
+{
+	return perf_user_stack_read(stack_of(walk), addr, to, size);
+}
+
+static unsigned long caller_for_walk(struct eh_frame_walk *walk, unsigned long sp, unsigned long ip)
+{
+	return perf_user_stack_caller(stack_of(walk), sp, ip);
+}
+
+/* Returns false, and stores nothing, if the task cannot be walked in that way. */
+bool perf_user_stack_walk_by_eh_frame(struct perf_user_stack *stack, struct task_struct *task,
+				      struct pt_regs *regs)
+{
+	struct sleeping_walk sleeper = { .stack = stack };
+	struct eh_frame_walk *walk = &sleeper.walk;
+
+	eh_frame_walk_init(walk, task, stack->mm, regs);
+	if (!IS_ENABLED(CONFIG_PERF_EVENTS_EH_FRAME) || !stack->mm || !perf_eh_frame_begin(walk))
+		return false;
+
+	walk->read = read_for_walk;
+	walk->caller = caller_for_walk;
+	walk->next = stack->next;
+	walk->end = stack->end;
+	/* This walk can be interrupted, and may be the only one. */
+	walk->steps *= 8;
+	stack->why = eh_frame_walk(walk);
+	stack->next = walk->next;
+	stack->awaits = stack->why == PERF_STACK_WHOLE ? 0 : walk->awaits;
 	return true;
 }
 

@@ -2,6 +2,7 @@
 #ifndef _KERNEL_EVENTS_SLEEPING_USER_H
 #define _KERNEL_EVENTS_SLEEPING_USER_H
 
+#include <linux/perf_eh_frame.h>
 #include <linux/perf_sleeping.h>
 
 /* As many as uretprobes nest. */
@@ -24,6 +25,9 @@ struct perf_user_stack {
 	unsigned long page_addr;
 	const struct perf_user_returns *returns;
 	u64 *next, *end;
+	/* After a walk by .eh_frame: why it has ended, and the id of a file that it has asked for. */
+	enum perf_stack_end why;
+	u64 awaits;
 };
 
 void perf_user_returns_save(struct perf_user_returns *returns, struct task_struct *task);
@@ -32,6 +36,8 @@ void perf_user_stack_open(struct perf_user_stack *stack, struct task_struct *tas
 size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, void *to,
 			    size_t size);
 size_t perf_user_stack_dump(struct perf_user_stack *stack, unsigned long sp, void *to, size_t size);
+bool perf_user_stack_walk_by_eh_frame(struct perf_user_stack *stack, struct task_struct *task,
+				      struct pt_regs *regs);
 void perf_user_stack_close(struct perf_user_stack *stack);
 
 #endif /* _KERNEL_EVENTS_SLEEPING_USER_H */

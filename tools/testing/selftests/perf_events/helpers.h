@@ -185,6 +185,22 @@ static inline int open_event(struct perf_event_attr *attr, pid_t pid, int cpu)
 	return fd;
 }
 
+extern const char __executable_start[];
+
+/* Puts a uretprobe on @function in all processes. Returns -1 if there are no uprobes. */
+static inline int probe_return_of(const void *function)
+{
+	struct perf_event_attr attr = {
+		.size		= sizeof(attr),
+		.type		= read_number("/sys/bus/event_source/devices/uprobe/type"),
+		.config		= 1,
+		.uprobe_path	= (uintptr_t)"/proc/self/exe",
+	};
+
+	attr.probe_offset = (const char *)function - __executable_start;
+	return (int)attr.type < 0 ? -1 : open_event(&attr, -1, 0);
+}
+
 /* Word @index of what read() gives: 0 is the count. */
 static inline uint64_t read_event(int fd, int index)
 {

@@ -2,7 +2,6 @@
 /*
  * PERF_REPLAY_SLEEPING: true stacks, bad stacks, and who may see them.
  */
-#include <dlfcn.h>
 #include <sys/sysinfo.h>
 #include <linux/futex.h>
 #include <linux/userfaultfd.h>
@@ -410,22 +409,6 @@ TEST_F(sleeping, registers_and_stack_are_the_sleepers)
 	EXPECT_EQ(*word++, size);
 	EXPECT_EQ(*word++, 1);
 	EXPECT_EQ((void *)word, (void *)sample + sample->header.size);
-}
-
-/* Puts a uretprobe on @function in all processes. Returns -1 if there are no uprobes. */
-static int probe_return_of(const void *function)
-{
-	struct perf_event_attr attr = {
-		.size		= sizeof(attr),
-		.type		= read_number("/sys/bus/event_source/devices/uprobe/type"),
-		.config		= 1,
-		.uprobe_path	= (uintptr_t)"/proc/self/exe",
-	};
-	Dl_info program;
-
-	must(dladdr(function, &program));
-	attr.probe_offset = function - program.dli_fbase;
-	return (int)attr.type < 0 ? -1 : open_event(&attr, -1, 0);
 }
 
 TEST_F(sleeping, uretprobe_does_not_hide_the_caller)

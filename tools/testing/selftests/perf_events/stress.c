@@ -10,6 +10,7 @@
  *   PERF_TEST_MODULES    the folder of busy_b.ko, to load and unload it
  */
 #include <sys/mount.h>
+#include <linux/perf_eh_frame.h>
 #include <linux/perf_hotplug.h>
 #include <linux/perf_inject.h>
 #include <linux/perf_overhead.h>
@@ -30,7 +31,7 @@
 
 static __thread unsigned int seed;
 static __thread uint64_t code_seen;
-static unsigned long calls, successes[4], records, failed_allocations, wanted;
+static unsigned long calls, successes[5], records, failed_allocations, wanted;
 static uint64_t deadline;
 static bool can_fail;
 static pid_t victim;
@@ -191,6 +192,11 @@ static int call_hotplug(int fd)
 	return ioctl(fd, PERF_EVENT_IOC_SURVIVE_HOTPLUG, mostly(0));
 }
 
+static int call_eh_frame(int fd)
+{
+	return ioctl(fd, PERF_EVENT_IOC_EH_FRAME, mostly(below(2) * PERF_EH_FRAME_DEEP));
+}
+
 static bool is_documented(int err)
 {
 	static const int errors[] = {
@@ -208,7 +214,7 @@ static bool is_documented(int err)
 static void *caller(void *unused)
 {
 	static int (*const ioctls[])(int fd) = {
-		call_inject, call_replay, call_overhead, call_hotplug
+		call_inject, call_replay, call_overhead, call_hotplug, call_eh_frame
 	};
 	int fail_nth = can_fail ? open("/proc/thread-self/fail-nth", O_WRONLY) : -1;
 	static unsigned int callers;
@@ -394,9 +400,9 @@ TEST(every_call_ends_as_documented_and_every_record_parses)
 	kill(victim, SIGKILL);
 	EXPECT_EQ(exit_code(victim), -SIGKILL);
 
-	printf("# %lu calls in %llu s; %lu+%lu+%lu+%lu succeeded, %lu had no memory; %lu records\n",
+	printf("# %lu calls in %llu s; %lu+%lu+%lu+%lu+%lu succeeded, %lu had no memory; %lu records\n",
 	       calls, (now(CLOCK_MONOTONIC) - start) / 1000 / MSEC, successes[0], successes[1],
-	       successes[2], successes[3], failed_allocations, records);
+	       successes[2], successes[3], successes[4], failed_allocations, records);
 	printf("# against %lu forks and execs, and %lu mappings\n", storm->execs, storm->mappings);
 	fflush(stdout);
 	EXPECT_GE(storm->execs, MIN_ROUNDS);

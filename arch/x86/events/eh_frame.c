@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/bits.h>
+#include <linux/elf.h>
+#include <linux/mm_types.h>
+#include <linux/perf_eh_frame_walk.h>
+#include <linux/unaligned.h>
+#include <asm/ptrace.h>
+#include <asm/sigcontext.h>
+#include <asm/ucontext.h>
+#include <asm/vdso.h>
+
+/* In DWARF's order. */
+enum { AX, DX, CX, BX, SI, DI, BP, SP };
+
+#define PLACES(name) { offsetof(struct pt_regs, name), offsetof(struct sigcontext_64, name) }
+
+static const struct {
+	u8 in_regs, in_signal;
+} places[] = {
+	PLACES(ax), PLACES(dx), PLACES(cx), PLACES(bx), PLACES(si), PLACES(di), PLACES(bp),
+	PLACES(sp), PLACES(r8), PLACES(r9), PLACES(r10), PLACES(r11), PLACES(r12), PLACES(r13),
+	PLACES(r14), PLACES(r15), PLACES(ip),
+};
+
+#define ENDBR		"\xf3\x0f\x1e\xfa"
+#define PUSH_BP		"\x55"
+#define SET_BP		"\x48\x89\xe5"
+#define ALIGN_STACK	"\x48\x83\xec\x08"
+#define JUMP_BY_GOT	"\xff\x25????"
+/* sub $8,%rsp; call *%rcx; add $8,%rsp; ret */
+#define PYTHON_ENTRY	ALIGN_STACK "\xff\xd1"
+#define PYTHON_EXIT	"\x48\x83\xc4\x08\xc3"
+/* Then: mov __gmon_start__,%rax; test %rax,%rax */
+#define INIT		ALIGN_STACK "\x48\x8b\x05????\x48\x85\xc0"
+#define LAZY_SLOT	JUMP_BY_GOT "\x68????\xe9"
+#define FIRST_SLOT	"\xff\x35????" JUMP_BY_GOT
+
+static const struct eh_frame_stub stubs[] = {
+	EH_FRAME_STUB("\xc3", BIT(0), 0),
+	EH_FRAME_STUB(PUSH_BP SET_BP, BIT(0), 0),
+	EH_FRAME_STUB(PUSH_BP SET_BP, BIT(1), 8),
+	EH_FRAME_STUB(ENDBR PUSH_BP SET_BP, BIT(0), 0),
+	EH_FRAME_STUB(PYTHON_ENTRY, BIT(0), 0),
+	EH_FRAME_STUB(PYTHON_ENTRY, BIT(4), 8),
+	EH_FRAME_STUB(PYTHON_EXIT, BIT(0), 8),
+	EH_FRAME_STUB(ENDBR PYTHON_ENTRY, BIT(0), 0),
+	/* The _init() and _fini() of every program and library. */
+	EH_FRAME_STUB(INIT, BIT(0), 0),
+	EH_FRAME_STUB(INIT, BIT(4) | BIT(11) | BIT(14), 8),
+	EH_FRAME_STUB(ALIGN_STACK PYTHON_EXIT, BIT(0), 0),
+	/* The PLTs of lld and of static programs have no rules. */
+	EH_FRAME_STUB(LAZY_SLOT, BIT(0) | BIT(6), 0),
+	EH_FRAME_STUB(LAZY_SLOT, BIT(11), 8),
+	EH_FRAME_STUB(FIRST_SLOT, BIT(0), 8),
+	EH_FRAME_STUB(FIRST_SLOT, BIT(6), 16),
+	EH_FRAME_STUB(JUMP_BY_GOT "\x66\x90", BIT(0), 0),
+	EH_FRAME_STUB(ENDBR JUMP_BY_GOT, BIT(0) | BIT(4), 0),
+	EH_FRAME_STUB(ENDBR "\xf2" JUMP_BY_GOT, BIT(0) | BIT(4), 0),
+	{}
+}, returns[] = {
+	EH_FRAME_STUB(PYTHON_EXIT, BIT(0), 8),
+	{}
+}, signals[] = {
+	/* mov $__NR_rt_sigreturn,%rax; syscall */
+	EH_FRAME_STUB("\x48\xc7\xc0\x0f\0\0\0\x0f\x05", BIT(0) | BIT(7) | BIT(9),
+		      offsetof(struct ucontext, uc_mcontext)),
+	{}
+};
+
+/* glibc ends the rules of clone() early, as they would be wrong in the child. */
+static const struct eh_frame_stub clone =
+	EH_FRAME_STUB("\x0f\x05\x48\x85\xc0\x7c?\x74\x01\xc3", BIT(0) | BIT(2) | BIT(5) | BIT(7), 0);
+
+static const struct eh_frame_abi abi = {
+	.machine	= EM_X86_64,
+	.sp		= SP,
+	/* The dynamic loader bases its frames on rbx. */
+	.kept		= { BP, BX },
+	.pushed		= sizeof(long),
+	.stubs		= stubs,
+	.returns	= returns,
+	.signals	= signals,
+};
+
+bool perf_eh_frame_begin(struct eh_frame_walk *walk)
+{
+	walk->abi = &abi;
+	walk->address_mask = ~0UL;
+	return !walk->regs || user_64bit_mode(walk->regs);
+}
+
+bool perf_eh_frame_register(struct eh_frame_walk *walk, unsigned int reg, unsigned long *value)
+{
+	if (reg == EH_FRAME_IP)
+		reg = ARRAY_SIZE(places) - 1;
+	else if (reg >= ARRAY_SIZE(places) - 1)
+		return false;
+
+	if (walk->signal_regs)
+		return eh_frame_walk_read(walk, walk->signal_regs + places[reg].in_signal, value,
+					  sizeof(*value));
+
+	*value = *(unsigned long *)((void *)walk->regs + places[reg].in_regs);
+	return true;
+}
+
+#define MAX_CALL	7
+
+/* "call *operand" is 0xff, and then a ModRM byte that has a 2 in the middle. */
+static bool is_indirect_call(const u8 *code, size_t length)
+{
+	u8 mod = code[1] >> 6, base = code[1] & 7;
+	bool sib = mod != 3 && base == 4;
+
+	if (code[0] != 0xff || (code[1] >> 3 & 7) != 2 || (sib && length < 3))
+		return false;
+	if (mod == 2 || (!mod && (sib ? code[2] & 7 : base) == 5))
+		return length == 2 + sib + sizeof(s32);
+
+	return length == 2 + sib + (mod == 1);
+}
+
+/* If the call is a direct one, sets @callee. */
+static bool read_call(struct eh_frame_walk *walk, unsigned long link, unsigned long *callee)
+{
+	u8 code[MAX_CALL], *end = code + MAX_CALL;
+
+	if (!eh_frame_walk_code(walk, link - MAX_CALL, code, MAX_CALL))
+		return false;
+
+	if (end[-5] == 0xe8) {
+		*callee = link + (s32)get_unaligned_le32(end - 4);
+		return true;
+	}
+
+	for (size_t length = 2; length <= MAX_CALL; length++) {
+		if (is_indirect_call(end - length, length))
+			return true;
+	}
+
+	return false;
+}
+
+bool perf_eh_frame_follows_call(struct eh_frame_walk *walk, unsigned long ip)
+{
+	unsigned long callee;
+
+	return read_call(walk, ip, &callee);
+}
+
+/* How far back the walk looks for the start of a function. */
+#define MAX_LEAF	2048
+#define CHUNK		64
+/* Go aligns its functions to this, with int3. */
+#define FUNCTION_ALIGN	32
+
+/* Go before 1.21 lowers rsp first, and saves rbp afterwards. */
+static bool makes_frame(const u8 *code)
+{
+	return !memcmp(code, PUSH_BP SET_BP, 4) || !memcmp(code, "\x48\x83\xec", 3) ||
+	       !memcmp(code, "\x48\x81\xec", 3) || !memcmp(code, "\x48\x83\xc4\x80", 4);
+}
+
+static bool starts_function(const u8 *code, unsigned long addr)
+{
+	return !memcmp(code, ENDBR, 4) ||
+	       (IS_ALIGNED(addr, FUNCTION_ALIGN) && !memcmp(code - 2, "\xcc\xcc", 2));
+}
+
+/*
+ * The frame pointer of a function that has no frame is its caller's, who would be skipped.
+ * A return address is then on top of the stack, and the code has come from its start as far
+ * as the instruction pointer without making a frame.
+ */
+static bool is_frameless(struct eh_frame_walk *walk)
+{
+	unsigned long link, callee = 0, addr = walk->ip;
+	u8 code[2 + CHUNK + 3];
+
+	if (!eh_frame_walk_read(walk, walk->sp, &link, sizeof(link)) ||
+	    !read_call(walk, link, &callee))
+		return false;
+
+	while (walk->ip - addr < MAX_LEAF) {
+		size_t size = min_t(size_t, addr - walk->code->start + 1, CHUNK);
+		size_t before = min_t(size_t, addr - walk->code->start + 1 - size, 2);
+
+		code[0] = 0;
+		code[1] = 0;
+		if (!size || !eh_frame_walk_code(walk, addr + 1 - size - before, code + 2 - before,
+						 before + size + 3))
+			return false;
+
+		for (const u8 *at = code + 1 + size; size--; at--, addr--) {
+			if (addr == link || (addr < walk->ip && makes_frame(at)))
+				return false;
+			if (addr == callee || starts_function(at, addr))
+				return true;
+		}
+	}
+
+	return false;
+}
+
+/* Go's mstart() and mcall() start a stack, and leave a frame pointer into another thread's. */
+static bool starts_go_stack(struct eh_frame_walk *walk, const u8 *ip)
+{
+	static const struct eh_frame_stub mstart = EH_FRAME_STUB("\xe8????\xc3\xcc", BIT(5), 0),
+		mcall = EH_FRAME_STUB("\x4c\x8b\x22\x41\xff\xd4\x58", BIT(6), 0);
+	u8 code[8];
+
+	if ((*ip != 0xc3 && *ip != 0x58) || !eh_frame_walk_code(walk, walk->ip - 6, code, sizeof(code)))
+		return false;
+
+	return eh_frame_stub_is_at(&mcall, code + 6) ||
+	       (IS_ALIGNED(walk->ip - 5, FUNCTION_ALIGN) && eh_frame_stub_is_at(&mstart, code + 6));
+}
+
+enum perf_stack_end perf_eh_frame_guess(struct eh_frame_walk *walk, const u8 *ip)
+{
+	unsigned long child, record;
+
+	if (!walk->interrupted)
+		return starts_go_stack(walk, ip) ? PERF_STACK_WHOLE : eh_frame_step_by_record(walk);
+
+	if (eh_frame_stub_is_at(&clone, ip) && eh_frame_walk_reg(walk, AX, &child))
+		return child ? eh_frame_step_out(walk, 0) : PERF_STACK_WHOLE;
+
+	/* Go makes a record for some of its callees, just below their return address. */
+	if (eh_frame_walk_reg(walk, BP, &record) && record != walk->sp - sizeof(long) &&
+	    is_frameless(walk))
+		return eh_frame_step_out(walk, 0);
+
+	return eh_frame_step_by_record(walk);
+}
+
+const void *perf_eh_frame_vdso(struct mm_struct *mm, unsigned long start, size_t *size)
+{
+	const struct vdso_image *image = READ_ONCE(mm->context.vdso_image);
+
+	if (!image || start != (unsigned long)READ_ONCE(mm->context.vdso))
+		return NULL;
+
+	*size = image->size;
+	return image->data;
+}
