@@ -10,22 +10,19 @@
 #include <api/fs/fs.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
-#include <tools/config.h>
 #include <subcmd/parse-options.h>
 
 #include "builtin.h"
 #include "util/callchain.h"
 #include "util/data.h"
 #include "util/debug.h"
+#include "util/eh-frame/mode.h"
 #include "util/printable.h"
 #include "util/session.h"
 #include "util/symbol.h"
 #include "util/tool.h"
 #include "util/waits/live.h"
 #include "util/waits/records.h"
-
-/* Deep enough for an interpreter, and leaves room for several samples in one answer. */
-#define DEFAULT_DUMP_SIZE	49152
 
 struct file_reader {
 	struct perf_tool tool;
@@ -181,23 +178,18 @@ static int take_snapshot(struct waits *waits, const char *pids, const char *cgro
 
 static int choose_call_graph(const char *mode)
 {
-	bool can_unwind = IS_BUILTIN(HAVE_WAITS_UNWIND);
-
-	callchain_param.record_mode = can_unwind ? CALLCHAIN_DWARF : CALLCHAIN_FP;
-	callchain_param.dump_size = DEFAULT_DUMP_SIZE;
-	if (!mode || (can_unwind && !strcmp(mode, "dwarf")))
-		return 0;
-
-	if (parse_callchain_record(mode, &callchain_param))
+	if (mode && parse_callchain_record(mode, &callchain_param))
 		return -EINVAL;
 
-	if (callchain_param.record_mode == CALLCHAIN_FP ||
-	    (callchain_param.record_mode == CALLCHAIN_DWARF && can_unwind))
-		return 0;
+	if (mode && callchain_param.record_mode == CALLCHAIN_LBR) {
+		pr_err("--call-graph: perf waits has eh_frame and fp\n");
+		return -EINVAL;
+	}
 
-	pr_err("--call-graph: this perf waits has %s\n",
-	       can_unwind ? "fp and dwarf" : "only fp, as it was built without libdw's unwinding");
-	return -EINVAL;
+	/* The kernel follows the same rules as dwarf would, without a copy of the stack. */
+	if (!mode || callchain_param.record_mode == CALLCHAIN_DWARF)
+		callchain_param.record_mode = eh_frame__available() ? CALLCHAIN_EH_FRAME : CALLCHAIN_FP;
+	return 0;
 }
 
 /* An option that is given again adds to its list. */
@@ -226,7 +218,7 @@ int cmd_waits(int argc, const char **argv)
 		OPT_STRING('i', "input", &input, "file", "show a saved snapshot"),
 		OPT_STRING('o', "output", &output, "file", "also save the snapshot as a recording"),
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),
-		OPT_STRING(0, "call-graph", &mode, "fp|dwarf[,size]", "how to find user frames"),
+		OPT_STRING(0, "call-graph", &mode, "eh_frame|fp", "how to find user frames"),
 		OPT_BOOLEAN('f', "force", &force, "read a file that another user owns"),
 		OPT_INCR('v', "verbose", &verbose, "be more verbose"),
 		OPT_END()

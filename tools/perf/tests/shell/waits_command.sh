@@ -33,7 +33,7 @@ case_target_is_not_woken() {
 
 case_stacks_lead_through_the_c_library() {
 	scene lock_waiters cycles
-	perf check feature dwarf >/dev/null || skip "needs libdw"
+	need_kernel_option PERF_EVENTS_EH_FRAME
 	snapshot -p "$scene"
 	field behind stack >stack
 	has stack '"futex_wait.*"pthread_mutex_lock", "lock", "run_waiter"'
@@ -55,7 +55,7 @@ case_frame_pointers_give_a_leafs_caller_and_nothing_stale() {
 }
 
 case_stack_of_a_daemon_in_a_chroot_is_whole() {
-	perf check feature dwarf >/dev/null || skip "needs libdw"
+	need_kernel_option PERF_EVENTS_EH_FRAME
 	scene lock_waiters jailed
 	wait_for sh -c 'grep -qs "(jailed) S" /proc/[0-9]*/stat'
 	snapshot -p "$scene"
@@ -100,7 +100,7 @@ case_saved_snapshot_reads_the_same_and_any_perf_opens_it() {
 
 case_saved_snapshot_has_frames_but_no_memory() {
 	need_kernel_option PERF_EVENTS_WAITS
-	perf check feature dwarf >/dev/null || skip "needs libdw"
+	need_kernel_option PERF_EVENTS_EH_FRAME
 	export DB_PASSWORD=swordfish
 	scene lock_waiters cycles
 	unset DB_PASSWORD

@@ -67,7 +67,7 @@ case_mutex_that_pid_namespaces_share_has_an_owner_only_if_one_thread_fits() {
 }
 
 case_deadlock_that_the_kernel_refused_to_complete() {
-	perf check feature dwarf >/dev/null || skip "needs libdw"
+	need_kernel_option PERF_EVENTS_EH_FRAME
 	scene lock_waiters refused
 	snapshot -p "$scene"
 	equal "$(deadlocked)" "$CYCLES"
@@ -245,7 +245,7 @@ case_random_graphs() {
 	need_root
 	need_kernel_option PERF_EVENTS_WAITS
 	need_selftest wait_graph
-	perf check feature dwarf >/dev/null || skip "needs libdw"
+	need_kernel_option PERF_EVENTS_EH_FRAME
 	for seed in $(seq "$first" $((first + ${PERF_GRAPHS:-8} - 1))); do
 		timeout -s KILL 600 wait_graph "$seed" >>counts || fail "seed $seed"
 	done

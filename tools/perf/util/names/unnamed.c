@@ -3,10 +3,7 @@
  * The end of a report: how many samples have no name, why, and what to do about it.
  */
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-#include <linux/err.h>
 #include <linux/kernel.h>
 
 #include "file-note.h"
@@ -15,29 +12,13 @@
 #include "util/addr_location.h"
 #include "util/cross-arch/other-machine.h"
 #include "util/evlist.h"
-#include "util/hashmap.h"
 #include "util/map.h"
 #include "util/path.h"
-#include "util/printable.h"
 #include "util/sample.h"
 #include "util/session.h"
 #include "util/symbol.h"
 
-/* No more than this share of the samples is not worth a word. */
-#define QUIET_PERCENT	1
-#define MAX_LINES	10
-
-struct reason {
-	const char *cause, *remedy;
-};
-
-struct line {
-	u64 samples;
-	const char *where;
-	const struct reason *reason;
-};
-
-static const struct reason by_fate[] = {
+static const struct shortfall_reason by_fate[] = {
 	[FILE_ID_ONLY] = {
 		"it is gone or has changed, and was not saved",
 		"Add it with 'perf buildid-cache -a'. Unless perf record had -N, its warnings say why.",
@@ -68,7 +49,7 @@ static const struct reason by_fate[] = {
 	},
 };
 
-static const struct reason not_found = {
+static const struct shortfall_reason not_found = {
 	"not found",
 	"Unpack the recording machine's 'perf archive' here, or give the file with --symfs.",
 }, unreadable = {
@@ -118,31 +99,6 @@ static const struct reason not_found = {
 	"Record with a larger one, up to --call-graph dwarf,65528.",
 };
 
-static size_t hash_dso(long key, void *ctx __maybe_unused)
-{
-	return key;
-}
-
-static bool same_dso(long a, long b, void *ctx __maybe_unused)
-{
-	return a == b;
-}
-
-static void count_in_dso(struct unnamed *unnamed, struct dso *dso)
-{
-	long count = 0;
-
-	if (!unnamed->in_dso)
-		unnamed->in_dso = hashmap__new(hash_dso, same_dso, NULL);
-	if (IS_ERR(unnamed->in_dso))
-		return;
-
-	/* The DSO of a BPF program does not outlive its map otherwise. */
-	if (!hashmap__find(unnamed->in_dso, dso, &count))
-		dso__get(dso);
-	hashmap__set(unnamed->in_dso, dso, count + 1, NULL, NULL);
-}
-
 /* For each sample that is in the report, once its callchain has been resolved. */
 void unnamed__count(struct unnamed *unnamed, const struct addr_location *al,
 		    const struct perf_sample *sample)
@@ -155,7 +111,7 @@ void unnamed__count(struct unnamed *unnamed, const struct addr_location *al,
 	if (al->sym || !sample->ip)
 		unnamed->cut_short += sample->user_stack.cut_short;
 	else if (al->map)
-		count_in_dso(unnamed, map__dso(al->map));
+		shortfall_counts__add(&unnamed->in_dso, map__dso(al->map));
 	else if (al->cpumode == PERF_RECORD_MISC_USER)
 		unnamed->user_unmapped++;
 	else if (al->cpumode == PERF_RECORD_MISC_KERNEL)
@@ -174,7 +130,7 @@ static bool kernel_is_hidden(struct machine *machine)
 	       (symbol_conf.kptr_restrict && !map__has_symbols(kernel));
 }
 
-static const struct reason *reason_in_kernel(struct dso *dso, struct machine *machine)
+static const struct shortfall_reason *reason_in_kernel(struct dso *dso, struct machine *machine)
 {
 	if (kernel_is_hidden(machine))
 		return &kernel_hidden;
@@ -197,7 +153,7 @@ static bool is_there(struct dso *dso)
 	       !access(path, R_OK) && !dso__is_other_arch_file(dso, path);
 }
 
-static const struct reason *reason_in_file(struct dso *dso)
+static const struct shortfall_reason *reason_in_file(struct dso *dso)
 {
 	int err = *dso__load_errno(dso);
 	unsigned int fate = dso__fate(dso);
@@ -222,112 +178,29 @@ static const struct reason *reason_in_file(struct dso *dso)
 	return err == EACCES ? &unreadable : &not_found;
 }
 
-static int most_first(const void *va, const void *vb)
+static const struct shortfall_reason *reason_for(struct dso *dso, void *machine)
 {
-	const struct line *a = va, *b = vb;
-
-	if (a->samples != b->samples)
-		return a->samples < b->samples ? 1 : -1;
-
-	return strcmp(a->where, b->where);
-}
-
-static int by_place(const void *va, const void *vb)
-{
-	const struct line *a = va, *b = vb;
-
-	return strcmp(a->where, b->where) ?: strcmp(a->reason->cause, b->reason->cause);
-}
-
-/* One path can be many DSOs. Returns how many lines are left. */
-static size_t merge_lines(struct line *lines, size_t nr)
-{
-	size_t last = 0;
-
-	qsort(lines, nr, sizeof(*lines), by_place);
-	for (size_t i = 1; i < nr; i++) {
-		if (by_place(&lines[last], &lines[i]))
-			lines[++last] = lines[i];
-		else
-			lines[last].samples += lines[i].samples;
-	}
-
-	return last + 1;
-}
-
-static void print_lines(const struct line *lines, size_t nr, u64 samples, FILE *out)
-{
-	u64 sum = 0, rest = 0;
-
-	for (size_t i = 0; i < nr; i++)
-		sum += lines[i].samples;
-	if (sum * 100 <= samples * QUIET_PERCENT)
-		return;
-
-	fprintf(out, "Names are missing from %.1f%% of the samples:\n", 100.0 * sum / samples);
-	for (size_t i = 0; i < nr; i++) {
-		if (i >= MAX_LINES || !lines[i].samples) {
-			rest += lines[i].samples;
-			continue;
-		}
-
-		fprintf(out, "%7.1f%%  %s: %s\n          %s\n", 100.0 * lines[i].samples / samples,
-			printable(lines[i].where), lines[i].reason->cause, lines[i].reason->remedy);
-	}
-
-	if (rest)
-		fprintf(out, "%7.1f%%  elsewhere\n", 100.0 * rest / samples);
+	return dso__kernel(dso) ? reason_in_kernel(dso, machine) : reason_in_file(dso);
 }
 
 void unnamed__fprintf(struct unnamed *unnamed, struct perf_session *session, FILE *out)
 {
 	struct machine *machine = &session->machines.host;
 	bool lost = evlist__stats(session->evlist)->nr_events[PERF_RECORD_LOST];
-	const struct line fixed[] = {
-		{ unnamed->user_unmapped, "user code", lost ? &maps_lost : &maps_unrecorded },
-		{ unnamed->kernel_unmapped, "kernel code",
-		  kernel_is_hidden(machine) ? &kernel_hidden : &kernel_unmapped },
-		{ unnamed->in_guest, "other code", &guest },
-		{ unnamed->cut_short, "callchains", &cut_short },
-	};
-	size_t dsos = IS_ERR_OR_NULL(unnamed->in_dso) ? 0 : hashmap__size(unnamed->in_dso);
-	struct line *lines = calloc(ARRAY_SIZE(fixed) + dsos, sizeof(*lines));
-	size_t bucket, nr = ARRAY_SIZE(fixed);
-	struct hashmap_entry *entry;
+	struct shortfall shortfall = {};
 
-	if (!lines)
-		return;
-
-	memcpy(lines, fixed, sizeof(fixed));
-	if (dsos) {
-		hashmap__for_each_entry(unnamed->in_dso, entry, bucket) {
-			struct dso *dso = (struct dso *)entry->key;
-
-			lines[nr++] = (struct line){
-				.samples = entry->value,
-				.where	 = dso__long_name(dso),
-				.reason	 = dso__kernel(dso) ? reason_in_kernel(dso, machine) :
-							      reason_in_file(dso),
-			};
-		}
-	}
-
-	nr = merge_lines(lines, nr);
-	qsort(lines, nr, sizeof(*lines), most_first);
-	print_lines(lines, nr, unnamed->samples, out);
-	free(lines);
+	shortfall__add(&shortfall, unnamed->user_unmapped, "user code",
+		       lost ? &maps_lost : &maps_unrecorded);
+	shortfall__add(&shortfall, unnamed->kernel_unmapped, "kernel code",
+		       kernel_is_hidden(machine) ? &kernel_hidden : &kernel_unmapped);
+	shortfall__add(&shortfall, unnamed->in_guest, "other code", &guest);
+	shortfall__add(&shortfall, unnamed->cut_short, "callchains", &cut_short);
+	shortfall__add_counts(&shortfall, &unnamed->in_dso, reason_for, machine);
+	shortfall__flush(&shortfall, "Names", unnamed->samples, out);
 }
 
 void unnamed__exit(struct unnamed *unnamed)
 {
-	struct hashmap_entry *entry;
-	size_t bucket;
-
-	if (!IS_ERR_OR_NULL(unnamed->in_dso)) {
-		hashmap__for_each_entry(unnamed->in_dso, entry, bucket)
-			dso__put((struct dso *)entry->key);
-	}
-
-	hashmap__free(unnamed->in_dso);
+	shortfall_counts__exit(&unnamed->in_dso);
 	*unnamed = (struct unnamed){};
 }

@@ -2,19 +2,16 @@
 #ifndef __PERF_NAMES_UNNAMED_H
 #define __PERF_NAMES_UNNAMED_H
 
-#include <stdio.h>
-#include <linux/types.h>
+#include "util/shortfall.h"
 
 struct addr_location;
-struct hashmap;
 struct perf_sample;
 struct perf_session;
 
 /* The samples of a report that have no name, by where they were. */
 struct unnamed {
 	u64 samples;
-	/* Counts by DSO. */
-	struct hashmap *in_dso;
+	struct shortfall_counts in_dso;
 	u64 user_unmapped, kernel_unmapped, in_guest;
 	/* These may have a name, but not all of their callers. */
 	u64 cut_short;

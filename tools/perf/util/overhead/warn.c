@@ -78,7 +78,7 @@ static void advise_on_part(struct advice *advice, int type)
 
 	switch (type) {
 	case PERF_OVERHEAD_CALLCHAIN:
-		advise(advice, !dwarf, "a lower --call-graph fp,DEPTH");
+		advise(advice, !dwarf, "a lower depth in --call-graph MODE,DEPTH");
 		advise_on_rate(advice, attr);
 		break;
 	case PERF_USER_OVERHEAD_COMPRESS:

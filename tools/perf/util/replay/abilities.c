@@ -4,6 +4,7 @@
  * each ability is tried beforehand, once, on an event of its own.
  */
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 #include <linux/perf_replay.h>
 
@@ -24,7 +25,7 @@ static struct ability {
 					    .kernel_frames = true },
 };
 
-static int try(u32 flags, bool kernel_frames)
+static int open_probe(u32 flags, bool kernel_frames)
 {
 	struct perf_event_attr attr = {
 		.size				= sizeof(attr),
@@ -36,7 +37,13 @@ static int try(u32 flags, bool kernel_frames)
 		.exclude_kernel			= !kernel_frames,
 		.exclude_callchain_kernel	= !kernel_frames,
 	};
-	int fd = sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC), refusal = 0;
+
+	return sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int try(u32 flags, bool kernel_frames)
+{
+	int fd = open_probe(flags, kernel_frames), refusal = 0;
 
 	/* Where no event can be opened at all, opening the real one will say why. */
 	if (fd < 0)
@@ -63,4 +70,14 @@ int kernel__refuses(enum kernel_ability ability)
 int kernel__refuses_frames(enum kernel_ability with, enum kernel_ability without)
 {
 	return kernel__refuses(with) ? kernel__refuses(without) ?: -EACCES : 0;
+}
+
+/* For an ioctl that takes flags. One that gets as far as refusing them all is there. */
+bool kernel__knows_ioctl(unsigned long request)
+{
+	int fd = open_probe(0, false);
+	bool known = ioctl(fd, request, ~0UL) && errno == EINVAL;
+
+	close(fd);
+	return known;
 }

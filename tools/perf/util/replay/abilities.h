@@ -2,6 +2,8 @@
 #ifndef __PERF_REPLAY_ABILITIES_H
 #define __PERF_REPLAY_ABILITIES_H
 
+#include <stdbool.h>
+
 /* What this kernel replays for this user, whatever the event. */
 enum kernel_ability {
 	KERNEL_TASKS,
@@ -14,5 +16,6 @@ enum kernel_ability {
 
 int kernel__refuses(enum kernel_ability ability);
 int kernel__refuses_frames(enum kernel_ability with, enum kernel_ability without);
+bool kernel__knows_ioctl(unsigned long request);
 
 #endif /* __PERF_REPLAY_ABILITIES_H */

@@ -14,6 +14,7 @@
 #include "util/callchain.h"
 #include "util/cgroup.h"
 #include "util/debug.h"
+#include "util/eh-frame/mode.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/record.h"
@@ -49,8 +50,8 @@ void sleeping_stacks__limit_fields(struct evsel *evsel, struct record_opts *opts
 	struct perf_event_attr *attr = &evsel->core.attr;
 	struct callchain_param param = callchain_param;
 
-	if (param.record_mode != CALLCHAIN_DWARF)
-		param.record_mode = CALLCHAIN_FP;
+	if (param.record_mode == CALLCHAIN_NONE || param.record_mode == CALLCHAIN_LBR)
+		param.record_mode = eh_frame__available() ? CALLCHAIN_EH_FRAME : CALLCHAIN_FP;
 	param.enabled = true;
 
 	attr->sample_type &= BEFORE_PERIOD | PERF_SAMPLE_CGROUP;

@@ -70,7 +70,7 @@ void waits_live__free_images(struct waits_live *live)
 		struct waits_image *image = entry->pvalue;
 
 		map__put(image->map);
-		hashmap__clear(&image->sites);
+		hashmap__clear(&image->frames);
 	}
 
 	hashmap__clear(&live->images);
@@ -231,7 +231,7 @@ static struct waits_image *find_image(struct waits_live *live, struct waits_proc
 	if (!image) {
 		image = waits__zalloc(live->waits, sizeof(*image));
 		*image = wanted;
-		waits__init_index(&image->sites);
+		waits__init_index(&image->frames);
 		waits__index(&live->images, (long)image, image);
 		open_image(live, image, first->tid);
 	}
@@ -283,12 +283,12 @@ static const char *name_of(struct waits_live *live, struct waits_image *image,
 }
 
 /* NULL if the process has no code at @address. */
-struct waits_site *waits_live__site(struct waits_live *live, struct waits_process *process,
-				    u64 address)
+const struct waits_frame *waits_live__frame(struct waits_live *live, struct waits_process *process,
+					    u64 address)
 {
 	const struct perf_record_mmap2 *mmap;
+	const struct waits_frame *frame;
 	struct waits_image *image;
-	struct waits_site *site;
 	struct symbol *symbol;
 	char name[PATH_MAX];
 	const char *file;
@@ -301,9 +301,9 @@ struct waits_site *waits_live__site(struct waits_live *live, struct waits_proces
 
 	image = find_image(live, process, mmap);
 	offset = offset_of(image, mmap, address);
-	site = waits__lookup(&image->sites, offset);
-	if (site)
-		return site;
+	frame = waits__lookup(&image->frames, offset);
+	if (frame)
+		return frame;
 
 	file = mmap->ino ? strrchr(mmap->filename, '/') : NULL;
 	file = file ? file + 1 : is_anon_memory(mmap->filename) ? "[generated]" : mmap->filename;
@@ -311,13 +311,10 @@ struct waits_site *waits_live__site(struct waits_live *live, struct waits_proces
 	if (!symbol)
 		scnprintf(name, sizeof(name), "%s+%#" PRIx64, file, offset);
 
-	site = waits__zalloc(live->waits, sizeof(*site));
-	site->image = image;
-	site->offset = offset;
-	site->frame = waits__frame(live->waits, symbol ? name_of(live, image, symbol) : name,
-				   symbol ? file : "", false);
-	waits__index(&image->sites, offset, site);
-	return site;
+	frame = waits__frame(live->waits, symbol ? name_of(live, image, symbol) : name,
+			     symbol ? file : "", false);
+	waits__index(&image->frames, offset, frame);
+	return frame;
 }
 
 /* The mapping through which the file of @data is known to @process as code. */

@@ -4,7 +4,9 @@
  */
 #include <errno.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
+#include <linux/perf_eh_frame.h>
 #include <perf/cpumap.h>
 
 #include "live.h"
@@ -81,13 +83,16 @@ int waits_live__open(struct waits_live *live, struct waits *waits)
 	}
 
 	live->fd = evlist__tracking_fd(live->evlist, 0);
+	/* The attr is changed for the readers of a saved snapshot. */
+	if (live->evsel->eh_frame && !ioctl(live->fd, PERF_EVENT_IOC_EH_FRAME, PERF_EH_FRAME_DEEP))
+		live->evsel->core.attr.sample_max_stack = PERF_EH_FRAME_DEEP_FRAMES;
+
 	live->data_fd = inject_query__open(&data, 0, -1);
 	return 0;
 }
 
 void waits_live__close(struct waits_live *live)
 {
-	waits_live__free_cfis(live);
 	waits_live__free_images(live);
 	waits_live__free_networks(live);
 	hashmap__clear(&live->comms);

@@ -10,9 +10,7 @@
 
 struct evlist;
 struct evsel;
-struct ip_callchain;
 struct machine;
-struct perf_sample;
 
 /* A process as the kernel lists it, whether or not it is in the snapshot. */
 struct waits_listed {
@@ -28,16 +26,8 @@ struct waits_image {
 	/* Both are NULL if the file's mount does not answer. */
 	struct map *map;
 	const char *path;
-	/* By offset, what is known of each address that was met: struct waits_site. */
-	struct hashmap sites;
-	struct waits_cfi *cfi;
-};
-
-struct waits_site {
-	struct waits_image *image;
-	u64 offset;
-	const struct waits_frame *frame;
-	struct waits_rules *rules;
+	/* By offset, the frame of each address that was met. */
+	struct hashmap frames;
 };
 
 /* What it takes to make a snapshot of the running system. */
@@ -94,35 +84,13 @@ void waits_live__note_gaps(struct waits_live *live);
 /* images.c */
 void waits_live__init_images(struct waits_live *live);
 void waits_live__free_images(struct waits_live *live);
-struct waits_site *waits_live__site(struct waits_live *live, struct waits_process *process,
-				    u64 address);
+const struct waits_frame *waits_live__frame(struct waits_live *live, struct waits_process *process,
+					    u64 address);
 const char *waits_live__variable(struct waits_live *live, struct waits_process *process,
 				 u64 address);
 
 /* stacks.c */
 void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread);
-
-/* unwind.c */
-#ifdef HAVE_WAITS_UNWIND
-u32 waits_live__unwind(struct waits_live *live, struct waits_thread *thread,
-		       struct perf_sample *sample, const struct waits_frame **frames, u32 room,
-		       struct ip_callchain *chain);
-void waits_live__free_cfis(struct waits_live *live);
-#else
-static inline u32 waits_live__unwind(struct waits_live *live __maybe_unused,
-				     struct waits_thread *thread __maybe_unused,
-				     struct perf_sample *sample __maybe_unused,
-				     const struct waits_frame **frames __maybe_unused,
-				     u32 room __maybe_unused,
-				     struct ip_callchain *chain __maybe_unused)
-{
-	return 0;
-}
-
-static inline void waits_live__free_cfis(struct waits_live *live __maybe_unused)
-{
-}
-#endif
 
 /* resolve.c, deadlock.c and save.c */
 void waits_live__resolve(struct waits_live *live);

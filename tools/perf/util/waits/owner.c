@@ -223,7 +223,7 @@ void waits_query__find_refused_lock(struct waits_query *query)
 	u8 bytes[WAIT_MUTEX_SIZE];
 	u32 owner;
 
-	if (!query->thread->waits_on_local || !query->facts.lock || !wait->refused ||
+	if (!query->facts.lock || !wait->refused ||
 	    waits_proc__peek(wait->tid, wait->refused, bytes, sizeof(bytes)) != sizeof(bytes))
 		return;
 

@@ -61,37 +61,55 @@ static const char *lock_words(struct waits_query *query, const char *kind)
 
 #define JVM_REMARK	"; the JVM keeps its owner, if any, to itself: see jcmd PID Thread.print"
 
+static const struct sign {
+	const char *caller, *kind, *remark;
+	/* Nobody holds it. Or its address would be of no use, so @kind is all. */
+	bool no_lock, no_address;
+} signs[] = {
+	{ "PyThread_acquire_lock", "Python lock",
+	  .remark = "; Python keeps its owner, if any, to itself" },
+	{ "ObjectMonitor::enter", "Java monitor", .remark = JVM_REMARK },
+	{ "ObjectMonitor::ReenterI", "Java monitor", .remark = JVM_REMARK },
+	{ "ObjectMonitor::wait", "a notify, in Java's Object.wait", NULL, true, true },
+	{ "JVM_Sleep", "the end of Java's Thread.sleep", NULL, true, true },
+	{ "Unsafe_Park", "Java lock, queue or condition", .remark = JVM_REMARK },
+	{ "PosixSemaphore::", "semaphore", .no_lock = true },
+	{ "pthread_cond_", "condition variable", .no_lock = true },
+	{ "sem_wait", .kind = "semaphore" },
+	{ "sem_timedwait", .kind = "semaphore" },
+	{ "sem_clockwait", .kind = "semaphore" },
+	{ "pthread_barrier_wait", "barrier", .no_lock = true },
+	{ "pthread_rwlock_", .kind = "rwlock" },
+	{ "pthread_mutex_", .kind = "mutex" },
+	{}
+};
+
+/* The empty one, if none of them is there. */
+static const struct sign *sign_in(const struct waits_stack *stack)
+{
+	const struct sign *sign = signs;
+
+	while (sign->caller && !is_called_from(stack, sign->caller))
+		sign++;
+	return sign;
+}
+
+/* It waits for a word that is 0, and for nothing that the C library could have been asked for. */
+static bool may_sleep_for_good(struct waits_query *query)
+{
+	const struct sign *sign = sign_in(query->thread->stack);
+
+	if (query->wait->args[2])
+		return false;
+
+	return sign->caller ? !strcmp(sign->kind, "mutex") : !query->facts.like_semaphore;
+}
+
 /* Returns whether it may be a lock. */
 static bool describe_ownerless(struct waits_query *query)
 {
-	static const struct sign {
-		const char *caller, *kind, *remark;
-		/* Nobody holds it. Or its address would be of no use, so @kind is all. */
-		bool no_lock, no_address;
-	} signs[] = {
-		{ "PyThread_acquire_lock", "Python lock",
-		  .remark = "; Python keeps its owner, if any, to itself" },
-		{ "ObjectMonitor::enter", "Java monitor", .remark = JVM_REMARK },
-		{ "ObjectMonitor::ReenterI", "Java monitor", .remark = JVM_REMARK },
-		{ "ObjectMonitor::wait", "a notify, in Java's Object.wait", NULL, true, true },
-		{ "JVM_Sleep", "the end of Java's Thread.sleep", NULL, true, true },
-		{ "Unsafe_Park", "Java lock, queue or condition", .remark = JVM_REMARK },
-		{ "PosixSemaphore::", "semaphore", .no_lock = true },
-		{ "pthread_cond_", "condition variable", .no_lock = true },
-		{ "sem_wait", .kind = "semaphore" },
-		{ "sem_timedwait", .kind = "semaphore" },
-		{ "sem_clockwait", .kind = "semaphore" },
-		{ "pthread_barrier_wait", "barrier", .no_lock = true },
-		{ "pthread_rwlock_", .kind = "rwlock" },
-		{ "pthread_mutex_", .kind = "mutex" },
-		{}
-	}, *sign;
+	const struct sign *sign = sign_in(query->thread->stack);
 	const char *kind = query->facts.like_semaphore ? "semaphore" : "futex";
-
-	for (sign = signs; sign->caller; sign++) {
-		if (is_called_from(query->thread->stack, sign->caller))
-			break;
-	}
 
 	if (sign->no_address)
 		query->thread->waits_for = sign->kind;
@@ -135,7 +153,7 @@ static bool describe(struct waits_query *query)
 	if (facts->doubtful_owner && is_called_from(stack, "pthread_mutex_")) {
 		facts->kind = WAIT_MUTEX;
 		facts->owner = facts->doubtful_owner;
-	} else if (facts->kind == WAIT_FUTEX && in_glibc) {
+	} else if (facts->kind == WAIT_FUTEX && in_glibc && may_sleep_for_good(query)) {
 		waits_query__find_refused_lock(query);
 	}
 

@@ -79,36 +79,13 @@ static bool is_for_readers(union perf_event *event, void *data __maybe_unused)
 	return event->header.type != PERF_RECORD_SKIPPED;
 }
 
-/* A stack has the environment and much else in it, so only its frames are saved. */
-static int write_sample(struct saver *saver, const struct waits_thread *thread)
+static int write_sample(struct saver *saver, union perf_event *sample)
 {
-	const union perf_event *taken = thread->sample;
-	size_t start = sizeof(taken->header) +
+	size_t chain = sizeof(sample->header) +
 		       __evsel__sample_size(saver->live->evsel->core.attr.sample_type);
-	u64 unwound = thread->unwound ? thread->unwound->nr : 0;
-	union perf_event *event = waits__room(saver->live->waits, UINT16_MAX);
-	struct ip_callchain *chain = (void *)event + start;
 
-	memcpy(event, taken, start + (1 + *(u64 *)((void *)taken + start)) * sizeof(u64));
-	machine__mark_module_callers_hit(&saver->session->machines.host, chain);
-	if (unwound) {
-		chain->ips[chain->nr++] = PERF_CONTEXT_USER;
-		memcpy(chain->ips + chain->nr, thread->unwound->ips, unwound * sizeof(u64));
-		chain->nr += unwound;
-	}
-
-	/* The weight comes last. */
-	chain->ips[chain->nr] = ((u64 *)((void *)taken + taken->header.size))[-1];
-	event->header.size = start + (chain->nr + 2) * sizeof(u64);
-	return write_records(&saver->tool, event, event->header.size);
-}
-
-static void forget_dumps(struct perf_event_attr *attr)
-{
-	attr->sample_type &= ~(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
-	attr->sample_regs_user = 0;
-	attr->sample_stack_user = 0;
-	attr->exclude_callchain_user = 0;
+	machine__mark_module_callers_hit(&saver->session->machines.host, (void *)sample + chain);
+	return write_records(&saver->tool, sample, sample->header.size);
 }
 
 static int write_tasks(struct saver *saver)
@@ -129,7 +106,7 @@ static int write_tasks(struct saver *saver)
 
 	waits_array__for_each(&live->waits->threads, thread) {
 		if (thread->sample)
-			err = err ?: write_sample(saver, thread);
+			err = err ?: write_sample(saver, thread->sample);
 	}
 
 	return err;
@@ -173,7 +150,6 @@ static int write_session(struct saver *saver)
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
 		perf_header__set_feat(&session->header, features[i]);
 
-	forget_dumps(&saver->live->evsel->core.attr);
 	session->evlist = evlist;
 	perf_session__set_id_hdr_size(session);
 	mark_images_hit(saver);

@@ -10,12 +10,13 @@
 #include <linux/perf_replay.h>
 
 #include "live.h"
+#include "util/eh-frame/ends.h"
 #include "util/event.h"
 #include "util/evsel.h"
 #include "util/sample.h"
 #include "util/sleeping/record.h"
 
-#define MAX_FRAMES	1024
+#define MAX_FRAMES	PERF_EH_FRAME_DEEP_FRAMES
 
 /* The kernel names the few addresses that are met. Parsing kallsyms would outlast all else. */
 static const struct waits_frame *kernel_frame(struct waits_live *live, u64 address)
@@ -49,7 +50,6 @@ static u32 name_chain(struct waits_live *live, struct waits_process *process,
 {
 	u64 context = PERF_CONTEXT_KERNEL;
 	bool innermost = true;
-	struct waits_site *site;
 	u32 nr = 0;
 
 	for (u64 i = 0; i < chain->nr && nr < MAX_FRAMES; i++) {
@@ -58,10 +58,10 @@ static u32 name_chain(struct waits_live *live, struct waits_process *process,
 		} else if (context == PERF_CONTEXT_KERNEL) {
 			frames[nr++] = kernel_frame(live, chain->ips[i]);
 		} else {
-			site = waits_live__site(live, process, chain->ips[i] - !innermost);
-			if (!site)
+			frames[nr] = waits_live__frame(live, process, chain->ips[i] - !innermost);
+			if (!frames[nr])
 				break;
-			frames[nr++] = site->frame;
+			nr++;
 			innermost = false;
 		}
 	}
@@ -77,12 +77,12 @@ static const struct waits_stack *stack_before(struct waits_live *live,
 	size_t chain = (1 + hweight64(type & (BEFORE_PERIOD | PERF_SAMPLE_PERIOD))) * sizeof(u64);
 	const struct waits_thread *last;
 
-	if (!thread->index || !thread->sample || type & PERF_SAMPLE_STACK_USER)
+	if (!thread->index || !thread->sample)
 		return NULL;
 
 	last = live->waits->threads.items[thread->index - 1];
 	if (last->process != thread->process || !last->sample ||
-	    last->sample->header.size != thread->sample->header.size ||
+	    memcmp(&last->sample->header, &thread->sample->header, sizeof(last->sample->header)) ||
 	    memcmp((void *)last->sample + chain, (void *)thread->sample + chain,
 		   thread->sample->header.size - chain))
 		return NULL;
@@ -90,24 +90,17 @@ static const struct waits_stack *stack_before(struct waits_live *live,
 	return last->stack;
 }
 
-static u32 unwind(struct waits_live *live, struct waits_thread *thread, struct perf_sample *sample,
-		  const struct waits_frame **frames, u32 room)
+static const struct waits_frame *early_end(struct waits_live *live, unsigned int end)
 {
-	u64 words[1 + MAX_FRAMES];
-	struct ip_callchain *chain = (void *)words;
-	size_t size;
-	u32 nr;
+	char name[128];
 
-	chain->nr = 0;
-	nr = waits_live__unwind(live, thread, sample, frames, room, chain);
-	size = (1 + chain->nr) * sizeof(u64);
-	thread->unwound = memcpy(waits__zalloc(live->waits, size), chain, size);
-	return nr;
+	scnprintf(name, sizeof(name), "[no more callers: %s]", stack_end__cause(end));
+	return waits__frame(live->waits, name, "", false);
 }
 
 void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread)
 {
-	const struct waits_frame *frames[MAX_FRAMES];
+	const struct waits_frame *frames[MAX_FRAMES + 1];
 	struct perf_sample sample;
 	u32 nr = 0;
 
@@ -116,12 +109,13 @@ void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread
 		return;
 
 	if (thread->sample) {
-		if (!evsel__parse_sample(live->evsel, thread->sample, &sample)) {
+		unsigned int end = stack_end__of(thread->sample->header.misc);
+
+		if (!evsel__parse_sample(live->evsel, thread->sample, &sample))
 			nr = name_chain(live, thread->process, sample.callchain, frames);
-			if (sample.user_regs && sample.user_regs->abi)
-				nr += unwind(live, thread, &sample, frames + nr, MAX_FRAMES - nr);
-		}
 		perf_sample__exit(&sample);
+		if (end > PERF_STACK_WHOLE)
+			frames[nr++] = early_end(live, end);
 	}
 
 	thread->stack = waits__stack(live->waits, frames, nr);

@@ -64,10 +64,6 @@ struct waits_thread {
 	/* What the kernel said, which a recording does not keep. */
 	const struct perf_record_wait *wait;
 	union perf_event *sample;
-	/* The user frames that were unwound from the sample's dump of the stack. */
-	const struct ip_callchain *unwound;
-	/* Its first argument points to a local variable of the C library. */
-	bool waits_on_local;
 };
 
 struct waits_process {
