@@ -8,7 +8,7 @@ make shell                the same, with a prompt
 make run HOST=1 ...       either, among this machine's programs and with the perf of make install
 make test                 run the tests in the guests [TESTS='name ...' ALL=1]
 make bench                measure against stock perf and the targets [BENCH='name ...']
-make fuzz                 libFuzzer on the reading of perf.data [FUZZ_SECONDS=600]
+make fuzz                 libFuzzer on the reading of perf.data and .eh_frame [FUZZ_SECONDS=600]
 make stress               random ioctls against a storm, on the debug kernel [CALLS=1000000 SEED=1]
 make histories            random deploys during a recording [HISTORIES=200 SEED=1]
 make test-base            the base's own tests, stock against patched

@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Fuzzes the reading of perf.data for FUZZ_SECONDS, starting from what the guests record.
-# The corpus and any finding are left in build/fuzz; 'build/fuzz/perf-data FILE' repeats one.
+# Fuzzes the reading of perf.data, starting from what the guests record, and beside it the kernel's
+# finder of rules in .eh_frame, for FUZZ_SECONDS.
+# The corpus and any finding are left in build/fuzz; 'build/fuzz/PROGRAM FILE' repeats one.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../../scripts/lib.sh"
 seconds=${FUZZ_SECONDS:-600} out=$top/build/fuzz objects=$cache/series/perf-$host
@@ -50,19 +51,38 @@ seed() (
 	done
 )
 
+# Small libraries of each guest, and the same without a table.
+seed_rules() {
+	local file
+	for file in {,"$shared"/sysroot-*}/lib/*-linux-gnu/lib{dl.so.2,util.so.1,BrokenLocale.so.1}; do
+		[ ! -e "$file" ] || cp "$file" "$out/files/$(cksum <"$file" | cut -d' ' -f1)"
+	done
+	for table in eh-frame-hdr no-eh-frame-hdr; do
+		clang -O2 -shared -fPIC -s -Wl,--$table,-z,noseparate-code -o "$out/files/$table" "$top/bench/work.c"
+	done
+}
+
 if [ -z "${BUILT:-}" ]; then
 	for guest in $ARCHES; do ARCH=$guest "$top/scripts/build.sh" kernel perf perf-stock; done
 	ARCH=$host "$top/scripts/build.sh" perf
 fi
 export BUILT=1
-mkdir -p "$out/corpus"
+mkdir -p "$out"/{corpus,files}
+seed_rules
 step "Recording the seeds" seed
 step "Building the fuzzer" build
+step "Building the fuzzer of rules" "$top/tests/eh-frame/build.sh" "$out/eh-frame" clang -g -O1 \
+	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all "$top/tests/fuzz/eh-frame.c"
 
 # perf leaves much to exit(), and a damaged count may ask for more memory than there is.
 fuzz() {
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 "$out/perf-data" -max_total_time="$seconds" \
 		-max_len=32768 -timeout=20 -close_fd_mask=3 -artifact_prefix="$out/" "$out/corpus"
 }
+step "Fuzzing rules" "$out/eh-frame" -max_total_time="$seconds" -max_len=32768 -timeout=20 \
+	-artifact_prefix="$out/eh-frame-" "$out/files" &
+rules=$!
 step Fuzzing fuzz
-say "No finding: $(tail -n 1 "$cache/log/Fuzzing.log")"
+wait $rules
+say "No finding in the rules: $(tail -n 1 "$cache/log/Fuzzing-rules.log")"
+say "No finding in perf.data: $(tail -n 1 "$cache/log/Fuzzing.log")"

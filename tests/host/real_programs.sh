@@ -6,9 +6,11 @@
 . "$(dirname "$0")/../on-host-lib.sh"
 
 # profile PIDS: prints the lines of a guest's script that record those and read the result.
+# The first recording has the rules read from the host, during which this guest's clock jumps.
 profile() {
 	cat <<-END
-		perf record -o perf.data -e cpu-clock -F 199 --call-graph dwarf --overhead -p $1 sleep 1 2>said
+		perf record -q -N -o perf.data -e cpu-clock -g -p $1 sleep 0.2
+		perf record -o perf.data -e cpu-clock -F 199 -g --overhead -p $1 sleep 1 2>said
 		perf script -F ip,sym,dso --no-inline >frames
 		perf script -G -F ip,sym,dso >ours
 		perf-stock script -G -F ip,sym,dso >theirs
@@ -17,12 +19,12 @@ profile() {
 	END
 }
 
-# chains_have FUNCTION...: most chains reach the first function, and some have each of the others.
+# chains_have FUNCTION...: all chains reach the first function, and some have each of the others.
 chains_have() {
 	local samples
 	samples=$(wc -l <ours)
 	holds "$samples >= 30"
-	holds "$(awk -v RS= "/ $1 \\(/" frames | grep -c " $1 (") >= 0.8 * $samples"
+	equal "$(awk -v RS= "/ $1 \\(/ { count++ } END { print count }" frames)" "$samples"
 	for name; do has frames " $name \("; done
 }
 
@@ -41,9 +43,8 @@ cost_is_stated() {
 	has said 'Overhead'
 	equal "$(cost sample 4)" "$(wc -l <ours)"
 	equal "$(cost callchain 4)" "$(wc -l <ours)"
-	# Copying 8 KiB of the stack is most of it, and this guest counts each byte.
 	each=$((($(cost sample 5) + $(cost callchain 5)) / $(cost sample 4)))
-	holds "$each > 4000 && $each < 20000"
+	holds "$each > 2000 && $each < 20000"
 	holds "$(cost total 5) > $(cost sample 5) && $(cost total 5) < 0.05 * 1e9"
 }
 
@@ -57,7 +58,7 @@ case_redis_under_load() {
 		$(profile '$server')
 		kill \$!
 		sleep 0.5
-		perf record -q -e cpu-clock --sleeping-stacks=50 --call-graph dwarf -N -p \$server sleep 0.3
+		perf record -q -e cpu-clock --sleeping-stacks=50 -N -p \$server sleep 0.3
 		perf script -F ip,sym --no-inline >asleep
 		rm perf.data
 	END
@@ -83,7 +84,7 @@ case_nginx_under_load() {
 		sleep 1
 		$(profile '$(pidof nginx | tr " " ,)')
 	END
-	chains_have ngx_process_events_and_timers ngx_http_core_run_phases deflate
+	chains_have ngx_master_process_cycle ngx_http_core_run_phases deflate
 	names_are_right
 	cost_is_stated
 }

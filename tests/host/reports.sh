@@ -9,7 +9,7 @@
 stacks() { awk -v RS= -F'\n' '{ line = ""; for (i = 1; i <= NF; i++) { split($i, word, " ")
 	if (word[1] !~ /^ffff/) line = line " " word[2] }; print line }'; }
 
-case_dwarf_stacks_are_whole_and_true() {
+case_stacks_are_whole_and_true_by_dwarf_and_by_eh_frame() {
 	cat >nested.c <<-'END'
 		#include <string.h>
 		#include <sys/mman.h>
@@ -47,6 +47,10 @@ case_dwarf_stacks_are_whole_and_true() {
 			perf script --no-inline -F ip,sym >$program.script
 		done
 		perf script -G -F ip -i perf.data.old | wc -l >samples
+		for program in nested collect; do
+			perf record -q -e cpu-clock:u -F 200 -g ./$program
+			perf script --no-inline -F ip,sym >$program.walked
+		done
 		rm perf.data*
 	END
 	stacks <nested.script >native
@@ -57,6 +61,48 @@ case_dwarf_stacks_are_whole_and_true() {
 	stacks <collect.script >go
 	has go ' runtime.systemstack(.abi0)?$'
 	lacks go ' runtime.(systemstack|goexit|mcall)(.abi0)? |unknown'
+
+	stacks <nested.walked >native
+	has native '^ f middle main .* _start$'
+	has native '^ \[unknown\] main .* _start$'
+	lacks <(grep -Ev '^ (f middle|\[unknown\]) main .* _start$' native) '^ (f|\[unknown\])( |$)'
+	stacks <collect.walked >go
+	has go ' runtime.systemstack(.abi0)? .*runtime.gcBgMarkWorker runtime.goexit(.abi0)?$'
+	lacks go 'unknown| runtime.goexit(.abi0)? '
+}
+
+case_go_keeps_its_callers_on_the_system_stack_and_in_assembly() {
+	cat >mixed.go <<-'END'
+		package main
+		// static volatile long sink;
+		// void spin(void) { for (long i = 0; i < 20000000; i++) sink++; }
+		import "C"
+		import ("bytes"; "time")
+		var from, to = make([]byte, 1500), make([]byte, 1500)
+		var sink int
+		//go:noinline
+		func clock() { for i := 0; i < 500000; i++ { time.Now() } }
+		//go:noinline
+		func mover() { for i := 0; i < 300000; i++ { copy(to, from) } }
+		//go:noinline
+		func seeker() { for i := 0; i < 300000; i++ { sink += bytes.IndexByte(from, 1) } }
+		//go:noinline
+		func native() { C.spin() }
+		func main() { clock(); mover(); seeker(); native() }
+	END
+	/usr/bin/go build mixed.go
+	rm -rf .cache
+	on_host <<-'END'
+		GODEBUG=asyncpreemptoff=1 perf record -q -e cpu-clock:u -F 500 -g ./mixed
+		perf script --no-inline -F ip,sym >walked
+		rm perf.data
+	END
+	stacks <walked >go
+	for pair in 'time.now(.abi0)?:.*clock' runtime.memmove:main.mover indexbytebody:main.seeker 'spin:.*native'; do
+		grep -E " ${pair%:*} " go >inner
+		holds "$(grep -Ec " ${pair%:*} ${pair#*:} main.main runtime.main runtime.goexit" inner) >= 0.9 * $(wc -l <inner)"
+	done
+	lacks go ' runtime.(mstart|mcall)(.abi0)? '
 }
 
 # As musl's assembly functions are.

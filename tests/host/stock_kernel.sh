@@ -39,6 +39,7 @@ case_costs_are_perfs_own_and_what_needs_the_kernel_is_refused() {
 		! perf record --sleeping-stacks -e cpu-clock -o no.data -- touch ran 2>stacks || exit
 		! perf record --wall-clock -o no.data -- touch ran 2>wall || exit
 		! perf waits 2>waits || exit
+		! perf record --call-graph eh_frame -e cpu-clock -o no.data -- touch ran 2>rules || exit
 	END
 	has said "Overhead [0-9.]+ ms in perf; the kernel's cost is not available"
 	has costs '^# kernel cost : not available'
@@ -47,6 +48,7 @@ case_costs_are_perfs_own_and_what_needs_the_kernel_is_refused() {
 	has stacks 'needs a kernel with CONFIG_PERF_EVENTS_SLEEPING_STACKS'
 	has wall 'needs a kernel with CONFIG_PERF_EVENTS_WAITS'
 	has waits 'needs a kernel with CONFIG_PERF_EVENTS_WAITS'
+	has rules 'needs a kernel with CONFIG_PERF_EVENTS_EH_FRAME'
 	[ ! -e ran ] || fail "the workload ran"
 }
 

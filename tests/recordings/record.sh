@@ -8,11 +8,9 @@ work=(sh -c 'dd if=/dev/zero of=/dev/null bs=4k count=2000 status=none; usleep 2
 # record NAME -o OUTPUT
 record() {
 	local out=("${@:2}") small=(-q -m 64 "${@:2}")
-	# On s390x, the -g of perf 7.3 means dwarf.
-	local chains=(--call-graph fp)
 	case $1 in
-	callchains)	perf record "${small[@]}" "${chains[@]}" -e cpu-clock -c 1000000 -- "${work[@]}" ;;
-	compressed)	perf record "${small[@]}" -z "${chains[@]}" -e cpu-clock -c 1000000 -- "${work[@]}" ;;
+	callchains)	perf record "${small[@]}" -g -e cpu-clock -c 1000000 -- "${work[@]}" ;;
+	compressed)	perf record "${small[@]}" -z -g -e cpu-clock -c 1000000 -- "${work[@]}" ;;
 	registers)	perf record "${small[@]}" -d -I -W --sample-cpu -k monotonic --no-buildid-mmap \
 				-e page-faults -c 8 -- taskset 2 true ;;
 	threads)	perf record "${small[@]}" --threads -z -e page-faults -c 4 -- "${work[@]}" ;;
@@ -21,7 +19,7 @@ record() {
 	system)		perf record "${small[@]}" -a --switch-events -e cpu-clock -c 5000000 -- usleep 20000 ;;
 	group)		perf record "${small[@]}" -e '{page-faults,task-clock}:S' -c 8 -- true ;;
 	strings)	perf record "${small[@]}" -e sched:sched_process_exec,sched:sched_process_exit -- "${work[@]}" ;;
-	sleeps)		perf record "${small[@]}" "${chains[@]}" \
+	sleeps)		perf record "${small[@]}" -g \
 				-e sched:sched_switch,sched:sched_stat_runtime -- "${work[@]}" ;;
 	dwarf)		perf record "${small[@]}" --call-graph dwarf,1024 -e page-faults:u -c 8 -- true ;;
 	unnamed)	perf record "${small[@]}" -B --no-buildid-mmap --no-replay \
