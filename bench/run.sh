@@ -24,6 +24,16 @@ for file in bench/*.c; do
 		"$file" -o "$DIR/$(basename "$file" .c)"
 done
 
+# As their compilers build them by default, which is without frame pointers but for Go's.
+if [[ " ${names[*]} " == *' stacks '* && $arch = "$host" ]]; then
+	need g++ rustc golang-go:go nodejs:node
+	gcc -Wall -Werror -D_GNU_SOURCE -shared -fPIC -isystem "$kernel/usr/include" bench/stacks/both-ways.c \
+		-o "$DIR/both-ways.so"
+	g++ -O2 bench/stacks/sorter.cc -o "$DIR/sorter-cc"
+	rustc -O bench/stacks/sorter.rs -o "$DIR/sorter-rs"
+	GOCACHE=$tmp/go go build -o "$DIR/sorter-go" bench/stacks/sorter.go
+fi
+
 for name in "${names[@]}"; do
 	export SCRIPT=bench/guest/$name.sh
 	if grep -qx '# stock too' "$SCRIPT"; then

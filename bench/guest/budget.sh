@@ -26,7 +26,7 @@ held() {
 
 clock='-e cpu-clock -F 20000'
 heading 'whole slowdown under a budget (%)' true budget
-held 'frame pointers' "$clock -g" spin 3000
+held -g "$clock -g" spin 3000
 held '--call-graph dwarf -z' "$clock --call-graph dwarf -z" spin 3000
 held '--wall-clock=1, 1,000 waking threads' '--wall-clock=1' wakers 4000
 held '--sleeping-stacks=10, the same' "$clock --sleeping-stacks=10" wakers 4000

@@ -10,10 +10,10 @@ tracepoint='-e raw_syscalls:sys_enter'
 # Name, options of perf record, workload. Each is long enough to drown the noise of starting.
 cases=(
 	'cpu-clock' "$clock" 'spin 0 300000'
-	'cpu-clock, -g, 60 frames' "$clock -g" 'spin 60 150000'
+	'cpu-clock, fp, 60 frames' "$clock --call-graph fp" 'spin 60 150000'
 	'cpu-clock, --call-graph dwarf' "$clock --call-graph dwarf" 'spin 0 20000'
 	'raw_syscalls:sys_enter' "$tracepoint" 'call 0 20'
-	'raw_syscalls:sys_enter, -g, 60 frames' "$tracepoint -g" 'call 60 20'
+	'raw_syscalls:sys_enter, fp, 60 frames' "$tracepoint --call-graph fp" 'call 60 20'
 )
 
 # The kernel's deferred work, such as freeing the last ring, lands in some runs: take the least.
@@ -54,6 +54,9 @@ kernel=off
 each_case without
 [ $kernel = off ] || exit 0
 
+heading 'per sample of 60 frames (ns)' eh_frame fp
+row cpu-clock "$(per_sample "$clock -g" 'spin 60 150000')" "$(cat "$results/off.3")" '' 1.5
+
 off() { row "$2" "$(cat "$results/off.$1")" "$(cat "$results/stock.$1")" '' 1.005; }
 heading 'per sample, accounting off (ns)' patched stock
 each_case off
@@ -69,6 +72,7 @@ stated() {
 
 heading 'kernel cost (us)' stated true
 each_case stated
+stated '' 'cpu-clock, eh_frame, 60 frames' "$clock -g" 'spin 60 150000'
 
 profiled() { perf report --show-profiling-cost 2>/dev/null | awk '/^# profiled/ { print $6 }'; }
 periods() { perf script -G -F period | awk '{ sum += $1 } END { printf "%.0f\n", sum }'; }

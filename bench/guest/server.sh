@@ -40,6 +40,11 @@ crowd 1 1 60000 >/dev/null
 runs=1
 compare "$which, server" 12 10 ''
 
+timed graph perf -g
+timed fp perf --call-graph fp
+heading 'start of perf record -a, server (ms)' -g fp
+row "$which" "${ms[perf graph start]}" "${ms[perf fp start]}" '' 1.1
+
 # The first walk makes /proc's inodes, as the first run of stock perf has.
 procmap_walk >/dev/null
 read -r walk threads maps < <(procmap_walk)

@@ -62,7 +62,7 @@ grep -q '1000 threads' output
 ours=$ms
 if command -v eu-stack >/dev/null; then
 	measure eu-stack -p $duty
-	row 'with DWARF' "$ms" "$ours" 20
+	row 'whole stacks' "$ms" "$ours" 20
 fi
 stop
 
@@ -91,8 +91,8 @@ small_ms=$ms small_kib=$kib
 row 'crowd, ms' "$ms" 100 '' 1
 row 'crowd, KiB' "$kib" 62500 '' 1
 measure perf waits -a
-row 'the same with DWARF, ms' "$ms" 100
-row 'the same with DWARF, KiB' "$kib" 62500
+row 'the same with eh_frame, ms' "$ms" 100
+row 'the same with eh_frame, KiB' "$kib" 62500
 
 heading 'growth of perf waits -a --call-graph fp' '10x crowd' crowd
 grow_crowd 900
