@@ -20,6 +20,10 @@ show perf record -q -a -g -F 500 -e cpu-clock -e timer:timer_start --overhead --
 heading "Where the time went"
 show perf report -q --stdio --no-children -g none --comms dd --sort sym | sed -n '/%/p' | sed -n 1,3p
 
+heading "A whole stack of Debian's bash, which has no frame pointers"
+show perf record -q -o bash.data -g -e cpu-clock -- bash -c 'for ((i = 0; i < 20000; i++)); do :; done'
+perf script -i bash.data -F ip,sym --no-inline | awk -v RS= '/evalexp/ && !shown++' | grep -v unknown
+
 heading "What the kernel said about itself, and jiffies shown as time"
 show perf report --header-only | grep '^# kernel'
 perf script -G -F trace:trace -F sw: 2>/dev/null | grep -o 'function=.*' | sed -n 1p
