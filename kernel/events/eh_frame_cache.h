@@ -60,6 +60,7 @@ static __always_inline bool eh_frame_slot_has(const struct eh_frame_slot *slot, 
 {
 	/* Pairs with the release in eh_frame_cache_add(). */
 	*sequence = smp_load_acquire(&slot->sequence) & ~1;
+	/* The sequence shows up a race. */
 	return data_race(slot->key == key && (u8)(at - slot->first) < slot->length);
 }
 

@@ -57,6 +57,7 @@ static __always_inline bool copy_vma(struct mm_struct *mm, unsigned long addr,
 {
 	struct vm_area_struct *vma = vma_lookup(mm, addr);
 
+	/* The caller looks again if anybody may have changed it. */
 	if (!vma || !(data_race(vma->vm_flags) & VM_EXEC))
 		return false;
 
@@ -106,10 +107,10 @@ enum perf_stack_end eh_frame_find_code(struct mm_struct *mm, unsigned long addr,
 	*inode = NULL;
 	*code = (struct eh_frame_code){ .start = copy.start, .size = copy.end - copy.start };
 	if (!copy.inode) {
-		/* A process remembers where its vdso was, after something else has taken its place. */
-		const void *image = copy.anonymous ? NULL : perf_eh_frame_vdso(mm, copy.start, &size);
+		const void *image = perf_eh_frame_vdso(mm, copy.start, &size);
 
-		if (image && code->size <= size) {
+		/* A process remembers where its vdso was, after other code has taken its place. */
+		if (image && !copy.anonymous && code->size <= size) {
 			code->image = image;
 			code->to_offset = -code->start;
 			code->id = mix(secret, (unsigned long)image) | 1;

@@ -96,10 +96,11 @@ static bool find_section(struct eh_frame_file *file, struct part *part)
 	names = eh_frame_member(file, first + strings * sizeof(Elf64_Shdr), Elf64_Shdr, sh_offset);
 	for (unsigned int i = 0; i < min(nr, MAX_SECTIONS) && eh_frame_step(file); i++) {
 		u64 at = first + i * sizeof(Elf64_Shdr);
+		u64 name = names + eh_frame_member(file, at, Elf64_Shdr, sh_name);
+		u64 flags = eh_frame_member(file, at, Elf64_Shdr, sh_flags);
 
-		if ((eh_frame_member(file, at, Elf64_Shdr, sh_flags) & (SHF_ALLOC | SHF_EXECINSTR)) !=
-		    SHF_ALLOC ||
-		    !is_called_eh_frame(file, names + eh_frame_member(file, at, Elf64_Shdr, sh_name)))
+		if (!(flags & SHF_ALLOC) || flags & SHF_EXECINSTR ||
+		    !is_called_eh_frame(file, name))
 			continue;
 
 		part->offset = eh_frame_member(file, at, Elf64_Shdr, sh_offset);
@@ -232,7 +233,8 @@ static void narrow_row(struct eh_frame_file *file, const struct segments *segmen
 	}
 
 	for_each_entry(file, &section, at, &entry) {
-		if (eh_frame_read_entry(file, at, &entry) && narrow_by_entry(file, &entry, address, row))
+		if (eh_frame_read_entry(file, at, &entry) &&
+		    narrow_by_entry(file, &entry, address, row))
 			return;
 	}
 }
@@ -288,7 +290,9 @@ enum perf_stack_end eh_frame_list_pairs(struct eh_frame_file *file, struct eh_fr
 			continue;
 
 		if (index->nr < room)
-			index->pairs[index->nr] = (struct eh_frame_pair){ code, at - section.offset };
+			index->pairs[index->nr] = (struct eh_frame_pair){
+				code, at - section.offset
+			};
 		index->nr++;
 	}
 

@@ -173,8 +173,8 @@ bool eh_frame_fetch_wait(u64 id, unsigned long deadline)
 
 		if (READ_ONCE(request->id) == id)
 			return left > 0 &&
-			       wait_event_killable_timeout(request_done, READ_ONCE(request->id) != id,
-							   left) > 0;
+			       wait_event_killable_timeout(request_done,
+							   READ_ONCE(request->id) != id, left) > 0;
 	}
 
 	return time_before(jiffies, deadline);

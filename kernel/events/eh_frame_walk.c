@@ -265,11 +265,13 @@ static struct eh_frame_kept in_caller(struct eh_frame_walk *walk, struct eh_fram
 		return (struct eh_frame_kept){ EH_FRAME_LOST };
 
 	return (struct eh_frame_kept){
-		place.how == EH_FRAME_AT_REG ? EH_FRAME_SAVED_AT : EH_FRAME_VALUE, base + place.offset
+		.holds	= place.how == EH_FRAME_AT_REG ? EH_FRAME_SAVED_AT : EH_FRAME_VALUE,
+		.word	= base + place.offset,
 	};
 }
 
-static enum perf_stack_end step_by_rule(struct eh_frame_walk *walk, const struct eh_frame_rule *rule)
+static enum perf_stack_end step_by_rule(struct eh_frame_walk *walk,
+					const struct eh_frame_rule *rule)
 {
 	struct eh_frame_kept ip, frame_pointer;
 	enum perf_stack_end end;
@@ -354,6 +356,7 @@ static enum perf_stack_end find_rule(struct eh_frame_walk *walk, unsigned long a
 
 	slot = eh_frame_cache_find(walk->cache, walk->code->id, offset, &sequence);
 	if (slot) {
+		/* A torn copy is not used. */
 		row->rule = data_race(slot->rule);
 		if (eh_frame_slot_held(slot, sequence))
 			return 0;
@@ -399,7 +402,7 @@ static noinline enum perf_stack_end step_with_care(struct eh_frame_walk *walk,
 		return PERF_STACK_WHOLE;
 
 	if (!rule->missing) {
-		/* A call that never returns can be the last instruction. Keep its function's name. */
+		/* A call that never returns can be the last instruction. Name its function. */
 		if (rule->ends_function && !walk->interrupted)
 			walk->next[-1]--;
 
@@ -414,7 +417,7 @@ static noinline enum perf_stack_end step_with_care(struct eh_frame_walk *walk,
 	return stub ? eh_frame_step_out(walk, stub->offset) : perf_eh_frame_guess(walk, ip);
 }
 
-/* An instruction pointer is a fact, wherever it is. If that is no code, a call may have led there. */
+/* An instruction pointer is a fact, wherever it is. A bad call may have led there. */
 static enum perf_stack_end step_from_nowhere(struct eh_frame_walk *walk, enum perf_stack_end end)
 {
 	/* The highest values mark contexts. */
@@ -482,7 +485,8 @@ static noinline void hurry(struct eh_frame_walk *walk)
 		union eh_frame_brief brief;
 		u32 sequence;
 
-		slot = eh_frame_cache_find(walk->cache, code->id, ip - 1 + code->to_offset, &sequence);
+		slot = eh_frame_cache_find(walk->cache, code->id, ip - 1 + code->to_offset,
+					   &sequence);
 		if (!slot)
 			break;
 
@@ -497,8 +501,8 @@ static noinline void hurry(struct eh_frame_walk *walk)
 		else
 			break;
 
-		if (!read_word(walk, cfa + brief.return_address, &caller) || !offset_in_page(caller) ||
-		    cfa + walk->abi->cfa_to_sp <= sp)
+		if (!read_word(walk, cfa + brief.return_address, &caller) ||
+		    !offset_in_page(caller) || cfa + walk->abi->cfa_to_sp <= sp)
 			break;
 
 		for (int i = 0; i < EH_FRAME_KEPT; i++) {

@@ -25,7 +25,7 @@ struct perf_user_stack {
 	unsigned long page_addr;
 	const struct perf_user_returns *returns;
 	u64 *next, *end;
-	/* After a walk by .eh_frame: why it has ended, and the id of a file that it has asked for. */
+	/* After a walk by .eh_frame: why it has ended, and the id of any file it has asked for. */
 	enum perf_stack_end why;
 	u64 awaits;
 };

@@ -188,7 +188,8 @@ static int choose_call_graph(const char *mode)
 
 	/* The kernel follows the same rules as dwarf would, without a copy of the stack. */
 	if (!mode || callchain_param.record_mode == CALLCHAIN_DWARF)
-		callchain_param.record_mode = eh_frame__available() ? CALLCHAIN_EH_FRAME : CALLCHAIN_FP;
+		callchain_param.record_mode = eh_frame__available() ? CALLCHAIN_EH_FRAME :
+								      CALLCHAIN_FP;
 	return 0;
 }
 

@@ -53,11 +53,12 @@ bool perf_eh_frame_begin(struct eh_frame_walk *walk)
 /* Both have the general registers, the stack pointer and the program counter in a row. */
 bool perf_eh_frame_register(struct eh_frame_walk *walk, unsigned int reg, unsigned long *value)
 {
-	static_assert(EH_FRAME_IP == offsetof(struct user_pt_regs, pc) / sizeof(u64));
+	size_t in_signal = offsetof(struct sigcontext, regs) + reg * sizeof(u64);
+
+	static_assert(offsetof(struct user_pt_regs, pc) == EH_FRAME_IP * sizeof(u64));
 
 	if (walk->signal_regs)
-		return eh_frame_walk_read(walk, walk->signal_regs + offsetof(struct sigcontext, regs) +
-					  reg * sizeof(u64), value, sizeof(*value));
+		return eh_frame_walk_read(walk, walk->signal_regs + in_signal, value, sizeof(u64));
 
 	*value = ((u64 *)&walk->regs->user_regs)[reg];
 	return true;
@@ -72,7 +73,8 @@ bool perf_eh_frame_follows_call(struct eh_frame_walk *walk, unsigned long ip)
 		return false;
 
 	insn = le32_to_cpu(code);
-	return aarch64_insn_is_bl(insn) || aarch64_insn_is_blr(insn) || aarch64_insn_is_blr_auth(insn);
+	return aarch64_insn_is_bl(insn) || aarch64_insn_is_blr(insn) ||
+	       aarch64_insn_is_blr_auth(insn);
 }
 
 /*

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/bits.h>
 #include <linux/elf.h>
+#include <linux/fpu.h>
 #include <linux/mm.h>
 #include <linux/perf_eh_frame_walk.h>
 #include <linux/sched.h>
 #include <asm/ctlreg.h>
-#include <asm/fpu.h>
 #include <asm/sigcontext.h>
 #include <asm/stacktrace.h>
 #include <asm/ucontext.h>

@@ -69,7 +69,8 @@ static const struct eh_frame_stub stubs[] = {
 
 /* glibc ends the rules of clone() early, as they would be wrong in the child. */
 static const struct eh_frame_stub clone =
-	EH_FRAME_STUB("\x0f\x05\x48\x85\xc0\x7c?\x74\x01\xc3", BIT(0) | BIT(2) | BIT(5) | BIT(7), 0);
+	EH_FRAME_STUB("\x0f\x05\x48\x85\xc0\x7c?\x74\x01\xc3",
+		      BIT(0) | BIT(2) | BIT(5) | BIT(7), 0);
 
 static const struct eh_frame_abi abi = {
 	.machine	= EM_X86_64,
@@ -209,7 +210,8 @@ static bool starts_go_stack(struct eh_frame_walk *walk, const u8 *ip)
 		mcall = EH_FRAME_STUB("\x4c\x8b\x22\x41\xff\xd4\x58", BIT(6), 0);
 	u8 code[8];
 
-	if ((*ip != 0xc3 && *ip != 0x58) || !eh_frame_walk_code(walk, walk->ip - 6, code, sizeof(code)))
+	if ((*ip != 0xc3 && *ip != 0x58) ||
+	    !eh_frame_walk_code(walk, walk->ip - 6, code, sizeof(code)))
 		return false;
 
 	return eh_frame_stub_is_at(&mcall, code + 6) ||

@@ -153,7 +153,8 @@ static void print_reason(const struct shortfall_line *lines, size_t nr, u64 samp
 	}
 
 	if (rest)
-		fprintf(out, "%7.1f%%  the same in %zu other files\n", 100.0 * rest / samples, nr - shown);
+		fprintf(out, "%7.1f%%  the same in %zu other files\n", 100.0 * rest / samples,
+			nr - shown);
 	fprintf(out, "          %s\n", lines->reason->remedy);
 }
 

@@ -42,7 +42,8 @@ case_stock_perf_reads_whole_stacks_that_hold_no_memory() {
 # With LD_BIND_NOT, every call of a library goes through the dynamic loader.
 case_lazy_binding() {
 	LD_BIND_NOT=1 record -g -- perf test -w known seeks 20000
-	perf script -F ip,sym,dso --no-inline | awk -v RS= '/\/ld[-6].*lseek|\/ld[-6].*known_/' >bound
+	perf script -F ip,sym,dso --no-inline |
+		awk -v RS= '/\/ld[-6].*lseek|\/ld[-6].*known_/' >bound
 	holds "$(grep -c known_seeks bound) >= 20"
 	report
 	lacks said Callers

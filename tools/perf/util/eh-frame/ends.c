@@ -156,7 +156,8 @@ void stack_ends__fprintf(struct stack_ends *ends, FILE *out)
 
 	for (unsigned int end = 0; end < NR_STACK_ENDS; end++) {
 		shortfall__add_counts(&shortfall, &ends->counts[end], reason_for, &end);
-		shortfall__add(&shortfall, ends->unmapped[end], "other code", reason_for(NULL, &end));
+		shortfall__add(&shortfall, ends->unmapped[end], "other code",
+			       reason_for(NULL, &end));
 	}
 
 	shortfall__flush(&shortfall, "Callers", ends->samples, out);

@@ -24,11 +24,8 @@
 #define ENOUGH		1500
 #define MAX_FRAMES	127
 
-#define LETTER(name)								\
-	extern const char __start_##name##_text[], __stop_##name##_text[];	\
-	static __attr(__noipa__) __section(#name "_text") void name
 /* Keeps a call from becoming a jump. */
-#define stay()		asm volatile("" : : : "memory")
+#define stay()		({ asm volatile("" : : : "memory"); })
 
 struct sample {
 	struct perf_event_header header;
@@ -82,7 +79,7 @@ LETTER(a)(int rounds)
 /* Gives one sample to the event for page faults. */
 LETTER(f)(void)
 {
-	*(volatile char *)fresh_page = 1;
+	*fresh_page = 1;
 }
 
 LETTER(h)(int signal)
@@ -228,13 +225,14 @@ static bool __attr(__noipa__) stacks_are(struct perf_event_attr attr, void (*fun
 			best += matches(some, word);
 			if (!matches(all, word) && wrong++ < 5)
 				ksft_print_msg("%s, at %#lx\n", word, sample->ips[1]);
-			strcpy(last, word);
+			memcpy(last, word, sizeof(last));
 		}
 	}
 
 	ring_unmap(&ring);
 	close(event);
-	ksft_print_msg("%d samples: %d wrong, %d unread, %d deepest\n", samples, wrong, unread, best);
+	ksft_print_msg("%d samples: %d wrong, %d unread, %d deepest\n", samples, wrong, unread,
+		       best);
 	return !wrong && best && unread < samples / 100;
 }
 
@@ -351,8 +349,9 @@ static void leave_handler(int signal)
 
 static void call_null(void)
 {
-	void (*volatile null)(void) = NULL;
+	void (*null)(void) = NULL;
 
+	asm("" : "+r"(null));
 	if (!_setjmp(escape))
 		null();
 	stay();
@@ -441,7 +440,8 @@ TEST_F(eh_frame, code_that_has_taken_the_place_of_the_vdso_is_not_the_vdso)
 	/* The guard keeps the new mapping from growing into a neighbour below it. */
 	ASSERT_EQ(mprotect(place, room / 4, PROT_NONE), 0);
 	place += room / 4;
-	ASSERT_EQ(mremap(start, end - start, end - start, MREMAP_MAYMOVE | MREMAP_FIXED, place), place);
+	ASSERT_EQ(mremap(start, end - start, end - start, MREMAP_MAYMOVE | MREMAP_FIXED, place),
+		  place);
 	ASSERT_EQ(map_for_code(place, room / 2), place);
 	EXPECT_STREQ(stack_through(generated_at(place + room / 4, framed)), "ab.Jf 1");
 }
@@ -491,7 +491,8 @@ TEST_F(eh_frame, full_callchain_says_so)
 static void *map_copy(int fd, void *at, const void *function)
 {
 	size_t size = lseek(fd, 0, SEEK_END);
-	char *start = mmap(at, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | (at ? MAP_FIXED : 0), fd, 0);
+	int flags = MAP_PRIVATE | (at ? MAP_FIXED : 0);
+	char *start = mmap(at, size, PROT_READ | PROT_EXEC, flags, fd, 0);
 
 	must(start != MAP_FAILED);
 	copy = (typeof(copy)){ start, start + size };
@@ -568,7 +569,7 @@ static void *churn(void *start)
 			close(fd);
 			fd = copy_of_self();
 		} else if (what < 8) {
-			mprotect(start + noise % size / getpagesize() * getpagesize(), 1, PROT_READ);
+			mprotect(start + (noise % size & -getpagesize()), 1, PROT_READ);
 		} else if (what < 24) {
 			mmap(start, size, PROT_READ | PROT_EXEC, MAP_PRIVATE | MAP_FIXED, fd, 0);
 		} else {

@@ -11,6 +11,11 @@
 #ifndef SELFTESTS_PERF_EVENTS_EH_FRAME_ASM_H
 #define SELFTESTS_PERF_EVENTS_EH_FRAME_ASM_H
 
+/* For a function in C, which gets a section of its own as these do. */
+#define LETTER(name)								\
+	extern const char __start_##name##_text[], __stop_##name##_text[];	\
+	static __attr(__noipa__) __section(#name "_text") void name
+
 #define FUNCTION(name, code)							\
 	asm(".pushsection " #name "_text, \"ax\"\n .balign 16\n"		\
 	    ".globl " #name "\n .hidden " #name "\n" #name ":\n" code "\n nop\n .popsection");	\

@@ -400,9 +400,10 @@ TEST(every_call_ends_as_documented_and_every_record_parses)
 	kill(victim, SIGKILL);
 	EXPECT_EQ(exit_code(victim), -SIGKILL);
 
-	printf("# %lu calls in %llu s; %lu+%lu+%lu+%lu+%lu succeeded, %lu had no memory; %lu records\n",
+	printf("# %lu calls in %llu s; %lu+%lu+%lu+%lu+%lu succeeded, %lu had no memory; ",
 	       calls, (now(CLOCK_MONOTONIC) - start) / 1000 / MSEC, successes[0], successes[1],
-	       successes[2], successes[3], successes[4], failed_allocations, records);
+	       successes[2], successes[3], successes[4], failed_allocations);
+	printf("%lu records\n", records);
 	printf("# against %lu forks and execs, and %lu mappings\n", storm->execs, storm->mappings);
 	fflush(stdout);
 	EXPECT_GE(storm->execs, MIN_ROUNDS);
