@@ -22,7 +22,8 @@ show perf report -q --stdio --no-children -g none --comms dd --sort sym | sed -n
 
 heading "A whole stack of Debian's bash, which has no frame pointers"
 show perf record -q -o bash.data -g -e cpu-clock -- bash -c 'for ((i = 0; i < 20000; i++)); do :; done'
-perf script -i bash.data -F ip,sym --no-inline | awk -v RS= '/evalexp/ && !shown++' | grep -v unknown
+perf script -i bash.data -F ip,sym --no-inline | awk -v RS= '/evalexp/ && !shown++' |
+	awk '$2 != "[unknown]" { printf "%s%s", named++ ? " < " : "", $2 } END { print "" }' | fold -sw 100
 
 heading "What the kernel said about itself, and jiffies shown as time"
 show perf report --header-only | grep '^# kernel'

@@ -20,10 +20,19 @@ whole() {
 }
 
 # perf script lists the kernel's frames, and then libdw's, which are each call's last byte.
-# Prints how many samples have callers by both, and in how many of them a frame differs.
+# Prints how many samples have callers by both, and in how many of them a frame differs. In
+# generated code libdw has only the frame pointer, and so skips the caller of a function without
+# a frame. The third number is how many samples differ in just that.
 against_libdw() {
 	frames -F ip,dso | awk -v RS= '
 		function low(i) { return ("0x" substr($i, length($i) - 2)) + 0 }
+		function differs(i, j) {
+			for (; i < second && j < NF; i += 2) {
+				if ((low(i) - low(j) + 4096) % 4096 > 1)
+					return 1
+				j += 2
+			}
+		}
 		{
 			for (second = 3; second < NF && $second != $1; second += 2)
 				;
@@ -31,24 +40,25 @@ against_libdw() {
 				next
 
 			both++
-			for (i = 3; i < second && second + i - 1 < NF; i += 2) {
-				if ((low(i) - low(second + i - 1) + 4096) % 4096 > 1) {
-					if (!differ++)
-						print >"/dev/stderr"
-					next
-				}
-			}
+			if (!differs(3, second + 2))
+				next
+			if ($2 ~ /perf-[0-9]+.map/ && !differs(5, second + 2))
+				skipped++
+			else if (!differ++)
+				print >"/dev/stderr"
 		}
-		END { print both + 0, differ + 0 }'
+		END { print both + 0, differ + 0, skipped + 0 }'
 }
 
 misses() { awk '$1 == "missed" { print $2 }' $tracing/kprobe_profile; }
 
-# measure NAME PIDS: for processes that are busy.
+ticks_of() { for pid in ${1//,/ }; do cat "/proc/$pid/stat"; done | awk '{ sum += $14 + $15 } END { print sum }'; }
+
+# measure NAME PIDS: for processes that are busy, or soon will be.
 measure() {
-	local before user both differ
+	local before user both differ skipped
 	heading "-g on $1" figure of
-	sleep 1
+	until [ "$(ticks_of "$2")" -ge 30 ]; do sleep 0.1; done
 	record -g -e cpu-clock -p "$2" sleep 0.3
 
 	before=$(misses)
@@ -59,8 +69,9 @@ measure() {
 
 	LD_PRELOAD=$results/both-ways.so perf record -q -o perf.data -e cpu-clock -F 1000 \
 		--call-graph dwarf,32768 --user-callchains -p "$2" sleep 0.3
-	read -r both differ < <(against_libdw)
+	read -r both differ skipped < <(against_libdw)
 	row 'samples in which libdw has another frame' "$differ" "$both" '' 0
+	[ "$skipped" = 0 ] || row 'samples in which libdw skips the first caller' "$skipped" "$both"
 }
 
 stop() {
@@ -115,13 +126,14 @@ measure redis "$(pids_of redis-server)"
 stop none
 
 mkdir -p /var/lib/nginx /var/log/nginx
+cp /usr/share/common-licenses/BSD /tmp
 cat >nginx.conf <<-END
 	daemon off; worker_processes 2; pid /tmp/nginx.pid; events {}
-	http { access_log off; server { listen 8080; root /usr/share/common-licenses; gzip on; gzip_types *; } }
+	http { access_log off; server { listen 8080; root /tmp; gzip on; gzip_types *; } }
 END
 nginx -c "$PWD/nginx.conf" &
 until wget -q -O /dev/null http://127.0.0.1:8080/BSD; do sleep 0.1; done
-wrk -t 1 -c 8 -d 600 -H 'Accept-Encoding: gzip' http://127.0.0.1:8080/BSD >/dev/null &
+wrk -t 1 -c 8 -d 1000h -H 'Accept-Encoding: gzip' http://127.0.0.1:8080/BSD >/dev/null &
 measure nginx "$(pids_of nginx)"
 stop nginx
 
@@ -129,10 +141,10 @@ PATH+=:$(echo /usr/lib/postgresql/*/bin)
 as_nobody() { setpriv --reuid 65534 --regid 65534 --clear-groups "$@"; }
 as_nobody initdb -A trust -N -U me /tmp/base >/dev/null
 as_nobody postgres -D /tmp/base -k /tmp -F &>/dev/null &
-until pgbench -h /tmp -U me -i postgres &>/dev/null; do sleep 1; done
-pgbench -h /tmp -U me -c 4 -T 600 postgres &>/dev/null &
-sleep 1
-measure PostgreSQL "$(pids_of postgres)"
+until pgbench -h /tmp -U me -i -I dtgp postgres &>/dev/null; do sleep 1; done
+pgbench -h /tmp -U me -c 4 -t 1000000000 postgres &>/dev/null &
+until [ "$(pgrep -fc '^postgres: me')" = 4 ]; do sleep 0.1; done
+measure PostgreSQL "$(pgrep -fd, '^postgres: me')"
 stop postgres
 
 python=(/usr/bin/python3 -c 'import json, re

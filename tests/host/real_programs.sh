@@ -73,15 +73,18 @@ case_nginx_under_load() {
 	cat >nginx.conf <<-END
 		daemon off; worker_processes 2; pid /tmp/nginx.pid; error_log stderr;
 		events {}
-		http { access_log off; server { listen 127.0.0.1:8080; root /usr/share/common-licenses; gzip on; gzip_types *; } }
+		http { access_log off; server { listen 127.0.0.1:8080; root /tmp; gzip on; gzip_types *; } }
 	END
 	ICOUNT=1 on_host <<-END
+		# The clock of an idle guest jumps, also while wrk is being read from the host.
+		chrt --idle 0 sh -c 'while :; do :; done' &
 		mkdir -p /var/lib/nginx /var/log/nginx
+		cp /usr/share/common-licenses/BSD /tmp
 		nginx -c /work/nginx.conf &
 		server=\$!
 		wait_for wget -q -O /dev/null http://127.0.0.1:8080/BSD
 		wrk -t 1 -c 8 -d 600 -H 'Accept-Encoding: gzip' http://127.0.0.1:8080/BSD >/dev/null &
-		sleep 1
+		wait_for awk '\$1 == "Tcp:" && \$11 + 0 > 1000 { busy = 1 } END { exit !busy }' /proc/net/snmp
 		$(profile '$(pidof nginx | tr " " ,)')
 	END
 	chains_have ngx_master_process_cycle ngx_http_core_run_phases deflate

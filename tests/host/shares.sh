@@ -37,6 +37,15 @@ case_equal_phases_of_short_threads_have_equal_shares() {
 	done
 }
 
+case_cheap_profile_draws_no_warning() {
+	counted <<-'END'
+		perf record --overhead -e cpu-clock -F 10 -- perf test -w noploop 2 2>said
+		rm perf.data
+	END
+	has said Overhead
+	lacks said 'Profiling cost'
+}
+
 case_idle_time_earns_no_budget() {
 	counted <<-'END'
 		echo "alone $(duty calls 10 400)" >took

@@ -42,7 +42,6 @@ static const struct eh_frame_stub stubs[] = {
 	EH_FRAME_STUB(ENDBR PUSH_BP SET_BP, BIT(0), 0),
 	EH_FRAME_STUB(PYTHON_ENTRY, BIT(0), 0),
 	EH_FRAME_STUB(PYTHON_ENTRY, BIT(4), 8),
-	EH_FRAME_STUB(PYTHON_EXIT, BIT(0), 8),
 	EH_FRAME_STUB(ENDBR PYTHON_ENTRY, BIT(0), 0),
 	/* The _init() and _fini() of every program and library. */
 	EH_FRAME_STUB(INIT, BIT(0), 0),
@@ -154,6 +153,8 @@ bool perf_eh_frame_follows_call(struct eh_frame_walk *walk, unsigned long ip)
 #define CHUNK		64
 /* Go aligns its functions to this, with int3. */
 #define FUNCTION_ALIGN	32
+/* cmp 16(%r14),%rsp */
+#define GO_STACK_CHECK	"\x49\x3b\x66\x10"
 
 /* Go before 1.21 lowers rsp first, and saves rbp afterwards. */
 static bool makes_frame(const u8 *code)
@@ -165,7 +166,8 @@ static bool makes_frame(const u8 *code)
 static bool starts_function(const u8 *code, unsigned long addr)
 {
 	return !memcmp(code, ENDBR, 4) ||
-	       (IS_ALIGNED(addr, FUNCTION_ALIGN) && !memcmp(code - 2, "\xcc\xcc", 2));
+	       (IS_ALIGNED(addr, FUNCTION_ALIGN) &&
+		(!memcmp(code - 2, "\xcc\xcc", 2) || !memcmp(code, GO_STACK_CHECK, 4)));
 }
 
 /*
@@ -203,6 +205,41 @@ static bool is_frameless(struct eh_frame_walk *walk)
 	return false;
 }
 
+/*
+ * Around these, the frame pointer is the caller's although the function has a frame. The
+ * operand says how large that is. The first three are from Go's prologues before 1.21.
+ */
+static const struct {
+	struct eh_frame_stub stub;
+	u8 operand, size;
+} edges[] = {
+	/* mov %rbp,N(%rsp); lea N(%rsp),%rbp */
+	{ EH_FRAME_STUB("\x48\x89\x2c\x24\x48\x8d\x2c\x24", BIT(0) | BIT(4), 8) },
+	{ EH_FRAME_STUB("\x48\x89\x6c\x24?\x48\x8d\x6c\x24", BIT(0) | BIT(5), 8), 4, 1 },
+	{ EH_FRAME_STUB("\x48\x89\xac\x24????\x48\x8d\xac\x24", BIT(0) | BIT(8), 8), 4, 4 },
+	/* add $N,%rsp; ret */
+	{ EH_FRAME_STUB("\x48\x83\xc4?\xc3", BIT(0), 0), 3, 1 },
+	{ EH_FRAME_STUB("\x48\x81\xc4????\xc3", BIT(0), 0), 3, 4 },
+};
+
+/* Returns how much the function has put on the stack, or a negative number. */
+static int pushed_at_edge(const u8 *ip)
+{
+	for (int i = 0; i < ARRAY_SIZE(edges); i++) {
+		const u8 *operand = ip + edges[i].operand;
+		int pushed = 0;
+
+		if (!eh_frame_stub_is_at(&edges[i].stub, ip))
+			continue;
+
+		if (edges[i].size)
+			pushed = edges[i].size == 1 ? (s8)*operand : get_unaligned_le32(operand);
+		return pushed < 0 ? pushed : pushed + edges[i].stub.offset;
+	}
+
+	return -1;
+}
+
 /* Go's mstart() and mcall() start a stack, and leave a frame pointer into another thread's. */
 static bool starts_go_stack(struct eh_frame_walk *walk, const u8 *ip)
 {
@@ -221,6 +258,11 @@ static bool starts_go_stack(struct eh_frame_walk *walk, const u8 *ip)
 enum perf_stack_end perf_eh_frame_guess(struct eh_frame_walk *walk, const u8 *ip)
 {
 	unsigned long child, record;
+	int pushed;
+
+	/* Around some calls, Go parks its frame pointer just below the stack, and points there. */
+	if (eh_frame_walk_reg(walk, BP, &record) && walk->sp - record - 1 < 2 * sizeof(long))
+		walk->kept[0] = (struct eh_frame_kept){ EH_FRAME_SAVED_AT, record };
 
 	if (!walk->interrupted)
 		return starts_go_stack(walk, ip) ? PERF_STACK_WHOLE : eh_frame_step_by_record(walk);
@@ -228,12 +270,11 @@ enum perf_stack_end perf_eh_frame_guess(struct eh_frame_walk *walk, const u8 *ip
 	if (eh_frame_stub_is_at(&clone, ip) && eh_frame_walk_reg(walk, AX, &child))
 		return child ? eh_frame_step_out(walk, 0) : PERF_STACK_WHOLE;
 
-	/* Go makes a record for some of its callees, just below their return address. */
-	if (eh_frame_walk_reg(walk, BP, &record) && record != walk->sp - sizeof(long) &&
-	    is_frameless(walk))
-		return eh_frame_step_out(walk, 0);
+	pushed = pushed_at_edge(ip);
+	if (pushed >= 0)
+		return eh_frame_step_out(walk, pushed);
 
-	return eh_frame_step_by_record(walk);
+	return is_frameless(walk) ? eh_frame_step_out(walk, 0) : eh_frame_step_by_record(walk);
 }
 
 const void *perf_eh_frame_vdso(struct mm_struct *mm, unsigned long start, size_t *size)

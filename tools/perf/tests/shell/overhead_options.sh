@@ -114,13 +114,6 @@ case_dear_profile_is_warned_of_with_a_remedy() {
 	has said 'Profiling cost [0-9.]+%'
 }
 
-case_cheap_profile_draws_no_warning() {
-	setup
-	! has_kernel_option KASAN || skip "no profile is cheap with CONFIG_KASAN"
-	perf record --overhead -e cpu-clock -F 10 -- perf test -w noploop 2 2>said
-	lacks said 'Profiling cost'
-}
-
 # switches_charged OPTION...: for a task that takes 200 naps.
 switches_charged() {
 	local napper

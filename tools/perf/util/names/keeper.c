@@ -457,6 +457,12 @@ int keeper__finish(struct keeper *keeper)
 		if (file->span != keeper->span || !file->doubt.mapped)
 			continue;
 
+		if (!file->worker && keeper->workers.start_error) {
+			warn(keeper, file->path, keeper->workers.start_error);
+			give_up(keeper, file, FILE_NOT_COPIED);
+			continue;
+		}
+
 		warn(keeper, file->path, file->worker || !file->misses ? -ETIMEDOUT : -EIO);
 		give_up(keeper, file, FILE_STUCK);
 	}

@@ -79,13 +79,16 @@ static bool start(struct workers *workers, struct worker *worker)
 	int ends[2];
 	pid_t pid;
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends)) {
+		workers->start_error = -errno;
 		return false;
+	}
 
 	pid = helper__fork(workers->session);
 	if (!pid)
 		work(&workers->setup, ends[1]);
 
+	workers->start_error = pid < 0 ? -errno : 0;
 	close(ends[1]);
 	if (pid < 0)
 		close(ends[0]);

@@ -27,6 +27,8 @@ struct workers {
 	struct worker all[MAX_WORKERS];
 	/* The CPU time of all of them, which the caller may take from. */
 	u64 cpu;
+	/* Why the last one could not be started, or 0. */
+	int start_error;
 };
 
 /* @look is NULL if the worker has died, with all the looks that it had. */

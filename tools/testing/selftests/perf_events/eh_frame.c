@@ -110,7 +110,7 @@ static char letter_of(uint64_t ip)
 		SPAN('F', framed), SPAN('L', frameless), SPAN('L', liar), SPAN('P', poser),
 #ifdef __x86_64__
 		SPAN('T', trampoline), SPAN('G', leafy), SPAN('G', distant), SPAN('G', hopper),
-		SPAN('G', trusting),
+		SPAN('G', trusting), SPAN('G', dated),
 #endif
 		{ 'J', copy.start, copy.end },
 	};
@@ -456,6 +456,8 @@ TEST_F(eh_frame, no_caller_is_skipped_where_generated_code_has_no_frame)
 	EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.(Jc?)?)?)? 1$", "Jc"));
 	through = leafy;
 	EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.(GG?)?)?)? 1$", "GG"));
+	through = dated;
+	EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.(GG?)?)?)? 1$", "G"));
 	through = distant;
 	EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.(GG?)?)?)? 1$", "GG"));
 }

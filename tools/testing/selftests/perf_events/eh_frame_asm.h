@@ -37,6 +37,10 @@ FUNCTION(leafy, "push %rbp; mov %rsp, %rbp; call 1f; pop %rbp; ret;"
 /* As Go's assembly is: long, and reached by a pointer and a jump. */
 FUNCTION(distant, "push %rbp; mov %rsp, %rbp; lea 1f(%rip), %rax; call *%rax; pop %rbp; ret;"
 		  ".balign 32, 0xcc; 1: jmp 2f; .balign 32, 0xcc; 2: .fill 1000, 1, 0x90; ret");
+/* As Go before 1.21 makes a frame, and calls its routines for copying. */
+FUNCTION(dated, "sub $40, %rsp; mov %rbp, 32(%rsp); lea 32(%rsp), %rbp;"
+		"mov %rbp, -16(%rsp); lea -16(%rsp), %rbp; call 1f; mov (%rbp), %rbp;"
+		"mov 32(%rsp), %rbp; add $40, %rsp; ret; 1: nop; nop; ret");
 /* As Go calls C: on the stack that is its second argument. */
 FUNCTION(hopper, "push %rbp; mov %rsp, %rbp; call 1f; pop %rbp; ret;"
 		 "1: push %rbp; mov %rsp, %rbp; mov %rsi, %rsp; call *%rdi; leave; ret");
