@@ -21,6 +21,7 @@ static u64 abridge(const struct eh_frame_abi *abi, const struct eh_frame_rule *r
 	if (rule->missing || rule->signal || rule->ends_function || rule->cfa.indirect ||
 	    (rule->cfa.reg != abi->sp && rule->cfa.reg != abi->kept[0]) ||
 	    rule->cfa.offset % EH_FRAME_UNIT || frame <= 0 || frame > S16_MAX ||
+	    rule->return_address.offset >= 0 ||
 	    !abridge_place(rule->return_address, &brief.return_address) ||
 	    !abridge_place(rule->kept[0], &brief.kept[0]) ||
 	    !abridge_place(rule->kept[1], &brief.kept[1]))

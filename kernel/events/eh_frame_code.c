@@ -133,7 +133,7 @@ enum perf_stack_end eh_frame_find_code(struct mm_struct *mm, unsigned long addr,
  * @start: where it has an executable mapping without a file
  * @size: receives the size of the copy
  *
- * Return: NULL if that is not its vdso, or if the vdso has no rules.
+ * Return: NULL if that is not its vdso.
  */
 const void * __weak perf_eh_frame_vdso(struct mm_struct *mm, unsigned long start, size_t *size)
 {

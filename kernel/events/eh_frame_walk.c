@@ -297,6 +297,11 @@ static enum perf_stack_end step_by_rule(struct eh_frame_walk *walk,
 		walk->kept[1] = in_caller(walk, rule->kept[1], cfa);
 	walk->kept[0] = frame_pointer;
 
+	/* On arm64, the rules of glibc's lazy binding leave out what the PLT has pushed. */
+	if (unlikely(rule->return_address.how == EH_FRAME_AT_CFA &&
+		     rule->return_address.offset >= 0))
+		cfa += rule->return_address.offset + sizeof(long);
+
 	return step_to(walk, ip.word, cfa + walk->abi->cfa_to_sp, rule->changed);
 }
 

@@ -8,6 +8,7 @@
 #include <asm/insn.h>
 #include <asm/sigcontext.h>
 #include <asm/ucontext.h>
+#include <asm/vdso.h>
 
 enum { FP = 29, LR = 30, SP = 31 };
 
@@ -83,8 +84,7 @@ bool perf_eh_frame_follows_call(struct eh_frame_walk *walk, unsigned long ip)
  */
 static bool is_called_from_outside(struct eh_frame_walk *walk, unsigned long *link)
 {
-	if (!walk->interrupted || walk->code->start != (unsigned long)walk->mm->context.vdso ||
-	    !eh_frame_walk_reg(walk, LR, link))
+	if (!walk->interrupted || !walk->code->image || !eh_frame_walk_reg(walk, LR, link))
 		return false;
 
 	*link &= walk->address_mask;
@@ -104,4 +104,11 @@ enum perf_stack_end perf_eh_frame_guess(struct eh_frame_walk *walk, const u8 *ip
 	end = eh_frame_step_out(walk, 0);
 	walk->sp_lost = true;
 	return end;
+}
+
+/* The first handler of a signal runs before the task has touched the page of the trampoline. */
+const void *perf_eh_frame_vdso(struct mm_struct *mm, unsigned long start, size_t *size)
+{
+	*size = vdso_end - vdso_start;
+	return start == (unsigned long)READ_ONCE(mm->context.vdso) ? vdso_start : NULL;
 }

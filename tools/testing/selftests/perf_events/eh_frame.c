@@ -54,6 +54,8 @@ LETTER(c)(void)
 	asm volatile("xor %%ebp, %%ebp; xor %%ebx, %%ebx" : : : "rbx", "rbp", "r12", "r13");
 #elif defined(__s390x__)
 	asm volatile("lghi %%r14, 0; lghi %%r11, 0; nopr; nopr" : : : "r11", "r14");
+#elif defined(__aarch64__)
+	asm volatile("mov x19, 0; nop; nop" : : : "x19");
 #endif
 }
 
