@@ -8,7 +8,7 @@
 perf=$top/build/perf
 guests='x86_64 s390'
 if [ "$ARCHES" != "$guests" ]; then
-	echo "ok cross_arch # SKIP needs both guests"
+	echo "ok cross_arch # SKIP ARCH= leaves out one of its two guests"
 	exit
 fi
 

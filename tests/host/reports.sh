@@ -71,6 +71,17 @@ case_stacks_are_whole_and_true_by_dwarf_and_by_eh_frame() {
 	lacks go 'unknown| runtime.goexit(.abi0)? '
 }
 
+case_dwarf_unwinds_a_static_program_without_any_symbol() {
+	echo 'int main(void) { for (volatile long i = 0; i < 30000000; i++); }' >bare.c
+	gcc -O2 -static -s bare.c -o bare
+	on_host <<-'END'
+		perf record -q -e cpu-clock:u -F 200 --call-graph dwarf ./bare
+		perf script --no-inline -F ip | awk -v RS= '{ print NF }' | sort -n >depths
+		rm perf.data
+	END
+	equal "$(awk '{ depth[NR] = $1 } END { print depth[int(NR / 2)] }' depths)" 4
+}
+
 case_go_keeps_its_callers_on_the_system_stack_and_in_assembly() {
 	cat >mixed.go <<-'END'
 		package main
