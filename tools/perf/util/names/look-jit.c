@@ -140,6 +140,14 @@ static bool is_one_line(int fd, u64 from, u64 to)
 	return length > 0 && !memchr(text, '\n', length - 1);
 }
 
+/* A map that was written anew after its time was taken has given newer lines than that says. */
+static u64 last_write(int fd, u64 mtime)
+{
+	struct statx now;
+
+	return look__stat(fd, "", &now) ? mtime : statx__ns(now.stx_mtime);
+}
+
 /* Leaves in @changed from when on the version holds. */
 static int save(const struct look_setup *setup, struct look *look, int fd, const struct statx *st)
 {
@@ -174,7 +182,8 @@ static int save(const struct look_setup *setup, struct look *look, int fd, const
 	if (!grown && sight->mtime / 2 + mtime / 2 < setup->started)
 		sight->changed = 1;
 	else
-		sight->changed = mtime - look__wall_offset(setup, look);
+		sight->changed = (grown ? mtime : last_write(fd, mtime)) -
+				 look__wall_offset(setup, look);
 
 	sight->at_once = grown && is_one_line(fd, before, size);
 	sight->is.fate = FILE_COPIED;
