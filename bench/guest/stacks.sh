@@ -34,9 +34,9 @@ against_libdw() {
 			}
 		}
 		{
-			for (second = 3; second < NF && $second != $1; second += 2)
+			for (second = NF - 1; $second != $1; second -= 2)
 				;
-			if (second == 3 || second + 2 > NF)
+			if (second <= 3 || second + 2 > NF)
 				next
 
 			both++

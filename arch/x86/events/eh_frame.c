@@ -264,6 +264,10 @@ enum perf_stack_end perf_eh_frame_guess(struct eh_frame_walk *walk, const u8 *ip
 	if (eh_frame_walk_reg(walk, BP, &record) && walk->sp - record - 1 < 2 * sizeof(long))
 		walk->kept[0] = (struct eh_frame_kept){ EH_FRAME_SAVED_AT, record };
 
+	/* xchg %rax,%reg; ret: Go before 1.21 calls its write barrier so, without a frame. */
+	if ((ip[0] & ~1) == 0x48 && (ip[1] & ~7) == 0x90 && ip[2] == 0xc3)
+		return eh_frame_step_out(walk, 0);
+
 	if (!walk->interrupted)
 		return starts_go_stack(walk, ip) ? PERF_STACK_WHOLE : eh_frame_step_by_record(walk);
 

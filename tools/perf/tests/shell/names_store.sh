@@ -206,8 +206,8 @@ case_cache_that_is_full_or_cannot_be_written_is_named() {
 case_limit_on_processes_is_named_and_the_program_keeps_its_names() {
 	need_root
 	need_spinners
-	as_nobody none bash -c 'ulimit -u 2
-		exec perf record --no-bpf-event -e cpu-clock:u ./c plain 600' 2>said >/dev/null
+	as_nobody none bash -c './c plain 3000 & ulimit -u 1
+		exec perf record --no-bpf-event -e cpu-clock:u -p $!' 2>said >/dev/null
 	has said "Cannot save $PWD/c in .*: Resource temporarily unavailable"
 	chown 0 perf.data
 	named c hot_c

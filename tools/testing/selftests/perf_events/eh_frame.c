@@ -112,7 +112,7 @@ static char letter_of(uint64_t ip)
 		SPAN('F', framed), SPAN('L', frameless), SPAN('L', liar), SPAN('P', poser),
 #ifdef __x86_64__
 		SPAN('T', trampoline), SPAN('G', leafy), SPAN('G', distant), SPAN('G', hopper),
-		SPAN('G', trusting), SPAN('G', dated),
+		SPAN('G', trusting), SPAN('G', dated), SPAN('G', barrier),
 #endif
 		{ 'J', copy.start, copy.end },
 	};
@@ -451,6 +451,7 @@ TEST_F(eh_frame, code_that_has_taken_the_place_of_the_vdso_is_not_the_vdso)
 #ifdef __x86_64__
 TEST_F(eh_frame, no_caller_is_skipped_where_generated_code_has_no_frame)
 {
+	EXPECT_STREQ(stack_through(barrier), "ab.Gf 1");
 	target = c;
 	through = generated(framed);
 	EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.(Jc?)?)?)? 1$", "Jc"));

@@ -41,6 +41,8 @@ FUNCTION(distant, "push %rbp; mov %rsp, %rbp; lea 1f(%rip), %rax; call *%rax; po
 FUNCTION(dated, "sub $40, %rsp; mov %rbp, 32(%rsp); lea 32(%rsp), %rbp;"
 		"mov %rbp, -16(%rsp); lea -16(%rsp), %rbp; call 1f; mov (%rbp), %rbp;"
 		"mov 32(%rsp), %rbp; add $40, %rsp; ret; 1: nop; nop; ret");
+/* As it calls its write barrier. */
+FUNCTION(barrier, "xchg %rax, %rdx; call *%rdi; xchg %rax, %rdx; ret");
 /* As Go calls C: on the stack that is its second argument. */
 FUNCTION(hopper, "push %rbp; mov %rsp, %rbp; call 1f; pop %rbp; ret;"
 		 "1: push %rbp; mov %rsp, %rbp; mov %rsi, %rsp; call *%rdi; leave; ret");
