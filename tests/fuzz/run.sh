@@ -58,7 +58,7 @@ seed_rules() {
 		[ ! -e "$file" ] || cp "$file" "$out/files/$(cksum <"$file" | cut -d' ' -f1)"
 	done
 	for table in eh-frame-hdr no-eh-frame-hdr; do
-		clang -O2 -shared -fPIC -s -Wl,--$table,-z,noseparate-code -o "$out/files/$table" "$top/bench/work.c"
+		clang -w -O2 -shared -fPIC -s -Wl,--$table,-z,noseparate-code -o "$out/files/$table" "$top/bench/work.c"
 	done
 }
 
