@@ -46,6 +46,7 @@ case_other_users_can_read_nothing_that_is_saved() {
 	as_nobody none find .debug -type f -exec cat {} + >seen 2>/dev/null || true
 	equal "$(wc -c <seen)" 0
 	equal "$(find .debug -name elf -perm +7177)" ''
+	equal "$(stat -c %a ".debug$PWD/app")" 700
 }
 
 case_copy_outlasts_an_overwrite_for_stock_perf_too() {
