@@ -17,9 +17,14 @@
 #include "util/replay/abilities.h"
 #include "util/util.h"
 
+/* Asking takes an event of its own, and several options may want to know. */
 bool eh_frame__available(void)
 {
-	return kernel__knows_ioctl(PERF_EVENT_IOC_EH_FRAME);
+	static int available = -1;
+
+	if (available < 0)
+		available = kernel__knows_ioctl(PERF_EVENT_IOC_EH_FRAME);
+	return available;
 }
 
 /* @frames is what follows the comma, if anything does. */
