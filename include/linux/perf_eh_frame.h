@@ -7,6 +7,7 @@
 #include <linux/types.h>
 #include <uapi/linux/perf_eh_frame.h>
 
+struct perf_callchain_entry;
 struct perf_event;
 struct perf_sample_data;
 struct pt_regs;
@@ -25,6 +26,9 @@ struct pt_regs;
 
 bool perf_eh_frame_sample(struct perf_sample_data *data, struct perf_event *event,
 			  struct pt_regs *regs);
+struct perf_callchain_entry *perf_eh_frame_callchain(struct perf_event *event,
+						     struct pt_regs *regs,
+						     enum perf_stack_end *end);
 
 #ifdef CONFIG_PERF_EVENTS_EH_FRAME
 int perf_eh_frame_ioctl(struct perf_event *event, unsigned long flags);

@@ -104,9 +104,8 @@ static enum perf_stack_end walk_current(struct eh_frame_walk *walk,
 	return end;
 }
 
-/* Returns false if the sample has no such user frames, and is to get the usual callchain. */
-bool perf_eh_frame_sample(struct perf_sample_data *data, struct perf_event *event,
-			  struct pt_regs *regs)
+static __always_inline struct perf_callchain_entry *
+own_callchain(struct perf_event *event, struct pt_regs *regs, enum perf_stack_end *end)
 {
 	struct perf_callchain_entry_ctx chain = { .max_stack = event->attr.sample_max_stack };
 	struct eh_frame_walk walk;
@@ -114,19 +113,18 @@ bool perf_eh_frame_sample(struct perf_sample_data *data, struct perf_event *even
 	u64 mark;
 
 	if (event->attr.exclude_callchain_user || !is_user_task(current) || !current->mm ||
-	    (event->ctx->task && event->ctx->task != current) || perf_guest_state() ||
-	    !nmi_uaccess_okay())
-		return false;
+	    perf_guest_state() || !nmi_uaccess_okay())
+		return NULL;
 
 	eh_frame_walk_init(&walk, current, current->mm,
 			   user_mode(regs) ? regs : task_pt_regs(current));
 	walk.caller = current_caller;
 	if (!perf_eh_frame_begin(&walk))
-		return false;
+		return NULL;
 
 	chain.entry = get_callchain_entry(&context);
 	if (!chain.entry)
-		return false;
+		return NULL;
 
 	mark = perf_overhead(perf_cost_begin());
 	chain.entry->nr = 0;
@@ -135,9 +133,26 @@ bool perf_eh_frame_sample(struct perf_sample_data *data, struct perf_event *even
 		perf_callchain_kernel(&chain, regs);
 	}
 
-	data->callchain = chain.entry;
-	data->stack_end = walk_current(&walk, &chain);
+	*end = walk_current(&walk, &chain);
 	put_callchain_entry(context);
 	perf_overhead(perf_cost_end(mark, event, PERF_OVERHEAD_CALLCHAIN));
-	return true;
+	return chain.entry;
+}
+
+/* That of current, whatever task @event is on. NULL if it cannot be walked in this way. */
+struct perf_callchain_entry *perf_eh_frame_callchain(struct perf_event *event,
+						     struct pt_regs *regs, enum perf_stack_end *end)
+{
+	return own_callchain(event, regs, end);
+}
+
+/* Returns false if the sample has no such user frames, and is to get the usual callchain. */
+bool perf_eh_frame_sample(struct perf_sample_data *data, struct perf_event *event,
+			  struct pt_regs *regs)
+{
+	if (event->ctx->task && event->ctx->task != current)
+		return false;
+
+	data->callchain = own_callchain(event, regs, &data->stack_end);
+	return data->callchain;
 }

@@ -21,9 +21,10 @@
 #define REPLAY_GROUPS	(PERF_REPLAY_NAMESPACES | PERF_REPLAY_CGROUPS)
 #define REPLAY_STATE	(REPLAY_CODE | REPLAY_GROUPS | PERF_REPLAY_TASKS | PERF_REPLAY_MAPS)
 #define REPLAY_SCOPES	(PERF_REPLAY_PROCESS | PERF_REPLAY_RING | PERF_REPLAY_BY_PID)
-#define REPLAY_SLEEPERS	(PERF_REPLAY_IDLE | PERF_REPLAY_WAITS | PERF_REPLAY_CHANGED)
+#define REPLAY_SLEEPERS	(PERF_REPLAY_IDLE | PERF_REPLAY_WAITS | PERF_REPLAY_CHANGED | \
+			 PERF_REPLAY_WAKERS)
 #define REPLAY_PERFMON	(PERF_REPLAY_TASKS | PERF_REPLAY_MAPS | PERF_REPLAY_WAITS | \
-			 PERF_REPLAY_BY_PID)
+			 PERF_REPLAY_WAKERS | PERF_REPLAY_BY_PID)
 #define REPLAY_PER_TASK	(PERF_REPLAY_TASKS | PERF_REPLAY_MAPS | PERF_REPLAY_SLEEPING)
 
 #define REPLAY_MODULE_SYMBOLS	(PERF_REPLAY_SYMBOL | PERF_REPLAY_MODULES)
@@ -51,6 +52,11 @@ static int perf_replay_fill(struct perf_replay_call *call)
 		return perf_replay_symbol(call);
 	if (arg->flags == REPLAY_MODULE_SYMBOLS)
 		return perf_replay_module_symbols(call);
+
+	err = perf_replay_wants_wakers(call) && arg->stage == REPLAY_KERNEL ?
+	      perf_replay_wakers(call) : 0;
+	if (err)
+		return err;
 
 	for (int i = 0; i < ARRAY_SIZE(replay_stages); i++) {
 		if (arg->stage != replay_stages[i].stage)
@@ -136,6 +142,11 @@ static int perf_replay_check(struct perf_event *event, const struct perf_replay 
 
 	if (what & PERF_REPLAY_WAITS && !IS_ENABLED(CONFIG_PERF_EVENTS_WAITS))
 		return -EOPNOTSUPP;
+	if (what & PERF_REPLAY_WAKERS && !IS_ENABLED(CONFIG_PERF_EVENTS_WAKERS))
+		return -EOPNOTSUPP;
+	if (what & PERF_REPLAY_WAKERS && !(what & PERF_REPLAY_WAITS))
+		return arg->flags == PERF_REPLAY_WAKERS ?
+		       perf_replay_check_sleeping(event, PERF_REPLAY_WAITS) : -EINVAL;
 	if ((what & ~REPLAY_SLEEPERS) == PERF_REPLAY_SLEEPING)
 		return perf_replay_check_sleeping(event, what);
 

@@ -87,6 +87,7 @@ struct perf_replay_call {
 			unsigned long frames[REPLAY_MAX_FRAMES];
 			struct perf_user_returns returns;
 		};
+		u64 waker_words[REPLAY_MAX_FRAMES];
 #endif
 	};
 };
@@ -139,6 +140,7 @@ int perf_replay_check_sleeping(struct perf_event *event, u32 flags);
 int perf_replay_sleeping(struct perf_replay_call *call, struct task_struct *task, u32 tid);
 int perf_replay_sample(struct perf_replay_call *call, struct task_struct *task, u32 tid,
 		       bool in_exec);
+bool perf_replay_may_trace(struct perf_replay_call *call, struct task_struct *task);
 #else
 static inline int perf_replay_check_sleeping(struct perf_event *event, u32 flags)
 {
@@ -165,6 +167,16 @@ bool perf_replay_slept_through(struct perf_replay_call *call, struct task_struct
 static inline bool perf_replay_wants_waits(struct perf_replay_call *call)
 {
 	return IS_ENABLED(CONFIG_PERF_EVENTS_WAITS) && call->arg.flags & PERF_REPLAY_WAITS;
+}
+
+/* Only for a call with PERF_REPLAY_WAKERS, which needs CONFIG_PERF_EVENTS_WAKERS. */
+int perf_wakers_mark(struct perf_event *event, struct task_struct *task, unsigned long switches);
+int perf_replay_wakers(struct perf_replay_call *call);
+int perf_replay_wakers_of(struct perf_replay_call *call, struct task_struct *task);
+
+static inline bool perf_replay_wants_wakers(struct perf_replay_call *call)
+{
+	return IS_ENABLED(CONFIG_PERF_EVENTS_WAKERS) && call->arg.flags & PERF_REPLAY_WAKERS;
 }
 
 /* Does the caller know all about @task from an earlier replay? */

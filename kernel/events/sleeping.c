@@ -13,7 +13,8 @@
 			 PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |	\
 			 PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD)
 #define ALL_FIELDS	(LEADING_FIELDS | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |	\
-			 PERF_SAMPLE_STACK_USER | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_CGROUP)
+			 PERF_SAMPLE_STACK_USER | PERF_SAMPLE_WEIGHT | PERF_SAMPLE_CGROUP |	\
+			 PERF_SAMPLE_RAW)
 
 /* Of one file, for one stack: its header, its sections, its table, its entries and its code. */
 #define MAX_READS	8
@@ -64,7 +65,7 @@ static int look_at(struct perf_replay_call *call, struct task_struct *task, u32 
 /* The caller holds a reference on @task, and no lock. */
 int perf_replay_sleeping(struct perf_replay_call *call, struct task_struct *task, u32 tid)
 {
-	u32 used = call->arg.used, skipped = call->arg.skipped, reads = 0;
+	u32 used, skipped = call->arg.skipped, reads = 0;
 	u64 awaited = 0;
 	int err;
 
@@ -76,6 +77,12 @@ int perf_replay_sleeping(struct perf_replay_call *call, struct task_struct *task
 	    task_state_to_char(task) != 'D')
 		return 0;
 
+	/* The end of its last wait comes before the news of its next. */
+	err = perf_replay_wants_wakers(call) ? perf_replay_wakers_of(call, task) : 0;
+	if (err)
+		return err;
+
+	used = call->arg.used;
 	/* No other sample of this task may follow, so it is worth a short wait for its rules. */
 	for (;;) {
 		err = look_at(call, task, tid);

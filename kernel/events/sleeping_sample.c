@@ -19,8 +19,8 @@
 #include "internal.h"
 #include "sleeping_user.h"
 
-/* A header, 10 fields, a chain's length and 2 contexts, an ABI and 64 registers, 2 sizes. */
-#define MAX_FIXED_WORDS	81
+/* A header, 10 fields, a chain's length and 2 contexts, an ABI and 64 registers, 3 sizes. */
+#define MAX_FIXED_WORDS	82
 #define MAX_WORDS	(U16_MAX / sizeof(u64))
 
 struct sleeper {
@@ -180,7 +180,7 @@ static u64 cgroup_id_of(struct task_struct *task)
 }
 
 /* ptrace's check for user data, /proc's for kernel frames. */
-static bool may_trace(struct perf_replay_call *call, struct task_struct *task)
+bool perf_replay_may_trace(struct perf_replay_call *call, struct task_struct *task)
 {
 	const struct perf_event_attr *attr = &call->event->attr;
 
@@ -246,7 +246,7 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 		return 0;
 
 	/* The exec may have changed its credentials before it went to sleep. */
-	if (in_exec && (!sleeper.nr_frames || !may_trace(call, task)))
+	if (in_exec && (!sleeper.nr_frames || !perf_replay_may_trace(call, task)))
 		return perf_replay_skip(call, task, PERF_SKIPPED_THREAD, PERF_SKIPPED_IN_EXEC);
 	if (!sleeper.nr_frames && !sleeper.user)
 		return 0;
@@ -258,6 +258,8 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 
 	word = put_leading_fields((u64 *)(header + 1), call, tid, &sleeper);
 	word = put_callchain(word, call->event, &sleeper, &stack, frames);
+	if (attr->sample_type & PERF_SAMPLE_RAW)
+		*word++ = perf_u32_pair(sizeof(u32), 0);
 	if (attr->sample_type & PERF_SAMPLE_REGS_USER)
 		word = put_user_regs(word, attr->sample_regs_user, task, &sleeper);
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER)
@@ -293,7 +295,7 @@ int perf_replay_sample(struct perf_replay_call *call, struct task_struct *task, 
 	if (!in_exec)
 		lockdep_assert_held(&task->signal->exec_update_lock);
 
-	if (!may_trace(call, task))
+	if (!perf_replay_may_trace(call, task))
 		return perf_replay_skip(call, task, PERF_SKIPPED_THREAD, PERF_SKIPPED_DENIED);
 
 	return replay_sample(call, task, tid, in_exec);

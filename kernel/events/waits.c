@@ -137,7 +137,10 @@ int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u3
 
 	attach = may_see_call(call, task, in_exec);
 	if (!times.on_cpu && !(times.displaced && call->arg.since)) {
-		err = perf_replay_sample(call, task, tid, in_exec);
+		/* First, as the wait may end while the stack is being walked. */
+		err = attach && times.state && perf_replay_wants_wakers(call) ?
+		      perf_wakers_mark(call->event, task, times.switches) : 0;
+		err = err ?: perf_replay_sample(call, task, tid, in_exec);
 		if (err) {
 			call->arg.used = start;
 			return err;

@@ -28,6 +28,8 @@
 #define PERF_REPLAY_WAITS		0x0080
 /* With WAITS: nothing at all for a thread that has slept ever since @since. */
 #define PERF_REPLAY_CHANGED		0x2000
+/* With WAITS: watch who ends each wait that is seen. Also on its own: say who has. */
+#define PERF_REPLAY_WAKERS		0x40000
 
 /*
  * On its own: a KSYMBOL record for the kernel function that has the address @addr.
