@@ -3,177 +3,157 @@
  * perf waits: what each thread waits for, and who holds it.
  */
 #include <errno.h>
-#include <ftw.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <api/fs/fs.h>
-#include <linux/err.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <linux/kernel.h>
+#include <linux/time64.h>
 #include <subcmd/parse-options.h>
 
 #include "builtin.h"
+#include "util/blame/blame.h"
+#include "util/blame/record.h"
 #include "util/callchain.h"
-#include "util/data.h"
+#include "util/config.h"
 #include "util/debug.h"
 #include "util/eh-frame/mode.h"
 #include "util/printable.h"
-#include "util/session.h"
+#include "util/replay/abilities.h"
+#include "util/strbuf.h"
 #include "util/symbol.h"
-#include "util/tool.h"
-#include "util/waits/live.h"
-#include "util/waits/records.h"
+#include "util/util.h"
 
-struct file_reader {
-	struct perf_tool tool;
-	struct waits_reader reader;
-};
+#define MAX_SECONDS	86400
 
-static int read_record(const struct perf_tool *tool __maybe_unused, struct perf_session *session,
-		       union perf_event *event)
-{
-	return waits_reader__take(&container_of(session->tool, struct file_reader, tool)->reader,
-				  event);
-}
-
-static int read_file(struct waits *waits, const char *path, bool force)
-{
-	struct perf_data data = { .path = path, .mode = PERF_DATA_MODE_READ, .force = force };
-	struct file_reader file = { .reader.waits = waits };
-	struct perf_session *session;
-	int err;
-
-	perf_tool__init(&file.tool, /*ordered_events=*/false);
-	file.tool.attr = perf_event__process_attr;
-	file.tool.waits = read_record;
-	session = perf_session__new(&data, &file.tool);
-	if (IS_ERR(session))
-		return PTR_ERR(session);
-
-	zstd_init(&session->zstd_data, 0);
-	err = perf_session__process_events(session);
-	perf_session__delete(session);
-	if (err || file.reader.complete)
-		return err;
-
-	if (waits->stacks.nr)
-		pr_err("The snapshot in %s is cut short\n", path);
-	else
-		pr_err("%s has no snapshot of perf waits -o. perf report reads the stacks of perf record.\n",
-		       path);
-	return -EINVAL;
-}
-
-static int add_pids(struct waits_live *live, const char *list)
-{
-	const char *text = list;
-	char *end;
-
-	do {
-		long pid = strtol(text, &end, 10);
-		int hidden;
-
-		if (pid <= 0 || pid > INT_MAX || (*end && !strchr("\n, ", *end))) {
-			pr_err("-p: '%s' is not a list of process ids\n", printable(list));
-			return -EINVAL;
-		}
-
-		hidden = waits_live__add(live, pid, true);
-		if (hidden == -EACCES)
-			pr_err("Process %ld is another user's, or has changed its user. Looking at it needs CAP_SYS_PTRACE.\n",
-			       pid);
-		else if (hidden < 0)
-			pr_err("Process %ld: %s\n", pid,
-			       strerror(hidden == -EINVAL ? ESRCH : -hidden));
-		if (hidden < 0)
-			return hidden;
-
-		live->hidden += hidden;
-		text = end + 1;
-	} while (*end);
-
-	return 0;
-}
-
-/* nftw() passes nothing on to its callback. */
-static struct waits_live *cgroup_live;
-
-/* The first cgroups list threads in "tasks". A process is taken whole for any of its threads. */
-static int add_cgroup_file(const char *path, const struct stat *info __maybe_unused, int type,
-			   struct FTW *where)
-{
-	const char *name = path + where->base;
-	struct waits_live *live = cgroup_live;
-	unsigned int tid;
-	FILE *file;
-
-	if (type != FTW_F || (strcmp(name, "cgroup.threads") && strcmp(name, "tasks")))
-		return 0;
-
-	file = fopen(path, "re");
-	while (file && fscanf(file, "%u", &tid) == 1) {
-		if (tid && !waits__lookup(&live->comms, tid))
-			live->hidden += waits_live__add(live, tid, false) == -EACCES;
-	}
-
-	if (file)
-		fclose(file);
-	return 0;
-}
-
-static int add_cgroups(struct waits_live *live, const char *list)
-{
-	char mount[PATH_MAX], *names = waits__text(live->waits, "%s", list), *name;
-
-	if (cgroupfs_find_mountpoint(mount, sizeof(mount), "perf_event")) {
-		pr_err("-G: no cgroup file system is mounted\n");
-		return -ENOENT;
-	}
-
-	cgroup_live = live;
-	while ((name = strsep(&names, ","))) {
-		const char *path = waits__text(live->waits, "%s/%s/.", mount, name);
-
-		if (nftw(path, add_cgroup_file, 16, FTW_PHYS)) {
-			pr_err("-G: cannot read the cgroup %s/%s: %m\n", mount, printable(name));
-			return -ENOENT;
-		}
-	}
-
-	return 0;
-}
-
-static int add_all(struct waits_live *live)
-{
-	int hidden = waits_live__add(live, 0, true);
-
-	if (hidden < 0) {
-		pr_err("The kernel does not list the processes: %s\n", strerror(-hidden));
-		return hidden;
-	}
-
-	live->hidden = hidden;
-	return 0;
-}
-
-static int take_snapshot(struct waits *waits, const char *pids, const char *cgroups,
-			 const char *output)
+/* Sets @nr_asked to how many of its processes are the target itself. */
+static int take_snapshot(struct waits *waits, const struct waits_target *target, const char *output,
+			 size_t *nr_asked)
 {
 	struct waits_live live;
-	int err = waits_live__open(&live, waits);
+	int err = waits_live__open(&live, waits) ?: waits_live__add_target(&live, target);
 
-	if (!err)
-		err = pids ? add_pids(&live, pids) :
-		      cgroups ? add_cgroups(&live, cgroups) : add_all(&live);
+	*nr_asked = waits->processes.nr;
 	if (!err) {
-		waits_live__resolve(&live);
-		waits_live__find_deadlocks(&live);
-		waits_live__note_gaps(&live);
+		waits_live__finish(&live);
 		err = output ? waits_live__save(&live, output) : 0;
 	}
 
 	waits_live__close(&live);
 	return err;
+}
+
+/* Unless an option of perf record names the target, it starts from nothing and follows that. */
+static void __noreturn record_profile(const char *path, const char *call_graph)
+{
+	struct blame_request *request = &blame_request;
+	const char *argv[8] = { "record", "--wall-clock", "-o", path };
+	struct waits_process *process;
+	struct strbuf pids = STRBUF_INIT;
+	int argc = 4;
+
+	request->has_all = !request->target.pids && !request->target.cgroups &&
+			   perf_event_paranoid_check(0);
+	request->has_target = request->has_all || request->target.pids;
+	if (request->has_all)
+		strbuf_addstr(&pids, "--all-cpus");
+	else if (!request->has_target)
+		strbuf_addf(&pids, "--pid=%d", getppid());
+
+	/* As perf record wants them: with commas alone, and processes only. */
+	for (const char *next = request->target.pids; next && *next; next += strspn(next, "\n, ")) {
+		struct waits_thread *thread = waits__lookup(&request->before->by_tid,
+							    strtol(next, (char **)&next, 10));
+
+		process = thread ? thread->process : NULL;
+		if (process)
+			strbuf_addf(&pids, "%s%u", pids.len ? "," : "--pid=", process->pid);
+	}
+
+	argv[argc++] = pids.len ? pids.buf : "--pid=";
+	if (call_graph)
+		argv[argc++] = call_graph;
+	_exit(!!cmd_record(argc, argv));
+}
+
+/* In a child, since perf record takes a process for its own. Ctrl-C ends only the recording. */
+static int watch(const struct waits_target *target, u64 ns, const char *path)
+{
+	bool by_fp = callchain_param.record_mode == CALLCHAIN_FP;
+	int status = 0, err = 0;
+	struct waits before;
+	pid_t child;
+
+	if (kernel__refuses(KERNEL_WAKERS) == -EOPNOTSUPP) {
+		pr_err("--for needs a kernel with CONFIG_PERF_EVENTS_WAKERS\n");
+		return -EOPNOTSUPP;
+	}
+
+	waits__init(&before);
+	blame_request = (struct blame_request){ .ns = ns, .target = *target, .before = &before };
+	err = take_snapshot(&before, target, NULL, &blame_request.nr_asked);
+	child = err ? -1 : fork();
+	if (!child)
+		record_profile(path, by_fp ? "--call-graph=fp" : NULL);
+
+	waits__exit(&before);
+	if (child < 0 && !err)
+		pr_err("Cannot start to record: %m\n");
+	if (child < 0)
+		return -1;
+
+	signal(SIGINT, SIG_IGN);
+	waitpid(child, &status, 0);
+	signal(SIGINT, SIG_DFL);
+	return status ? -1 : 0;
+}
+
+/* Without -o, nothing stays behind: neither the recording nor the programs that it has saved. */
+static int watch_and_read(struct blame *blame, struct waits *waits,
+			  const struct waits_target *target, u64 ns, const char *output)
+{
+	char *folder = waits__text(waits, "%s/perf-waits-XXXXXX", getenv("TMPDIR") ?: "/tmp");
+	const char *path = output;
+	int err;
+
+	if (!output) {
+		if (!mkdtemp(folder)) {
+			pr_err("Cannot make %s: %m. Set TMPDIR, or give -o.\n", printable(folder));
+			return -errno;
+		}
+
+		path = waits__text(waits, "%s/perf.data", folder);
+		set_buildid_dir(folder);
+	}
+
+	err = watch(target, ns, path) ?: blame__read(blame, waits, path, false);
+	if (!output)
+		rm_rf(folder);
+	return err;
+}
+
+static int parse_seconds(const struct option *opt, const char *text, int unset)
+{
+	char *unit = NULL;
+	double seconds = unset ? 0 : strtod(text, &unit);
+
+	if (unit && !strcmp(unit, "ms"))
+		seconds /= MSEC_PER_SEC;
+	else if (unit && (!strcmp(unit, "m") || !strcmp(unit, "min")))
+		seconds *= 60;
+	else if (unit && *unit && strcmp(unit, "s"))
+		seconds = 0;
+
+	if (!(seconds >= 0.1 && seconds <= MAX_SECONDS)) {
+		pr_err("--for: '%s' is not a time from 0.1 to %d seconds, such as 10, 2.5s or 1m\n",
+		       printable(text ?: ""), MAX_SECONDS);
+		return -1;
+	}
+
+	*(u64 *)opt->value = seconds * NSEC_PER_SEC;
+	return 0;
 }
 
 static int choose_call_graph(const char *mode)
@@ -205,19 +185,44 @@ static int add_to_list(const struct option *opt, const char *text, int unset)
 	return 0;
 }
 
+static void print(struct waits *waits, struct blame *blame, bool json, bool full)
+{
+	const char *note;
+
+	if (blame->last_time)
+		blame__explain(blame);
+
+	if (blame->last_time && json)
+		blame__print_json(blame, stdout);
+	else if (blame->last_time)
+		blame__print(blame, full, stdout);
+	else if (json)
+		waits__print_json(waits, stdout);
+	else
+		waits__print(waits, full, stdout);
+
+	fflush(stdout);
+	waits_array__for_each(&waits->notes, note)
+		pr_warning("%s\n", printable(note));
+}
+
 int cmd_waits(int argc, const char **argv)
 {
 	const char *input = NULL, *output = NULL, *mode = NULL;
 	char *pids = NULL, *cgroups = NULL;
-	bool all = false, json = false, force = false;
+	bool all = false, json = false, force = false, full = false;
+	u64 ns = 0;
 	const struct option options[] = {
 		OPT_CALLBACK('p', "pid", &pids, "pid,...", "these processes and their descendants",
 			     add_to_list),
 		OPT_BOOLEAN('a', "all", &all, "all processes (the default)"),
 		OPT_CALLBACK('G', "cgroup", &cgroups, "name,...", "the processes in these cgroups",
 			     add_to_list),
-		OPT_STRING('i', "input", &input, "file", "show a saved snapshot"),
-		OPT_STRING('o', "output", &output, "file", "also save the snapshot as a recording"),
+		OPT_CALLBACK(0, "for", &ns, "seconds", "watch for this long, and say who ends the waits",
+			     parse_seconds),
+		OPT_STRING('i', "input", &input, "file", "show a saved snapshot or wall-clock profile"),
+		OPT_STRING('o', "output", &output, "file", "also save what is shown, as a recording"),
+		OPT_BOOLEAN(0, "full", &full, "also show idle threads, and all frames"),
 		OPT_BOOLEAN(0, "json", &json, "print JSON"),
 		OPT_STRING(0, "call-graph", &mode, "eh_frame|fp", "how to find user frames"),
 		OPT_BOOLEAN('f', "force", &force, "read a file that another user owns"),
@@ -225,41 +230,45 @@ int cmd_waits(int argc, const char **argv)
 		OPT_END()
 	};
 	const char * const usage[] = {
-		"perf waits [-p <pid> | -a | -G <cgroup> | -i <file>] [<options>]",
+		"perf waits [[-p] <pid> | -a | -G <cgroup> | -i <file>] [--for <seconds>] [<options>]",
 		NULL
 	};
-	const char *note;
+	struct waits_target target = {};
+	struct blame blame = {};
 	struct waits waits;
+	size_t nr_asked;
 	int err;
 
-	if (parse_options(argc, argv, options, usage, 0))
-		usage_with_options(usage, options);
+	argc = parse_options(argc, argv, options, usage, 0);
+	for (int i = 0; i < argc; i++) {
+		if (add_to_list(&options[0], argv[i], 0))
+			return EXIT_FAILURE;
+	}
+
 	if (!!pids + all + !!cgroups + !!input > 1)
 		usage_with_options_msg(usage, options, "Give only one of -p, -a, -G and -i");
 	if (output && (input || !strcmp(output, "-")))
 		usage_with_options_msg(usage, options, "-o saves a new snapshot, to a file");
+	if (ns && input)
+		usage_with_options_msg(usage, options, "--for makes a new recording, unlike -i");
 
 	symbol_conf.try_vmlinux_path = false;
 	if (choose_call_graph(mode) || symbol__init(NULL))
 		return EXIT_FAILURE;
 
 	waits__init(&waits);
+	target.pids = pids;
+	target.cgroups = cgroups;
 	if (input)
-		err = read_file(&waits, input, force);
+		err = blame__read(&blame, &waits, input, force);
+	else if (ns)
+		err = watch_and_read(&blame, &waits, &target, ns, output);
 	else
-		err = take_snapshot(&waits, pids, cgroups, output);
+		err = take_snapshot(&waits, &target, output, &nr_asked);
 
 	/* A snapshot that could not be saved may not be there to take again. */
-	if (!err || (!input && waits.stacks.nr)) {
-		if (json)
-			waits__print_json(&waits, stdout);
-		else
-			waits__print(&waits, stdout);
-
-		fflush(stdout);
-		waits_array__for_each(&waits.notes, note)
-			pr_warning("%s\n", printable(note));
-	}
+	if (!err || (!input && !ns && waits.stacks.nr))
+		print(&waits, &blame, json, full);
 
 	waits__exit(&waits);
 	free(cgroups);

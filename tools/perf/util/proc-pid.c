@@ -54,6 +54,32 @@ bool proc_status(pid_t pid, const char *label, char *value, size_t size)
 	return proc_field(path, label, value, size);
 }
 
+const char *proc_cpu_cgroup(pid_t pid, char *name, size_t size)
+{
+	char path[64], *line = NULL, *controllers, *group, *one;
+	size_t room = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/cgroup", proc_pid(pid));
+	file = fopen(path, "re");
+	name[0] = '\0';
+	/* The line of cgroup2 comes last, and names no controller. */
+	while (file && !name[0] && getline(&line, &room, file) > 0) {
+		group = line;
+		strsep(&group, ":");
+		controllers = strsep(&group, ":");
+		while (group && (one = strsep(&controllers, ","))) {
+			if (!one[0] || !strcmp(one, "cpu"))
+				snprintf(name, size, "%.*s", (int)strcspn(group, "\n"), group);
+		}
+	}
+
+	free(line);
+	if (file)
+		fclose(file);
+	return name;
+}
+
 /* Reads the numbers on the line of @path that starts with @label, and returns their count. */
 static int read_pids(const char *path, const char *label, pid_t *pids)
 {

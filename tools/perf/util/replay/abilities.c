@@ -23,6 +23,7 @@ static struct ability {
 	[KERNEL_WAITS]			= { .flags = PERF_REPLAY_SLEEPING | PERF_REPLAY_WAITS },
 	[KERNEL_WAITS_FRAMES]		= { .flags = PERF_REPLAY_SLEEPING | PERF_REPLAY_WAITS,
 					    .kernel_frames = true },
+	[KERNEL_WAKERS]			= { .flags = PERF_REPLAY_WAKERS },
 };
 
 static int open_probe(u32 flags, bool kernel_frames)

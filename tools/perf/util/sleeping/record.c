@@ -95,7 +95,7 @@ int sleeping_stacks__replay(struct evsel *evsel, struct perf_replay *arg, replay
 	 */
 	if (per_task && !evsel->core.attr.inherit)
 		threads = perf_thread_map__nr(evsel->core.threads);
-	else if (per_task)
+	else if (per_task && arg->flags & PERF_REPLAY_SLEEPING)
 		arg->flags |= PERF_REPLAY_RING;
 
 	for (size_t i = 0; !err && i < threads; i++)

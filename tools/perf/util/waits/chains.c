@@ -2,6 +2,8 @@
 /*
  * Arranging threads in trees for reading, each under the one of its holders that says most.
  */
+#include <linux/kernel.h>
+
 #include "chains.h"
 
 static struct waits_link *link_of_process(struct waits *waits, struct waits_link *links, u32 pid,
@@ -65,6 +67,34 @@ static void cut_cycles(struct waits_link *links, size_t nr)
 	}
 }
 
+static bool is_blocked(const struct waits_link *link)
+{
+	return link->thread && link->thread->rank == RANK_BLOCKED;
+}
+
+/* Is it the cause of a blocked thread, such a thread with a known cause, or between the two? */
+bool waits_link__is_in_chain(const struct waits_link *link)
+{
+	return link->blocked || link->blamed || (link->holder && is_blocked(link));
+}
+
+/* A process that others wait for passes that on to those of its threads that are least idle. */
+static void blame_threads(struct waits_link *links, const struct waits_link *process)
+{
+	enum waits_rank best = RANK_IDLE;
+	struct waits_thread *thread;
+
+	waits_array__for_each(&process->process->threads, thread)
+		best = min(best, thread->rank);
+
+	waits_array__for_each(&process->process->threads, thread) {
+		struct waits_link *root = links[thread->index].root;
+
+		if (root != process && thread->rank <= max_t(int, best, RANK_ASLEEP))
+			root->blamed = max(root->blamed, root->blocked + process->blocked);
+	}
+}
+
 struct waits_link *waits__link_chains(struct waits *waits)
 {
 	size_t nr = waits->threads.nr + waits->processes.nr;
@@ -102,19 +132,32 @@ struct waits_link *waits__link_chains(struct waits *waits)
 	}
 
 	for (link = links; link < links + nr; link++) {
+		link->root = link;
 		if (!link->holder && link->waiters.nr)
 			waits__append(waits, &downwards, link);
 	}
 
 	waits_array__for_each(&downwards, link) {
-		waits_array__for_each(&link->waiters, waiter)
+		waits_array__for_each(&link->waiters, waiter) {
+			waiter->root = link->root;
+			waiter->depth = link->depth + 1;
 			waits__append(waits, &downwards, waiter);
+		}
 	}
 
 	while (downwards.nr--) {
 		link = downwards.items[downwards.nr];
-		if (link->holder)
+		if (link->holder) {
 			link->holder->behind += link->behind + 1;
+			link->holder->blocked += link->blocked + is_blocked(link);
+		} else {
+			link->blamed = link->blocked;
+		}
+	}
+
+	for (link = links + waits->threads.nr; link < links + nr; link++) {
+		if (link->blocked)
+			blame_threads(links, link);
 	}
 
 	return links;

@@ -306,7 +306,7 @@ const struct waits_frame *waits_live__frame(struct waits_live *live, struct wait
 		return frame;
 
 	file = mmap->ino ? strrchr(mmap->filename, '/') : NULL;
-	file = file ? file + 1 : is_anon_memory(mmap->filename) ? "[generated]" : mmap->filename;
+	file = file ? file + 1 : is_anon_memory(mmap->filename) ? WAITS_GENERATED : mmap->filename;
 	symbol = symbol_at(image, offset);
 	if (!symbol)
 		scnprintf(name, sizeof(name), "%s+%#" PRIx64, file, offset);

@@ -15,8 +15,7 @@
 
 /* Above the highest system call of any architecture that perf has a table for. */
 #define MAX_CALLS	8192
-/* The index of D in "RSDT", and those of T and t. */
-#define UNINTERRUPTIBLE	2
+/* The places of T and t in "RSDTt". */
 #define IS_STOPPED(state)	((state) == 3 || (state) == 4)
 
 /* Which argument is a time-out: a number of milliseconds, or a pointer. None is the first. */
@@ -150,7 +149,7 @@ static void classify_call(const struct perf_record_wait *wait, struct wait_facts
 	bool forks = call->kind == WAIT_CHILD && strncmp(facts->call, "wait", 4);
 
 	/* All of these sleep interruptibly but vfork. Anything else is a detour in the kernel. */
-	if (forks ? wait->state != UNINTERRUPTIBLE : wait->state == UNINTERRUPTIBLE) {
+	if (forks != (wait->state == WAIT_STATE_UNINTERRUPTIBLE)) {
 		facts->kind = wait->fd >= 0 && call->kind == WAIT_FILE ? WAIT_FILE : WAIT_KERNEL;
 		return;
 	}

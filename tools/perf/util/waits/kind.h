@@ -33,6 +33,8 @@ enum wait_kind {
 
 #define WAIT_KERNEL_LOCKS	(PERF_WAIT_KERNEL_MUTEX | PERF_WAIT_KERNEL_RWSEM)
 #define WAIT_STATE_INTERRUPTIBLE	1
+#define WAIT_STATE_UNINTERRUPTIBLE	2
+#define WAIT_STATE_PARKED		7
 
 /* What follows from one PERF_RECORD_WAIT alone. */
 struct wait_facts {
@@ -60,5 +62,10 @@ void wait__classify_futex(const struct perf_record_wait *wait, struct wait_facts
 #define WAIT_MUTEX_SIZE	40
 u32 wait__pi_mutex_owner(const void *bytes);
 const char *wait_kind__name(unsigned int kind);
+
+static inline bool wait_kind__is_futex(enum wait_kind kind)
+{
+	return kind >= WAIT_MUTEX && kind <= WAIT_JOIN;
+}
 
 #endif /* __PERF_WAITS_KIND_H */

@@ -65,6 +65,9 @@ int waits_live__open(struct waits_live *live, struct waits *waits)
 	live->strangers = waits__new_index(waits);
 	live->answers = waits__new_index(waits);
 	live->namesakes = waits__new_index(waits);
+	live->listed = waits__new_index(waits);
+	live->epolls = waits__new_index(waits);
+	live->readers = waits__new_index(waits);
 	waits_live__init_images(live);
 	if (refusal == -EOPNOTSUPP) {
 		pr_err("perf waits needs a kernel with CONFIG_PERF_EVENTS_WAITS\n");

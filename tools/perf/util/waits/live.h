@@ -45,11 +45,14 @@ struct waits_live {
 	unsigned long hidden, denied, in_exec, mm_locked;
 	/* All processes, once holders were looked for; and why there may be more. */
 	struct waits_array everyone;
+	struct hashmap *listed;
 	bool holders_hidden, holders_outside;
 	/* Processes that are looked into without joining the snapshot. */
 	struct hashmap *strangers;
 	/* For the resolvers: answers by object, and threads of any namespace by their own ids. */
 	struct hashmap *answers, *namesakes;
+	/* Also the first thread in each epoll, and by pid the sockets that are being read. */
+	struct hashmap *epolls, *readers;
 	struct waits_array namespaces;
 
 	struct machine *machine;
@@ -70,6 +73,7 @@ void waits_live__close(struct waits_live *live);
 /* snapshot.c */
 int waits_live__list(struct waits_live *live, u32 pid, u32 flags, struct waits_array *list);
 const struct waits_array *waits_live__everyone(struct waits_live *live);
+const struct waits_listed *waits_live__listed(struct waits_live *live, u32 pid);
 int waits_live__add(struct waits_live *live, u32 pid, bool descendants);
 struct waits_process *waits_live__process(struct waits_live *live, u32 pid);
 struct waits_thread *waits_live__thread(struct waits_live *live, u32 tid);
@@ -79,6 +83,10 @@ const struct waits_array *waits_live__maps_of(struct waits_live *live, u32 tid);
 const struct perf_record_mmap2 *waits_maps__find(const struct waits_array *maps, u64 address,
 						 size_t *index);
 void waits_live__look_again(struct waits_live *live, struct waits_process *process);
+void waits_live__glance(struct waits_live *live, u32 pid,
+			void (*fn)(struct waits_live *live, const struct perf_record_wait *wait,
+				   void *data), void *data);
+bool waits_live__has_left_cpu(struct waits_live *live, struct waits_thread *thread);
 void waits_live__note_gaps(struct waits_live *live);
 
 /* images.c */
@@ -89,7 +97,8 @@ const struct waits_frame *waits_live__frame(struct waits_live *live, struct wait
 const char *waits_live__variable(struct waits_live *live, struct waits_process *process,
 				 u64 address);
 
-/* stacks.c */
+/* running.c and stacks.c */
+void waits_live__sample_running(struct waits_live *live, size_t from);
 void waits_live__name_stack(struct waits_live *live, struct waits_thread *thread);
 
 /* resolve.c, deadlock.c and save.c */

@@ -1,24 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A snapshot as text: deadlocks, then chains, then all other threads by their stacks.
+ * A snapshot as text: after its summary come deadlocks, chains, and other threads by their stacks.
  */
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
-#include <linux/time64.h>
 
 #include "chains.h"
 #include "util/printable.h"
+#include "words.h"
 
 /* The JSON has all of them. */
 #define MAX_IDS		8
 #define MAX_INDENT	40
 #define LINE_WIDTH	96
+#define MAX_FRAMES	16
 
 struct printer {
 	struct waits *waits;
 	struct waits_link *links;
+	/* Nothing is left out. */
+	bool full;
 	FILE *out;
 };
 
@@ -26,18 +29,6 @@ struct printer {
 static int compare_text(const char *a, const char *b)
 {
 	return a == b ? 0 : strcmp(a, b);
-}
-
-static void put_time(u64 ns, FILE *out)
-{
-	if (ns < NSEC_PER_SEC)
-		fprintf(out, "%.1f ms", (double)ns / NSEC_PER_MSEC);
-	else if (ns < 600 * NSEC_PER_SEC)
-		fprintf(out, "%.1f s", (double)ns / NSEC_PER_SEC);
-	else if (ns < 36000 * NSEC_PER_SEC)
-		fprintf(out, "%.0f min", (double)ns / NSEC_PER_SEC / 60);
-	else
-		fprintf(out, "%.0f h", (double)ns / NSEC_PER_SEC / 3600);
 }
 
 static void put_process(const struct waits_process *process, u32 pid, FILE *out)
@@ -56,7 +47,7 @@ static void put_holders(struct printer *printer, const struct waits_thread *thre
 	const struct waits_thread *holder;
 	FILE *out = printer->out;
 
-	fprintf(out, "%*sheld by ", indent, "");
+	fprintf(out, "%*s%s ", indent, "", thread->rank < RANK_FOLLOWS ? "held by" : "behind");
 	for (u32 i = 0; i < thread->nr_holders && i < MAX_IDS; i++) {
 		u32 id = thread->holders[i];
 
@@ -75,12 +66,11 @@ static void put_holders(struct printer *printer, const struct waits_thread *thre
 }
 
 /* The kernel's frames are much the same in every stack, so they share lines. */
-static void put_stack(const struct waits_stack *stack, int indent, FILE *out)
+static void put_kernel_frames(const struct waits_stack *stack, u32 nr, int indent, FILE *out)
 {
 	int column = 0;
-	u32 i;
 
-	for (i = 0; i < stack->nr && stack->frames[i]->kernel; i++) {
+	for (u32 i = 0; i < nr; i++) {
 		const char *name = printable(stack->frames[i]->name);
 
 		if (column && column + strlen(name) < LINE_WIDTH) {
@@ -91,13 +81,40 @@ static void put_stack(const struct waits_stack *stack, int indent, FILE *out)
 		}
 	}
 	fputs(column ? "\n" : "", out);
+}
 
-	for (; i < stack->nr; i++) {
+static void put_stack(struct printer *printer, const struct waits_thread *thread, int indent)
+{
+	const struct waits_stack *stack = thread->stack;
+	FILE *out = printer->out;
+	u32 i = 0, end;
+
+	while (i < stack->nr && stack->frames[i]->kernel)
+		i++;
+
+	/* Those of an interruptible sleep only say which call it is. */
+	if (printer->full || i == stack->nr || strcmp(thread->state, "S"))
+		put_kernel_frames(stack, i, indent, out);
+
+	end = printer->full || stack->nr - i <= MAX_FRAMES + 1 ? stack->nr : i + MAX_FRAMES;
+	for (; i < end; i++) {
 		fprintf(out, "%*s%s", indent, "", printable(stack->frames[i]->name));
 		if (stack->frames[i]->file[0])
 			fprintf(out, " (%s)", printable(stack->frames[i]->file));
 		fputc('\n', out);
 	}
+
+	if (end < stack->nr)
+		fprintf(out, "%*s[%u more callers]\n", indent, "", stack->nr - end);
+}
+
+static void put_watches(struct printer *printer, const struct waits_thread *thread, int indent)
+{
+	size_t nr = printer->full ? thread->watches.nr : min_t(size_t, thread->watches.nr, MAX_IDS);
+
+	for (size_t i = 0; i < nr; i++)
+		fprintf(printer->out, "%*swatches %s\n", indent, "",
+			printable(thread->watches.items[i]));
 }
 
 static void put_names(struct waits_link **group, size_t nr, FILE *out)
@@ -178,6 +195,7 @@ static void put_objects(struct printer *printer, struct waits_link **group, size
 static void put_group(struct printer *printer, struct waits_link **group, size_t nr, int indent)
 {
 	const struct waits_thread *thread = group[0]->thread;
+	const char *command = thread->process->command;
 	u64 least = thread->waited_ns, most = least;
 	FILE *out = printer->out;
 
@@ -193,22 +211,25 @@ static void put_group(struct printer *printer, struct waits_link **group, size_t
 	if (!strcmp(thread->state, "R") && !thread->waits_for[0]) {
 		fputs(": running", out);
 	} else {
-		fprintf(out, ": state %s for ", printable(thread->state));
-		put_time(least, out);
-		if (most > least) {
-			fputs(" to ", out);
-			put_time(most, out);
-		}
+		fprintf(out, ": state %s for %s", printable(thread->state),
+			waits__duration(printer->waits, least));
+		if (most > least)
+			fprintf(out, " to %s", waits__duration(printer->waits, most));
 	}
 
 	if (thread->call[0])
 		fprintf(out, ", in %s", printable(thread->call));
 	fputc('\n', out);
 
+	if (command && command[0])
+		fprintf(out, "%*scommand %s\n", indent + 2, "",
+			printable(printer->full ? command :
+				  waits__clip(printer->waits, command, 2 * LINE_WIDTH)));
 	put_objects(printer, group, nr, indent + 2);
 	if (thread->nr_holders)
 		put_holders(printer, thread, indent + 2);
-	put_stack(thread->stack, indent + 4, out);
+	put_watches(printer, thread, indent + 2);
+	put_stack(printer, thread, indent + 4);
 }
 
 static int compare_holders(const struct waits_thread *a, const struct waits_thread *b)
@@ -237,7 +258,8 @@ static int compare_entries(const struct waits_link *left, const struct waits_lin
 
 	/* Idle workers are one entry even if each has its own object to wait on. */
 	order = (b_gone - a_gone) ?: compare_text(a->state, b->state) ?:
-		compare_text(a->call, b->call) ?: !a->nr_holders - !b->nr_holders;
+		compare_text(a->call, b->call) ?: !a->nr_holders - !b->nr_holders ?:
+		compare_text(a->process->command ?: "", b->process->command ?: "");
 	if (order || (!a->nr_holders && !a_gone && a->stack->nr))
 		return order;
 
@@ -273,6 +295,8 @@ static int compare_sizes(const void *a, const void *b)
 			weights[i] += SIZE_MAX / 2;
 	}
 
+	if (left->group[0]->thread->rank != right->group[0]->thread->rank && !left->group[0]->holder)
+		return (int)right->group[0]->thread->rank - (int)left->group[0]->thread->rank;
 	if (weights[0] != weights[1])
 		return weights[0] < weights[1] ? -1 : 1;
 	return (left->group < right->group) - (left->group > right->group);
@@ -373,8 +397,6 @@ static void put_verdict(struct printer *printer, bool deadlocks)
 		fprintf(out, "%zu %s without a time-out on %s whose owner perf cannot see.\n",
 			unknown, unknown > 1 ? "threads wait" : "thread waits",
 			unknown > 1 ? "locks or futexes" : "a lock or futex");
-	if (unknown || !deadlocks)
-		fputc('\n', out);
 }
 
 static void put_deadlocks(struct printer *printer)
@@ -408,16 +430,34 @@ static int compare_chains(const void *a, const void *b)
 {
 	const struct waits_link *left = *(void **)a, *right = *(void **)b;
 
+	if (left->blamed != right->blamed)
+		return left->blamed < right->blamed ? 1 : -1;
 	if (left->behind != right->behind)
 		return left->behind < right->behind ? 1 : -1;
 	return (left > right) - (left < right);
+}
+
+/* The threads of a process that others wait for, unless they have chains of their own. */
+static void put_suspects(struct printer *printer, const struct waits_process *process)
+{
+	struct waits_array suspects = {};
+	struct waits_thread *thread;
+
+	waits_array__for_each(&process->threads, thread) {
+		struct waits_link *link = &printer->links[thread->index];
+
+		if (link->blamed && !link->behind && !thread->deadlock)
+			waits__append(printer->waits, &suspects, link);
+	}
+
+	put_trees(printer, &suspects, 2);
 }
 
 static void put_chain(struct printer *printer, struct waits_link *end)
 {
 	FILE *out = printer->out;
 
-	fprintf(out, "Chain of %zu waiter%s%s, which ends in:\n", end->behind,
+	fprintf(out, "\nChain of %zu waiter%s%s, which ends in:\n", end->behind,
 		end->behind == 1 ? "" : "s",
 		end->closes_cycle ? " in a cycle that something else could end" : "");
 	if (end->thread) {
@@ -428,26 +468,48 @@ static void put_chain(struct printer *printer, struct waits_link *end)
 		if (end->process->threads.nr)
 			fprintf(out, ", any of its %zu threads", end->process->threads.nr);
 		fputc('\n', out);
+		put_suspects(printer, end->process);
 	}
 
 	put_trees(printer, &end->waiters, 4);
-	fputc('\n', out);
 }
 
-void waits__print(struct waits *waits, FILE *out)
+/* Is its stack worth reading although nobody is known to wait for it? */
+static bool is_suspect(const struct waits_link *link, const u8 *ranks_of_process)
 {
-	struct printer printer = { waits, waits__link_chains(waits), out };
+	u8 ranks = ranks_of_process[link->thread->process->index];
+
+	if (link->thread->rank > RANK_UNSURE)
+		return false;
+
+	/* It may hold what others wait for; or else nothing in its process could move it. */
+	return link->thread->rank <= RANK_BUSY || ranks & 1 << RANK_BLOCKED ||
+	       !(ranks & ~(1 << RANK_UNSURE | 1 << RANK_FOLLOWS));
+}
+
+void waits__print(struct waits *waits, bool full, FILE *out)
+{
+	struct printer printer = { waits, waits__link_chains(waits), full, out };
+	u8 *ranks = waits__zalloc(waits, waits->processes.nr);
 	struct waits_array ends = {}, others = {};
+	struct waits_thread *thread;
 	struct waits_link *link;
 
+	/* A wait whose holder is known casts no suspicion on other threads. */
+	waits_array__for_each(&waits->threads, thread)
+		ranks[thread->process->index] |=
+			1 << (thread->nr_holders ? RANK_FOLLOWS : thread->rank);
+
+	waits__print_summary(waits, printer.links, full, out);
 	put_deadlocks(&printer);
 	for (size_t i = 0; i < waits->threads.nr + waits->processes.nr; i++) {
 		link = &printer.links[i];
 		if (link->holder || (link->thread && link->thread->deadlock))
 			continue;
-		if (link->behind)
+
+		if (link->behind && (full || link->blamed))
 			waits__append(waits, &ends, link);
-		else if (link->thread)
+		else if (link->thread && !link->blamed && (full || is_suspect(link, ranks)))
 			waits__append(waits, &others, link);
 	}
 
@@ -457,6 +519,6 @@ void waits__print(struct waits *waits, FILE *out)
 		put_chain(&printer, link);
 
 	if (others.nr)
-		fprintf(out, "%zu other thread%s:\n", others.nr, others.nr > 1 ? "s" : "");
+		fprintf(out, "\n%zu other thread%s:\n", others.nr, others.nr > 1 ? "s" : "");
 	put_trees(&printer, &others, 2);
 }

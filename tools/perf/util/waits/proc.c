@@ -152,6 +152,30 @@ bool waits_proc__find_file(u32 tid, int folder, const char *path, struct statx *
 	return found;
 }
 
+/* Its arguments with spaces between them, or NULL. This takes the process's mmap_lock. */
+const char *waits_proc__command(struct waits *waits, u32 pid)
+{
+	char path[64], text[4096];
+	ssize_t size;
+	int fd;
+
+	scnprintf(path, sizeof(path), "/proc/%u/cmdline", proc_pid(pid));
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	size = read(fd, text, sizeof(text) - 1);
+	close(fd);
+
+	/* A title is padded to the length of the arguments that it has replaced. */
+	while (size > 0 && (!text[size - 1] || text[size - 1] == ' '))
+		size--;
+	if (size <= 0)
+		return NULL;
+
+	text[size] = '\0';
+	while (size--)
+		text[size] = text[size] ?: ' ';
+	return waits__intern(waits, text);
+}
+
 const char *waits_live__path(struct waits_live *live, u32 tid, int fd)
 {
 	char link[64], path[PATH_MAX];

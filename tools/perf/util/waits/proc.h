@@ -9,6 +9,7 @@
 #include "util/proc-pid.h"
 
 struct statx;
+struct waits;
 struct waits_live;
 
 bool waits_proc__is_zombie(u32 tid);
@@ -22,6 +23,7 @@ u32 waits_proc__outer_id(u32 tid, u32 id);
 u32 waits_proc__safe_task(u32 tid);
 size_t waits_proc__peek(u32 tid, u64 address, void *to, size_t size);
 bool waits_proc__find_file(u32 tid, int folder, const char *path, struct statx *file);
+const char *waits_proc__command(struct waits *waits, u32 pid);
 const char *waits_live__path(struct waits_live *live, u32 tid, int fd);
 
 #endif /* __PERF_WAITS_PROC_H */

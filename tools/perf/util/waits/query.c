@@ -26,6 +26,9 @@ bool waits_query__recall(struct waits_query *query)
 	struct waits_live *live = query->live;
 	struct waits_answer *answer;
 
+	if (query->in_passing)
+		return false;
+
 	waits_array__for_each(waits__filed(live->answers, wait->ino), answer) {
 		const struct waits_query *first = &answer->first;
 

@@ -5,6 +5,7 @@
 #include "descriptors.h"
 #include "live.h"
 #include "proc.h"
+#include "sockets.h"
 
 /* One thread's wait, while a resolver works out its words and its holders. */
 struct waits_query {
@@ -19,6 +20,11 @@ struct waits_query {
 	bool open_ended;
 	/* Is kept for the other threads that wait for the same thing; or has been. */
 	struct waits_answer *answer;
+	/* It is about one file of a poll, so the answer is not kept. */
+	bool in_passing;
+	/* For a socket. Its peer is a listener until the connection has been accepted. */
+	const struct waits_socket *socket, *peer;
+	enum waits_role role;
 };
 
 #define waits_query__say(query, ...) \

@@ -18,7 +18,9 @@
 #define MAX_TEXTS	4
 #define MAX_NUMBERS	4096
 
-enum thread_number { PID, TID, FLAGS, DEADLOCK, STACK, WAITED_HIGH, WAITED_LOW, THREAD_NUMBERS };
+enum thread_number {
+	PID, TID, FLAGS, DEADLOCK, STACK, WAITED_HIGH, WAITED_LOW, RANK, THREAD_NUMBERS
+};
 
 struct writer {
 	const struct perf_tool *tool;
@@ -61,13 +63,17 @@ static void put_thread(struct writer *writer, const struct waits_thread *thread)
 		[STACK]		= thread->stack->id,
 		[WAITED_HIGH]	= thread->waited_ns >> 32,
 		[WAITED_LOW]	= thread->waited_ns,
+		[RANK]		= thread->rank,
 	};
+	const char *watch;
 
 	put_record(writer, PERF_WAITS_THREAD, numbers, THREAD_NUMBERS, thread->comm, thread->state,
 		   thread->call, thread->waits_for, NULL);
 	for (u32 done = 0; done < thread->nr_holders; done += MAX_NUMBERS)
 		put_record(writer, PERF_WAITS_HOLDERS, thread->holders + done,
 			   min_t(u32, thread->nr_holders - done, MAX_NUMBERS), NULL);
+	waits_array__for_each(&thread->watches, watch)
+		put_record(writer, PERF_WAITS_WATCH, NULL, 0, watch, NULL);
 }
 
 int waits__synthesize(struct waits *waits, const struct perf_tool *tool,
@@ -75,6 +81,7 @@ int waits__synthesize(struct waits *waits, const struct perf_tool *tool,
 {
 	struct writer writer = { tool, process, 0 };
 	struct waits_thread *thread;
+	struct waits_process *each;
 	struct waits_stack *stack;
 	const char *note;
 
@@ -90,6 +97,9 @@ int waits__synthesize(struct waits *waits, const struct perf_tool *tool,
 
 	waits_array__for_each(&waits->threads, thread)
 		put_thread(&writer, thread);
+	waits_array__for_each(&waits->processes, each)
+		put_record(&writer, PERF_WAITS_PROCESS, (u32 []){ each->pid, each->flags }, 2,
+			   each->command ?: "", NULL);
 	waits_array__for_each(&waits->notes, note)
 		put_record(&writer, PERF_WAITS_NOTE, NULL, 0, note, NULL);
 	put_record(&writer, PERF_WAITS_END, NULL, 0, NULL);
@@ -154,7 +164,7 @@ static bool take_thread(struct waits_reader *reader, const struct perf_record_wa
 	const char *texts[MAX_TEXTS];
 	struct waits_thread *thread;
 
-	if (record->nr < THREAD_NUMBERS || numbers[STACK] >= reader->stacks.nr ||
+	if (record->nr < RANK || numbers[STACK] >= reader->stacks.nr ||
 	    !get_texts(record, texts, MAX_TEXTS))
 		return false;
 
@@ -163,6 +173,10 @@ static bool take_thread(struct waits_reader *reader, const struct perf_record_wa
 	thread->deadlock = numbers[DEADLOCK];
 	thread->stack = reader->stacks.items[numbers[STACK]];
 	thread->waited_ns = (u64)numbers[WAITED_HIGH] << 32 | numbers[WAITED_LOW];
+	/* A snapshot without ranks is shown whole. */
+	thread->rank = record->nr > RANK ? numbers[RANK] : 0;
+	if (thread->rank < RANK_BLOCKED || thread->rank > RANK_IDLE)
+		thread->rank = RANK_BLOCKED;
 	thread->comm = waits__text(waits, "%s", texts[0]);
 	thread->state = waits__text(waits, "%s", texts[1]);
 	thread->call = waits__text(waits, "%s", texts[2]);
@@ -218,6 +232,17 @@ static bool take_part(struct waits_reader *reader, const struct perf_record_wait
 		return take_thread(reader, record);
 	case PERF_WAITS_HOLDERS:
 		return take_holders(reader, record);
+	case PERF_WAITS_WATCH:
+		if (!reader->thread || !get_texts(record, texts, 1))
+			return false;
+		waits__append(waits, &reader->thread->watches, waits__intern(waits, texts[0]));
+		return true;
+	case PERF_WAITS_PROCESS:
+		if (record->nr < 2 || !get_texts(record, texts, 1))
+			return false;
+		waits__process(waits, record->numbers[0])->flags = record->numbers[1];
+		waits__process(waits, record->numbers[0])->command = waits__intern(waits, texts[0]);
+		return true;
 	case PERF_WAITS_NOTE:
 		if (!get_texts(record, texts, 1))
 			return false;

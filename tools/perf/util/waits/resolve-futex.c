@@ -4,29 +4,12 @@
  */
 #include <inttypes.h>
 #include <string.h>
-#include <linux/string.h>
 
 #include "resolve.h"
+#include "runtime.h"
 
-/* Frames of the C library are the first few; a runtime's come soon after. */
-#define NEAR_FRAMES	8
 /* In every port of glibc, a thread's id is within so many bytes of its descriptor's start. */
 #define TID_IN_DESCRIPTOR	1024
-
-static bool is_called_from(const struct waits_stack *stack, const char *text)
-{
-	u32 seen = 0;
-
-	for (u32 i = 0; i < stack->nr && seen < NEAR_FRAMES; i++) {
-		const struct waits_frame *frame = stack->frames[i];
-
-		seen += !frame->kernel;
-		if (!frame->kernel && (strstr(frame->name, text) || strstr(frame->file, text)))
-			return true;
-	}
-
-	return false;
-}
 
 /*
  * The bytes may be a likeness by chance. glibc makes the system call in one of its
@@ -59,45 +42,10 @@ static const char *lock_words(struct waits_query *query, const char *kind)
 		      waits__text(live->waits, "%s at %#" PRIx64, kind, address);
 }
 
-#define JVM_REMARK	"; the JVM keeps its owner, if any, to itself: see jcmd PID Thread.print"
-
-static const struct sign {
-	const char *caller, *kind, *remark;
-	/* Nobody holds it. Or its address would be of no use, so @kind is all. */
-	bool no_lock, no_address;
-} signs[] = {
-	{ "PyThread_acquire_lock", "Python lock",
-	  .remark = "; Python keeps its owner, if any, to itself" },
-	{ "ObjectMonitor::enter", "Java monitor", .remark = JVM_REMARK },
-	{ "ObjectMonitor::ReenterI", "Java monitor", .remark = JVM_REMARK },
-	{ "ObjectMonitor::wait", "a notify, in Java's Object.wait", NULL, true, true },
-	{ "JVM_Sleep", "the end of Java's Thread.sleep", NULL, true, true },
-	{ "Unsafe_Park", "Java lock, queue or condition", .remark = JVM_REMARK },
-	{ "PosixSemaphore::", "semaphore", .no_lock = true },
-	{ "pthread_cond_", "condition variable", .no_lock = true },
-	{ "sem_wait", .kind = "semaphore" },
-	{ "sem_timedwait", .kind = "semaphore" },
-	{ "sem_clockwait", .kind = "semaphore" },
-	{ "pthread_barrier_wait", "barrier", .no_lock = true },
-	{ "pthread_rwlock_", .kind = "rwlock" },
-	{ "pthread_mutex_", .kind = "mutex" },
-	{}
-};
-
-/* The empty one, if none of them is there. */
-static const struct sign *sign_in(const struct waits_stack *stack)
-{
-	const struct sign *sign = signs;
-
-	while (sign->caller && !is_called_from(stack, sign->caller))
-		sign++;
-	return sign;
-}
-
 /* It waits for a word that is 0, and for nothing that the C library could have been asked for. */
 static bool may_sleep_for_good(struct waits_query *query)
 {
-	const struct sign *sign = sign_in(query->thread->stack);
+	const struct waits_sign *sign = waits_stack__sign(query->thread->stack, true);
 
 	if (query->wait->args[2])
 		return false;
@@ -108,7 +56,7 @@ static bool may_sleep_for_good(struct waits_query *query)
 /* Returns whether it may be a lock. */
 static bool describe_ownerless(struct waits_query *query)
 {
-	const struct sign *sign = sign_in(query->thread->stack);
+	const struct waits_sign *sign = waits_stack__sign(query->thread->stack, true);
 	const char *kind = query->facts.like_semaphore ? "semaphore" : "futex";
 
 	if (sign->no_address)
@@ -119,10 +67,11 @@ static bool describe_ownerless(struct waits_query *query)
 	else
 		query->thread->waits_for = "a futex";
 
-	/* One waiter of each monitor wakes now and then, only to try again. */
-	if (sign->caller && strstarts(sign->caller, "ObjectMonitor::") && !sign->no_lock)
-		query->facts.timed = false;
-	return !sign->no_lock;
+	query->facts.timed &= !sign->retries;
+	query->thread->rank = sign->rank ?: RANK_UNSURE;
+	if (query->thread->rank == RANK_UNSURE && query->facts.timed)
+		query->thread->rank = RANK_IDLE;
+	return !sign->no_address && (!sign->caller || sign->rank <= RANK_UNSURE);
 }
 
 /* Returns whether it may be a lock. */
@@ -139,6 +88,7 @@ static bool describe(struct waits_query *query)
 	if (other && other != query->thread) {
 		waits_query__say(query, "thread %u to end, in a join", other->tid);
 		waits_query__add_holder(query, other->tid);
+		query->thread->rank = RANK_FOLLOWS;
 		return false;
 	}
 
@@ -150,7 +100,7 @@ static bool describe(struct waits_query *query)
 		return true;
 	}
 
-	if (facts->doubtful_owner && is_called_from(stack, "pthread_mutex_")) {
+	if (facts->doubtful_owner && waits_stack__is_called_from(stack, "pthread_mutex_")) {
 		facts->kind = WAIT_MUTEX;
 		facts->owner = facts->doubtful_owner;
 	} else if (facts->kind == WAIT_FUTEX && in_glibc && may_sleep_for_good(query)) {
@@ -175,6 +125,7 @@ static bool describe(struct waits_query *query)
 void waits__resolve_futex(struct waits_query *query)
 {
 	query->by_thread = true;
+	query->thread->rank = RANK_BLOCKED;
 	if (describe(query) && !query->holders.nr && !query->facts.timed &&
 	    !(query->thread->flags & WAITS_OWNER_EXITED))
 		query->thread->flags |= WAITS_OWNER_UNKNOWN;

@@ -51,11 +51,11 @@ static void find_fifo_ends(struct waits_query *query)
 	}
 }
 
-static void find_ends(struct waits_query *query)
+void waits__find_pipe_ends(struct waits_query *query)
 {
 	struct waits_descriptors *descriptors = waits_query__descriptors(query);
 	const char *path = waits_query__path(query);
-	const char *why = query->facts.reads == query->facts.writes ? "" :
+	const char *why = query->facts.reads == query->facts.writes || query->in_passing ? "" :
 			  query->facts.reads ? ", which is empty" : ", which is full";
 	const struct waits_descriptor *end;
 
@@ -82,7 +82,7 @@ void waits__resolve_pipe(struct waits_query *query)
 	struct waits_thread *thread = query->thread;
 
 	if (!waits_query__recall(query)) {
-		find_ends(query);
+		waits__find_pipe_ends(query);
 		waits_query__settle(query);
 	}
 

@@ -15,7 +15,6 @@
 #include <linux/net.h>
 
 #include "resolve.h"
-#include "sockets.h"
 
 static void add_owners(struct waits_query *query, u64 ino)
 {
@@ -110,6 +109,7 @@ static void resolve_unix(struct waits_query *query, const struct waits_network *
 
 	if (socket->listener && !socket->peer)
 		waits_query__say(query, "%s, not yet accepted", query->thread->waits_for);
+	query->peer = peer;
 	if (other && has_peer)
 		add_owners(query, other);
 }
@@ -231,6 +231,7 @@ static void resolve_inet(struct waits_query *query, const struct waits_network *
 	}
 
 	waits_query__say(query, "%s%s", query->thread->waits_for, remark);
+	query->peer = peer;
 	if (peer && has_peer)
 		add_owners(query, peer->ino);
 }
@@ -249,6 +250,8 @@ void waits__resolve_socket(struct waits_query *query)
 		socket = waits__lookup(&network->by_ino, query->wait->ino);
 	}
 
+	query->socket = socket;
+	query->role = socket ? waits_network__role(network, socket) : ROLE_NONE;
 	name = socket && socket->family == AF_UNIX ? unix_destination(query) : NULL;
 	if (name)
 		resolve_unix_name(query, network, name);

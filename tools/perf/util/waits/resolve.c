@@ -2,14 +2,22 @@
 /*
  * Saying what each thread waits for, and handing it to the resolver that can find its holders.
  */
-#include "resolve.h"
+#include <limits.h>
+#include <unistd.h>
 
-static const char *why_not_running(const struct perf_record_wait *wait)
+#include "resolve.h"
+#include "runtime.h"
+
+static const char *why_not_running(struct waits_query *query)
 {
+	const struct perf_record_wait *wait = query->wait;
+	char cgroup[PATH_MAX];
+
 	if (wait->flags & PERF_WAIT_FROZEN)
 		return "its frozen cgroup to be thawed";
 	if (wait->flags & PERF_WAIT_THROTTLED)
-		return "more CPU time, as its cgroup is throttled";
+		return waits__text(query->live->waits, "more CPU time, as its cgroup %s is throttled",
+				   proc_cpu_cgroup(wait->tid, cgroup, sizeof(cgroup)));
 	if (!wait->state)
 		return wait->flags & PERF_WAIT_ON_CPU ? "" : "a CPU";
 
@@ -49,20 +57,28 @@ static void resolve_kernel_lock(struct waits_query *query)
 	query->open_ended = wait->state == WAIT_STATE_INTERRUPTIBLE;
 }
 
+static void resolve_by_sign(struct waits_query *query, const struct waits_sign *sign)
+{
+	waits_query__say(query, "%s%s", sign->kind, sign->remark ?: "");
+	query->thread->rank = sign->rank;
+	query->facts.timed = false;
+}
+
 static void resolve_kind(struct waits_query *query)
 {
 	static const char * const words[WAIT_KINDS] = {
-		[WAIT_POLL]	= "any of several descriptors, in a poll",
-		[WAIT_EPOLL]	= "events of an epoll",
 		[WAIT_SLEEP]	= "the end of a sleep",
 		[WAIT_SIGNAL]	= "a signal",
 		[WAIT_STOPPED]	= "a signal or its debugger, as it is stopped",
 		[WAIT_IPC]	= "a System V semaphore or a message queue",
 	};
+	const struct waits_sign *sign = waits_stack__sign(query->thread->stack, false);
 	enum wait_kind kind = query->facts.kind;
 
 	if (kind == WAIT_UNKNOWN)
-		query->thread->waits_for = why_not_running(query->wait);
+		query->thread->waits_for = why_not_running(query);
+	else if (sign->caller && query->wait->state == WAIT_STATE_INTERRUPTIBLE)
+		resolve_by_sign(query, sign);
 	else if (query->wait->flags & WAIT_KERNEL_LOCKS)
 		resolve_kernel_lock(query);
 	else if (query->wait->fd >= 0 && !query->wait->ino && kind != WAIT_FILE && kind != WAIT_IO)
@@ -79,10 +95,57 @@ static void resolve_kind(struct waits_query *query)
 		waits__resolve_child(query);
 	else if (kind == WAIT_POLL && query->wait->fd >= 0)
 		waits_query__say(query, "file %s", waits_query__path(query));
+	else if (kind == WAIT_POLL || kind == WAIT_EPOLL)
+		waits__resolve_poll(query);
 	else if (words[kind])
 		query->thread->waits_for = words[kind];
 	else
 		resolve_in_kernel(query);
+}
+
+static enum waits_rank rank_of_socket(const struct waits_query *query)
+{
+	if (query->facts.writes || query->facts.connects || query->role == ROLE_ASKS)
+		return RANK_BLOCKED;
+	if (query->role == ROLE_SERVES)
+		return RANK_CLIENT;
+
+	return query->thread->nr_holders ? RANK_FOLLOWS : RANK_IDLE;
+}
+
+/* For the waits whose resolvers have not said. */
+static enum waits_rank rank_of(const struct waits_query *query)
+{
+	const struct perf_record_wait *wait = query->wait;
+	bool held = query->thread->nr_holders;
+
+	if (wait->pid == (u32)getpid())
+		return RANK_IDLE;
+	if (wait->flags & (PERF_WAIT_FROZEN | PERF_WAIT_THROTTLED))
+		return RANK_BLOCKED;
+	if (!wait->state)
+		return RANK_BUSY;
+	if (query->facts.kind == WAIT_CHILD)
+		return RANK_FOLLOWS;
+	if (wait->state != WAIT_STATE_INTERRUPTIBLE)
+		return wait->state < WAIT_STATE_PARKED ? RANK_BLOCKED : RANK_IDLE;
+
+	switch ((int)query->facts.kind) {
+	case WAIT_FILE_LOCK:
+	case WAIT_FAULT:
+		return RANK_BLOCKED;
+	case WAIT_SOCKET:
+		return rank_of_socket(query);
+	case WAIT_PIPE:
+		return query->facts.writes ? RANK_BLOCKED : held ? RANK_FOLLOWS : RANK_IDLE;
+	case WAIT_SLEEP:
+		return RANK_ASLEEP;
+	case WAIT_IPC:
+	case WAIT_UNKNOWN:
+		return RANK_UNSURE;
+	default:
+		return held || query->facts.writes ? RANK_BLOCKED : RANK_IDLE;
+	}
 }
 
 static void keep_holders(struct waits_query *query)
@@ -114,6 +177,7 @@ static void resolve_thread(struct waits_live *live, struct waits_thread *thread)
 		waits_query__say(&query, "%s, with a time-out", thread->waits_for);
 	if (thread->nr_holders)
 		keep_holders(&query);
+	thread->rank = thread->rank ?: rank_of(&query);
 }
 
 void waits_live__resolve(struct waits_live *live)
@@ -122,4 +186,5 @@ void waits_live__resolve(struct waits_live *live)
 
 	waits_array__for_each(&live->waits->threads, thread)
 		resolve_thread(live, thread);
+	waits__note_runtimes(live->waits);
 }

@@ -15,6 +15,8 @@ bool waits__resolve_fuse(struct waits_query *query);
 void waits__resolve_futex(struct waits_query *query);
 void waits__resolve_open(struct waits_query *query);
 void waits__resolve_pipe(struct waits_query *query);
+void waits__find_pipe_ends(struct waits_query *query);
+void waits__resolve_poll(struct waits_query *query);
 void waits__resolve_socket(struct waits_query *query);
 
 #endif /* __PERF_WAITS_RESOLVE_H */

@@ -113,6 +113,19 @@ const struct waits_array *waits_live__everyone(struct waits_live *live)
 	return &live->everyone;
 }
 
+/* NULL if it is hidden or gone. */
+const struct waits_listed *waits_live__listed(struct waits_live *live, u32 pid)
+{
+	struct waits_listed *listed;
+
+	if (!hashmap__size(live->listed)) {
+		waits_array__for_each(waits_live__everyone(live), listed)
+			waits__index(live->listed, listed->pid, listed);
+	}
+
+	return waits__lookup(live->listed, pid);
+}
+
 static void take_map(struct waits_live *live, union perf_event *event, void *maps)
 {
 	if (event->header.type == PERF_RECORD_MMAP2)
@@ -126,6 +139,13 @@ static const char *state_of(const struct perf_record_wait *wait)
 	return wait->state < ARRAY_SIZE(letters) ? letters[wait->state] : "?";
 }
 
+static void set_wait(struct waits_thread *thread, const struct perf_record_wait *wait)
+{
+	thread->wait = wait;
+	thread->state = state_of(wait);
+	thread->waited_ns = wait->off_cpu;
+}
+
 static void take_wait(struct waits_live *live, union perf_event *event, void *data)
 {
 	const struct perf_record_skipped *skipped = (void *)event;
@@ -134,9 +154,7 @@ static void take_wait(struct waits_live *live, union perf_event *event, void *da
 
 	if (event->header.type == PERF_RECORD_WAIT) {
 		*thread = waits__add_thread(live->waits, wait->pid, wait->tid);
-		(*thread)->wait = wait;
-		(*thread)->state = state_of(wait);
-		(*thread)->waited_ns = wait->off_cpu;
+		set_wait(*thread, wait);
 		(*thread)->comm = waits__lookup(&live->comms, wait->tid) ?: "";
 	} else if (event->header.type == PERF_RECORD_SAMPLE) {
 		(*thread)->sample = event;
@@ -144,6 +162,8 @@ static void take_wait(struct waits_live *live, union perf_event *event, void *da
 		live->denied += skipped->cause == PERF_SKIPPED_DENIED;
 		live->in_exec += skipped->cause == PERF_SKIPPED_IN_EXEC;
 		live->mm_locked += skipped->cause == PERF_SKIPPED_MM_LOCKED;
+		if (skipped->cause != PERF_SKIPPED_DENIED)
+			waits__process(live->waits, skipped->pid)->is_locked = true;
 	}
 }
 
@@ -171,7 +191,9 @@ static void ask_for_code(struct waits_live *live, struct waits_process *process)
 		live->fd, process->pid, PERF_REPLAY_MAPS, true, take_map, &process->code
 	};
 
-	ask(live, &request);
+	/* /proc takes the lock that the kernel has just had, so it is read only if that was free. */
+	if (!ask(live, &request) && process->code.nr && !process->is_locked)
+		process->command = waits_proc__command(live->waits, process->pid);
 }
 
 /* Adds the process of @pid, or all if that is 0. Returns as waits_live__list() does. */
@@ -181,12 +203,13 @@ int waits_live__add(struct waits_live *live, u32 pid, bool descendants)
 	struct waits_process *process, *parent;
 	struct waits_array list = {};
 	struct waits_listed *listed;
-	size_t known = live->waits->processes.nr;
+	size_t known = live->waits->processes.nr, known_threads = live->waits->threads.nr;
 	int hidden = list_tasks(live, pid, flags, &list, true);
 
 	/* First the threads of all, so that they are seen at nearly the same time. */
 	waits_array__for_each(&list, listed)
 		look_at(live, waits__process(live->waits, listed->pid));
+	waits_live__sample_running(live, known_threads);
 
 	waits_array__for_each(&list, listed) {
 		process = waits__process(live->waits, listed->pid);
@@ -312,6 +335,65 @@ void waits_live__look_again(struct waits_live *live, struct waits_process *proce
 	}
 
 	hashmap__clear(&still);
+}
+
+struct glance {
+	void (*fn)(struct waits_live *live, const struct perf_record_wait *wait, void *data);
+	void *data;
+};
+
+static void pass_wait(struct waits_live *live, union perf_event *event, void *data)
+{
+	struct glance *glance = data;
+
+	if (event->header.type == PERF_RECORD_WAIT)
+		glance->fn(live, (void *)event, glance->data);
+}
+
+/* Calls @fn for each thread of a process, as it is now. */
+void waits_live__glance(struct waits_live *live, u32 pid,
+			void (*fn)(struct waits_live *live, const struct perf_record_wait *wait,
+				   void *data), void *data)
+{
+	struct glance glance = { fn, data };
+
+	ask(live, &(struct request){ live->fd, pid, LOOK, false, pass_wait, &glance });
+}
+
+struct second_look {
+	struct waits_thread *thread;
+	const struct perf_record_wait *wait;
+	bool found;
+};
+
+static void take_if_off_cpu(struct waits_live *live __maybe_unused, union perf_event *event,
+			    void *data)
+{
+	const struct perf_record_wait *wait = (void *)event;
+	struct second_look *look = data;
+
+	if (event->header.type == PERF_RECORD_WAIT) {
+		look->wait = wait->tid == look->thread->tid ? wait : NULL;
+	} else if (event->header.type == PERF_RECORD_SAMPLE && look->wait) {
+		set_wait(look->thread, look->wait);
+		look->thread->sample = event;
+		look->found = true;
+	}
+}
+
+/* For a thread that was running. If it is so no more, it gets its new state and its stack. */
+bool waits_live__has_left_cpu(struct waits_live *live, struct waits_thread *thread)
+{
+	struct second_look look = { .thread = thread };
+	char state[2];
+
+	proc_status(thread->tid, "State:", state, sizeof(state));
+	if (!state[0] || state[0] == 'Z')
+		return true;
+	if (state[0] != 'R')
+		ask(live, &(struct request){ live->fd, thread->process->pid, LOOK, false,
+					     take_if_off_cpu, &look });
+	return look.found;
 }
 
 #define note(live, ...) \

@@ -91,6 +91,9 @@ static void take_unix(struct dump *dump, struct unix_diag_msg *message, int size
 			socket->file_device = numbers[1];
 		} else if (attr->rta_type == UNIX_DIAG_RQLEN && socket->listens) {
 			socket->unlisted = numbers[0];
+		} else if (attr->rta_type == UNIX_DIAG_RQLEN) {
+			socket->unread = numbers[0];
+			socket->unsent = numbers[1];
 		} else if (attr->rta_type == UNIX_DIAG_ICONS) {
 			take_queue(dump, socket, numbers, length / sizeof(u32));
 		}
@@ -112,7 +115,24 @@ static void map_ipv4(__be32 *address)
 	address[0] = 0;
 }
 
-static void take_inet(struct dump *dump, struct inet_diag_msg *message)
+/* The start of struct tcp_info. That of an older C library ends before the counts of bytes. */
+struct tcp_counts {
+	u32 settings[11], last_data_sent, last_ack_sent, last_data_recv, metrics[12];
+	u64 rates[2], bytes_acked, bytes_received;
+};
+
+static void take_tcp_info(struct waits_socket *socket, const struct tcp_counts *tcp)
+{
+	u32 sent = tcp->last_data_sent, received = tcp->last_data_recv;
+
+	/* A client's SYN counts as one byte. The times are in ticks, so a quick exchange is a tie. */
+	if (tcp->bytes_acked <= 1 && !socket->unsent)
+		socket->last_word = WORD_THEIRS;
+	else if (!tcp->bytes_received || sent != received)
+		socket->last_word = !tcp->bytes_received || sent < received ? WORD_OURS : WORD_THEIRS;
+}
+
+static void take_inet(struct dump *dump, struct inet_diag_msg *message, int size)
 {
 	struct waits_socket *socket = find_socket(dump, message->idiag_inode);
 
@@ -120,6 +140,15 @@ static void take_inet(struct dump *dump, struct inet_diag_msg *message)
 	socket->state = message->idiag_state;
 	socket->listens = socket->state == TCP_LISTEN;
 	socket->unsent = socket->listens ? 0 : message->idiag_wqueue;
+	socket->unread = socket->listens ? 0 : message->idiag_rqueue;
+	for (struct rtattr *attr = (void *)(message + 1); RTA_OK(attr, size);
+	     attr = RTA_NEXT(attr, size)) {
+		struct tcp_counts tcp;
+
+		if (attr->rta_type == INET_DIAG_INFO && RTA_PAYLOAD(attr) >= sizeof(tcp))
+			take_tcp_info(socket, memcpy(&tcp, RTA_DATA(attr), sizeof(tcp)));
+	}
+
 	if (message->idiag_family == AF_INET) {
 		map_ipv4(socket->id.idiag_src);
 		map_ipv4(socket->id.idiag_dst);
@@ -154,7 +183,8 @@ static int read_dump(struct dump *dump)
 				take_unix(dump, NLMSG_DATA(part),
 					  NLMSG_PAYLOAD(part, sizeof(struct unix_diag_msg)));
 			else
-				take_inet(dump, NLMSG_DATA(part));
+				take_inet(dump, NLMSG_DATA(part),
+					  NLMSG_PAYLOAD(part, sizeof(struct inet_diag_msg)));
 
 			if (!(part->nlmsg_flags & NLM_F_MULTI))
 				return 0;
@@ -180,6 +210,7 @@ static int dump_inet(struct dump *dump, int family, int protocol)
 	struct inet_diag_req_v2 request = {
 		.sdiag_family	= family,
 		.sdiag_protocol	= protocol,
+		.idiag_ext	= protocol == IPPROTO_TCP ? 1 << (INET_DIAG_INFO - 1) : 0,
 		.idiag_states	= ~(1U << TCP_TIME_WAIT),
 	};
 
@@ -283,6 +314,28 @@ static void fill_network(struct waits *waits, struct waits_network *network, int
 	else if (network->error)
 		waits__append(waits, &waits->notes,
 			      "Some sockets have no addresses and no peers. That needs CONFIG_UNIX_DIAG, CONFIG_INET_DIAG and CONFIG_INET_UDP_DIAG.");
+}
+
+enum waits_role waits_network__role(const struct waits_network *network,
+				    const struct waits_socket *socket)
+{
+	const struct waits_socket *peer = waits__lookup(&network->by_ino, socket->peer);
+	long port = waits_socket__port(IPPROTO_TCP, socket->id.idiag_sport);
+
+	if (socket->listens)
+		return ROLE_LISTENS;
+	if (socket->family != AF_UNIX && socket->protocol != IPPROTO_TCP)
+		return ROLE_NONE;
+	if (socket->family != AF_UNIX)
+		return waits__filed(network->by_port, port)->nr ? ROLE_SERVES : ROLE_ASKS;
+
+	/* One that is accepted has its listener's name. */
+	if (socket->name && !socket->listener)
+		return socket->peer ? ROLE_SERVES : ROLE_NONE;
+	if (socket->listener || (peer && peer->name))
+		return peer && !peer->peer ? ROLE_NONE : ROLE_ASKS;
+
+	return peer ? ROLE_PAIR : ROLE_NONE;
 }
 
 /* The one that @tid is in. */

@@ -8,6 +8,15 @@
 
 struct waits_live;
 
+enum waits_role {
+	ROLE_NONE,
+	ROLE_LISTENS,
+	/* It was accepted; or it was connected to a listener; or it is one of a pair. */
+	ROLE_SERVES,
+	ROLE_ASKS,
+	ROLE_PAIR,
+};
+
 struct waits_socket {
 	u64 ino;
 	int family, protocol;
@@ -21,9 +30,12 @@ struct waits_socket {
 	/* Who has yet to accept it; or, for a listener, how many are queued and not listed. */
 	u64 listener;
 	u32 unlisted;
-	/* Any other: its addresses, with IPv4 mapped into IPv6, and what it has yet to send. */
+	/* Any other: its addresses, with IPv4 mapped into IPv6. */
 	struct inet_diag_sockid id;
-	u32 unsent;
+	/* In bytes. For a unix socket, @unsent is the memory that its peer has yet to read. */
+	u32 unsent, unread;
+	/* For TCP, which side has sent data last. */
+	enum { WORD_UNKNOWN, WORD_OURS, WORD_THEIRS } last_word;
 };
 
 /* The sockets of one network namespace. */
@@ -48,6 +60,8 @@ static inline long waits_socket__name(const char *name, u32 file_ino)
 }
 
 const char *waits__unix_name(struct waits *waits, const char *path, int length);
+enum waits_role waits_network__role(const struct waits_network *network,
+				    const struct waits_socket *socket);
 struct waits_network *waits_live__network(struct waits_live *live, u32 tid);
 void waits_live__free_networks(struct waits_live *live);
 

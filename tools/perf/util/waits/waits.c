@@ -148,6 +148,29 @@ const struct waits_array *waits__filed(const struct hashmap *lists, long key)
 	return waits__lookup(lists, key) ?: &none;
 }
 
+static size_t hash_text(long key, void *ctx __maybe_unused)
+{
+	return str_hash((char *)key);
+}
+
+static bool same_text(long a, long b, void *ctx __maybe_unused)
+{
+	return !strcmp((char *)a, (char *)b);
+}
+
+/* Equal texts are one object. */
+const char *waits__intern(struct waits *waits, const char *text)
+{
+	const char *known = waits__lookup(&waits->known_texts, (long)text);
+
+	if (!known) {
+		known = waits__text(waits, "%s", text);
+		waits__index(&waits->known_texts, (long)known, known);
+	}
+
+	return known;
+}
+
 static size_t hash_frame(long key, void *ctx __maybe_unused)
 {
 	return str_hash(((struct waits_frame *)key)->name);
@@ -186,6 +209,7 @@ void waits__init(struct waits *waits)
 	*waits = (struct waits){};
 	waits__init_index(&waits->by_tid);
 	waits__init_index(&waits->by_pid);
+	hashmap__init(&waits->known_texts, hash_text, same_text, NULL);
 	hashmap__init(&waits->known_frames, hash_frame, same_frame, NULL);
 	hashmap__init(&waits->known_stacks, hash_stack, same_stack, NULL);
 }
@@ -198,6 +222,7 @@ void waits__exit(struct waits *waits)
 		hashmap__clear(index);
 	hashmap__clear(&waits->by_tid);
 	hashmap__clear(&waits->by_pid);
+	hashmap__clear(&waits->known_texts);
 	hashmap__clear(&waits->known_frames);
 	hashmap__clear(&waits->known_stacks);
 	while (waits->chunks) {
@@ -250,8 +275,8 @@ const struct waits_frame *waits__frame(struct waits *waits, const char *name, co
 
 	if (!frame) {
 		frame = waits__zalloc(waits, sizeof(*frame));
-		frame->name = waits__text(waits, "%s", name);
-		frame->file = waits__text(waits, "%s", file);
+		frame->name = waits__intern(waits, name);
+		frame->file = waits__intern(waits, file);
 		frame->kernel = kernel;
 		waits__index(&waits->known_frames, (long)frame, frame);
 	}

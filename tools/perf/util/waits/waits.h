@@ -24,7 +24,13 @@ struct waits_frame {
 struct waits_stack {
 	u32 id, nr;
 	const struct waits_frame **frames;
+	/* What runtime.c has found in it. */
+	const struct waits_sign *signs[2];
+	const char *function;
 };
+
+/* The file of a frame in code that a JIT has made. */
+#define WAITS_GENERATED	"[generated]"
 
 struct waits_array {
 	void **items;
@@ -48,6 +54,22 @@ enum waits_thread_flag {
 	WAITS_OWNER_UNKNOWN	= 1 << 4,
 };
 
+/* How likely a thread is to be part of a problem, from most to least. These are in recordings. */
+enum waits_rank {
+	/* It has work to do, and cannot do it. */
+	RANK_BLOCKED	= 1,
+	RANK_BUSY	= 2,
+	/* For a time of its own choosing. */
+	RANK_ASLEEP	= 3,
+	/* On what may be a lock, and may be an empty queue. */
+	RANK_UNSURE	= 4,
+	/* Until another has done its work: a join, a child, or an empty pipe. */
+	RANK_FOLLOWS	= 5,
+	/* Until a client that is connected asks for something. */
+	RANK_CLIENT	= 6,
+	RANK_IDLE	= 7,
+};
+
 struct waits_thread {
 	struct waits_process *process;
 	u32 tid, flags;
@@ -57,6 +79,9 @@ struct waits_thread {
 	u32 nr_holders, *holders;
 	u64 waited_ns;
 	const char *comm, *state, *call, *waits_for;
+	enum waits_rank rank;
+	/* For a poll on several files, a text on each socket and pipe. */
+	struct waits_array watches;
 	const struct waits_stack *stack;
 	/* Its place in waits->threads. */
 	size_t index;
@@ -66,8 +91,18 @@ struct waits_thread {
 	union perf_event *sample;
 };
 
+/* These numbers are in recordings. */
+enum waits_process_flag {
+	/* In a wall-clock profile: it was recorded only because others waited for it. */
+	WAITS_GUEST	= 1 << 0,
+	/* Likewise: it listens on a socket, or has accepted one. */
+	WAITS_SERVES	= 1 << 1,
+};
+
 struct waits_process {
-	u32 pid;
+	u32 pid, flags;
+	/* Its command line or title. NULL if that is unknown. */
+	const char *command;
 	struct waits_array threads;
 	size_t index;
 
@@ -78,6 +113,8 @@ struct waits_process {
 	bool looked_at, has_data, has_children, hides_children;
 	/* It has made a thread since it was looked at. */
 	bool has_grown;
+	/* The kernel has found it in an exec, or with its mmap_lock held. */
+	bool is_locked;
 };
 
 /* One snapshot. It owns all the memory that its parts have. */
@@ -85,7 +122,7 @@ struct waits {
 	struct waits_array threads, processes, stacks;
 	/* What the reader should know is missing. */
 	struct waits_array notes, indexes;
-	struct hashmap by_tid, by_pid, known_frames, known_stacks;
+	struct hashmap by_tid, by_pid, known_texts, known_frames, known_stacks;
 
 	struct waits_chunk *chunks;
 	void *next;
@@ -100,6 +137,7 @@ void *waits__room(struct waits *waits, size_t size);
 void waits__take(struct waits *waits, size_t size);
 void *waits__zalloc(struct waits *waits, size_t size);
 char *waits__text(struct waits *waits, const char *format, ...) __printf(2, 3);
+const char *waits__intern(struct waits *waits, const char *text);
 void waits__append(struct waits *waits, struct waits_array *array, const void *item);
 void waits__init_index(struct hashmap *index);
 void waits__index(struct hashmap *index, long key, const void *value);
@@ -115,7 +153,10 @@ const struct waits_frame *waits__frame(struct waits *waits, const char *name, co
 const struct waits_stack *waits__stack(struct waits *waits, const struct waits_frame **frames,
 				       u32 nr);
 
-void waits__print(struct waits *waits, FILE *out);
+void waits__print(struct waits *waits, bool full, FILE *out);
 void waits__print_json(struct waits *waits, FILE *out);
+/* Members of a JSON object, after its first. */
+void waits__put_member(const char *key, const char *text, FILE *out);
+void waits__put_stack(const struct waits_stack *stack, FILE *out);
 
 #endif /* __PERF_WAITS_WAITS_H */

@@ -17,6 +17,7 @@
  * and stands for the threads that were missed as well.
  */
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
@@ -27,6 +28,8 @@
 #include "ledger.h"
 #include "state.h"
 #include "util/event.h"
+#include "util/proc-pid.h"
+#include "util/strlist.h"
 #include "util/waits/kind.h"
 
 /* The scheduler's figures for one thread are never this far ahead of the clock. */
@@ -66,6 +69,11 @@ static struct wall_thread *find_thread(struct wall_ledger *ledger, long tid)
 	return hashmap__find(&ledger->threads, tid, &thread) ? thread : NULL;
 }
 
+bool wall_ledger__knows(struct wall_ledger *ledger, u32 tid)
+{
+	return find_thread(ledger, tid);
+}
+
 static struct wall_thread *add_thread(struct wall_ledger *ledger, u32 pid, u32 tid, u64 time)
 {
 	struct wall_thread *thread = malloc(sizeof(*thread));
@@ -90,18 +98,36 @@ static struct wall_thread *add_thread(struct wall_ledger *ledger, u32 pid, u32 t
 }
 
 static void write_span(struct wall_ledger *ledger, const struct wall_thread *thread,
-		       union perf_event *stack, u64 weight, s64 period, u64 time)
+		       const struct wall_stack *stack, s64 period, u64 time)
 {
+	struct wall_detail detail = stack->detail;
 	struct wall_span span = {
 		.pid	= thread->pid,
 		.tid	= thread->tid,
 		.time	= max(time, ledger->earliest),
 		.period	= period,
-		.weight	= weight,
+		.weight	= stack->weight,
+		.detail	= &detail,
 	};
 
+	detail.last_look = detail.last_look ?: max(detail.first_look, ledger->looks);
+	if (thread->waker && stack == &thread->accounts[WALL_ASLEEP].last) {
+		detail.ips = thread->waker->ips;
+		detail.nr = thread->waker->nr;
+		/* Readers name the waker's frames by the maps of that time. */
+		span.time = max_t(u64, span.time, thread->waker->time);
+	}
+
 	if (period > 0)
-		wall_output__sample(ledger->out, stack, &span);
+		wall_output__sample(ledger->out, stack->sample, &span);
+}
+
+/* The look that is under way no longer finds it in this wait. */
+static void end_wait(struct wall_ledger *ledger, struct wall_stack *stack)
+{
+	struct wall_detail *detail = &stack->detail;
+
+	detail->last_look = detail->last_look ?: max(detail->first_look, ledger->looks);
 }
 
 static void pay(struct wall_ledger *ledger, struct wall_thread *thread, enum wall_account account,
@@ -110,8 +136,10 @@ static void pay(struct wall_ledger *ledger, struct wall_thread *thread, enum wal
 	struct wall_stack *last = &thread->accounts[account].last;
 	s64 *owed = &thread->accounts[account].owed;
 
-	write_span(ledger, thread, last->sample, last->weight, *owed, time);
+	write_span(ledger, thread, last, *owed, time);
 	*owed = min_t(s64, *owed, 0);
+	if (account == WALL_ASLEEP)
+		zfree(&thread->waker);
 }
 
 static void claim(struct wall_thread *thread, enum wall_account account, s64 share)
@@ -145,6 +173,7 @@ static void set_stack(struct wall_thread *thread, enum wall_account account,
 	} else {
 		free(first->sample);
 		*first = *last;
+		first->detail.last_look = first->detail.last_look ?: first->detail.first_look;
 	}
 
 	last->sample = copy;
@@ -162,7 +191,7 @@ static void close_circle(struct wall_ledger *ledger, struct wall_thread *thread,
 		*rest = 0;
 	if (first->sample && first->taken >= thread->exec_time && *rest > 0 &&
 	    time - first->taken < LONGEST_CIRCLE) {
-		write_span(ledger, thread, first->sample, first->weight, *rest, time);
+		write_span(ledger, thread, first, *rest, time);
 		*rest = 0;
 	}
 
@@ -204,6 +233,7 @@ static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *th
 
 	list_for_each_entry_safe(record, next, &thread->timer_samples, node) {
 		set_stack(thread, WALL_RUNNING, (void *)record->event, record->time);
+		thread->accounts[WALL_RUNNING].last.detail.first_look = ledger->looks;
 		wall_output__read_span(ledger->out, (void *)record->event, &span);
 		claim(thread, WALL_RUNNING, record->time < thread->young_until ? (s64)span.period :
 		      thread->accounts[WALL_RUNNING].unclaimed / (s64)left);
@@ -224,13 +254,16 @@ static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *th
  */
 static void pay_preemptions(struct wall_ledger *ledger, struct wall_thread *thread, u64 time)
 {
-	union perf_event *stack = thread->accounts[WALL_RUNNING].last.sample;
+	struct wall_stack stack = thread->accounts[WALL_RUNNABLE].last;
 
-	if (!stack || thread->accounts[WALL_RUNNABLE].last.sample || time < thread->young_until)
+	if (stack.sample || time < thread->young_until)
 		return;
 
-	write_span(ledger, thread, stack, thread->accounts[WALL_RUNNABLE].last.weight,
-		   thread->preempted, time);
+	stack.sample = thread->accounts[WALL_RUNNING].last.sample;
+	if (!stack.sample)
+		return;
+
+	write_span(ledger, thread, &stack, thread->preempted, time);
 	thread->accounts[WALL_RUNNABLE].unclaimed -= max_t(s64, thread->preempted, 0);
 	thread->preempted = 0;
 }
@@ -263,6 +296,7 @@ static void drop_thread(struct wall_ledger *ledger, struct wall_thread *thread)
 		forget(&thread->accounts[i].last);
 	}
 
+	free(thread->waker);
 	hashmap__delete(&ledger->threads, (long)thread->tid, NULL, NULL);
 	free(thread);
 }
@@ -374,6 +408,58 @@ static u64 weight_of(const struct perf_record_wait *wait)
 	return WALL_CLOCK_WEIGHT(WALL_CLOCK_ASLEEP, facts.kind);
 }
 
+static const char *cgroup_of(struct wall_ledger *ledger, u32 tid)
+{
+	char name[PATH_MAX];
+	struct str_node *node;
+
+	ledger->cgroups = ledger->cgroups ?: strlist__new(NULL, NULL);
+	if (!ledger->cgroups || !proc_cpu_cgroup(tid, name, sizeof(name))[0])
+		return NULL;
+
+	strlist__add(ledger->cgroups, name);
+	node = strlist__find(ledger->cgroups, name);
+	return node ? node->s : NULL;
+}
+
+static struct wall_detail detail_of(struct wall_ledger *ledger, const struct perf_record_wait *wait)
+{
+	struct wall_detail detail = {
+		.first_look	= ledger->looks + 1,
+		.began		= wait->time - wait->off_cpu,
+		.cgroup		= wait->flags & PERF_WAIT_THROTTLED ? cgroup_of(ledger, wait->tid) :
+								      NULL,
+	};
+	struct wait_facts facts;
+
+	wait__classify(wait, &facts);
+	detail.object = wait_kind__is_futex(facts.kind) ? facts.lock : wait->fd >= 0 ? wait->ino : 0;
+	detail.flags = (wait->state == WAIT_STATE_UNINTERRUPTIBLE ? WALL_UNINTERRUPTIBLE : 0) |
+		       (facts.timed ? WALL_TIMED : 0) |
+		       ((facts.writes && !facts.reads) || facts.connects ? WALL_WRITES : 0) |
+		       (wait->flags & PERF_WAIT_KERNEL_THREAD ? WALL_KERNEL_THREAD : 0);
+	return detail;
+}
+
+/* Comes before the look that finds the thread in its next state. */
+void wall_ledger__woken(struct wall_ledger *ledger, const struct perf_record_waker *waker)
+{
+	struct wall_thread *thread = find_thread(ledger, waker->tid);
+	struct wall_detail *detail;
+
+	if (!thread || thread->seen != WALL_ASLEEP || thread->switches != waker->switches)
+		return;
+
+	detail = &thread->accounts[WALL_ASLEEP].last.detail;
+	detail->cause = waker->cause;
+	detail->ended = waker->time;
+	detail->waker_pid = waker->waker_pid;
+	detail->waker_tid = waker->waker_tid;
+	memcpy(detail->waker_comm, waker->comm, sizeof(detail->waker_comm));
+	free(thread->waker);
+	thread->waker = memdup(waker, waker->header.size);
+}
+
 static void add_time(struct wall_thread *thread, const struct perf_record_wait *wait)
 {
 	s64 running = wait->running - thread->running, runnable = wait->runnable - thread->runnable;
@@ -417,6 +503,7 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 	enum wall_account account = account_of(wait);
 	u64 weight = thread->accounts[account].last.weight;
 	bool frozen = wait->flags & PERF_WAIT_FROZEN, was_frozen = weight == WALL_CLOCK_FROZEN;
+	bool same;
 
 	/* A sleeper that has not run was not asked for its call again. */
 	if (account != WALL_RUNNING &&
@@ -424,9 +511,11 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 	     frozen != was_frozen))
 		weight = weight_of(wait);
 
-	if (was_off && (!still || account != thread->seen ||
-			weight != thread->accounts[account].last.weight))
+	same = still && account == thread->seen && weight == thread->accounts[account].last.weight;
+	if (was_off && !same) {
+		end_wait(ledger, &thread->accounts[thread->seen].last);
 		pay(ledger, thread, thread->seen, ledger->looked);
+	}
 	if (account == WALL_RUNNING)
 		return;
 
@@ -442,6 +531,8 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 
 	ledger->lacks_stack |= !still && !walked && wait->switches;
 	thread->accounts[account].last.weight = weight;
+	if (!same)
+		thread->accounts[account].last.detail = detail_of(ledger, wait);
 	if (wait->time < thread->young_until)
 		claim(thread, account, wait->time - ledger->looked);
 	else
@@ -460,6 +551,9 @@ void wall_ledger__last_figures(struct wall_ledger *ledger, const struct perf_rec
 	extend_sleep(thread, min_t(u64, ledger->looked, wait->time));
 	add_time(thread, wait);
 	pay_timer_samples(ledger, thread);
+	end_wait(ledger, &thread->accounts[thread->seen].last);
+	if (thread->waker)
+		pay(ledger, thread, WALL_ASLEEP, ledger->looked);
 	take_figures(thread, wait);
 }
 

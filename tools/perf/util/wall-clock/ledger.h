@@ -5,7 +5,9 @@
 #include <stdbool.h>
 #include <linux/list.h>
 #include <linux/perf_waits.h>
+#include <linux/perf_wakers.h>
 
+#include "detail.h"
 #include "output.h"
 #include "util/hashmap.h"
 
@@ -23,6 +25,8 @@ struct wall_stack {
 	/* May be NULL. */
 	union perf_event *sample;
 	u64 weight, taken;
+	/* Its last look is 0 while the wait goes on. It has no callchain. */
+	struct wall_detail detail;
 };
 
 struct wall_thread {
@@ -49,6 +53,8 @@ struct wall_thread {
 		/* The last stack's time that is not written yet, and time that has no stack yet. */
 		s64 owed, unclaimed;
 	} accounts[WALL_ACCOUNTS];
+	/* Who has ended its last sleep, until that is written. */
+	struct perf_record_waker *waker;
 	/* Its timer samples since the last look. */
 	struct list_head timer_samples;
 };
@@ -58,6 +64,10 @@ struct wall_ledger {
 	struct hashmap threads;
 	/* By the event's clock, when the last look began. A thread that it left out was asleep. */
 	u64 looked;
+	/* How many looks are over. */
+	u32 looks;
+	/* The names of the cgroups that threads were throttled in. */
+	struct strlist *cgroups;
 	/* The latest time that a look has given, and the earliest that a sample may still have. */
 	u64 latest, earliest, next_earliest;
 	/* For how long a thread is young, and how many have ended so. */
@@ -76,6 +86,8 @@ void wall_ledger__last_figures(struct wall_ledger *ledger, const struct perf_rec
 void wall_ledger__timer_sample(struct wall_ledger *ledger, struct wall_record *record);
 void wall_ledger__see(struct wall_ledger *ledger, const struct perf_record_wait *wait,
 		      const union perf_event *sample, bool walked);
+void wall_ledger__woken(struct wall_ledger *ledger, const struct perf_record_waker *waker);
+bool wall_ledger__knows(struct wall_ledger *ledger, u32 tid);
 void wall_ledger__next_round(struct wall_ledger *ledger);
 void wall_ledger__check_join(struct wall_ledger *ledger, u32 tid, u64 address, u32 other);
 void wall_ledger__drop_absent(struct wall_ledger *ledger);

@@ -8,6 +8,7 @@
 #include <linux/bitops.h>
 #include <linux/kernel.h>
 
+#include "detail.h"
 #include "output.h"
 #include "util/event.h"
 #include "util/evsel.h"
@@ -25,24 +26,35 @@ int wall_output__flush(struct wall_output *out)
 	return out->err;
 }
 
-void wall_output__record(struct wall_output *out, const void *record, size_t size)
+/* NULL if there is no memory. The caller adds what it has used to @out->used. */
+static void *make_room(struct wall_output *out, size_t size)
 {
 	out->buffer = out->buffer ?: malloc(BUFFER_SIZE);
 	if (!out->buffer) {
 		out->err = -ENOMEM;
-		return;
+		return NULL;
 	}
 
 	if (out->used + size > BUFFER_SIZE)
 		wall_output__flush(out);
-	memcpy(out->buffer + out->used, record, size);
-	out->used += size;
+	return out->buffer + out->used;
 }
 
-/* Of one of the fields that are a word each and come before the callchain. */
-static int place_of(const struct wall_output *out, u64 field)
+void wall_output__record(struct wall_output *out, const void *record, size_t size)
 {
-	u64 before = field == PERF_SAMPLE_PERIOD ? BEFORE_PERIOD :
+	void *room = make_room(out, size);
+
+	if (room) {
+		memcpy(room, record, size);
+		out->used += size;
+	}
+}
+
+/* In words after the header: of the callchain, or of one of the fields before it. */
+int wall_output__place(const struct wall_output *out, u64 field)
+{
+	u64 before = field == PERF_SAMPLE_CALLCHAIN ? BEFORE_PERIOD | PERF_SAMPLE_PERIOD :
+		     field == PERF_SAMPLE_PERIOD ? BEFORE_PERIOD :
 						   PERF_SAMPLE_IDENTIFIER | (field - 1);
 
 	return hweight64(out->evsel->core.attr.sample_type & before);
@@ -51,42 +63,67 @@ static int place_of(const struct wall_output *out, u64 field)
 void wall_output__read_span(const struct wall_output *out, const union perf_event *sample,
 			    struct wall_span *span)
 {
-	union u64_swap ids = { .val64 = sample->sample.array[place_of(out, PERF_SAMPLE_TID)] };
+	const __u64 *words = sample->sample.array;
+	union u64_swap ids = { .val64 = words[wall_output__place(out, PERF_SAMPLE_TID)] };
 
 	*span = (struct wall_span){
 		.pid	= ids.val32[0],
 		.tid	= ids.val32[1],
-		.time	= sample->sample.array[place_of(out, PERF_SAMPLE_TIME)],
-		.period	= sample->sample.array[place_of(out, PERF_SAMPLE_PERIOD)],
+		.time	= words[wall_output__place(out, PERF_SAMPLE_TIME)],
+		.period	= words[wall_output__place(out, PERF_SAMPLE_PERIOD)],
 	};
 }
 
-/* Changes @stack, which is a sample of the event. Without one, the sample has no frames. */
-void wall_output__sample(struct wall_output *out, union perf_event *stack,
+/* The kernel has left one word for the raw data, after the callchain. */
+static void copy_with_detail(const struct wall_output *out, union perf_event *sample,
+			     const union perf_event *stack, const struct wall_detail *detail)
+{
+	int chain = wall_output__place(out, PERF_SAMPLE_CALLCHAIN);
+	size_t before = (2 + chain + stack->sample.array[chain]) * sizeof(u64);
+	size_t after = stack->header.size - before - sizeof(u64);
+	size_t raw = wall_detail__encode(detail, (void *)sample + before);
+
+	if (before + raw + after > UINT16_MAX) {
+		memcpy(sample, stack, stack->header.size);
+		return;
+	}
+
+	memcpy(sample, stack, before);
+	memcpy((void *)sample + before + raw, (void *)stack + before + sizeof(u64), after);
+	sample->header.size = before + raw + after;
+}
+
+/* @stack is a sample of the event. Without one, the sample has no frames. */
+void wall_output__sample(struct wall_output *out, const union perf_event *stack,
 			 const struct wall_span *span)
 {
 	union u64_swap ids = { .val32 = { span->pid, span->tid } };
 	u64 type = out->evsel->core.attr.sample_type;
-	union perf_event empty;
-	size_t words;
+	union perf_event empty, *sample;
+	__u64 *words;
 
 	/* Every field is then one word: a callchain, registers and a dump have only their 0. */
 	if (!stack) {
 		stack = memset(&empty, 0, (1 + hweight64(type)) * sizeof(u64));
-		stack->header.type = PERF_RECORD_SAMPLE;
-		stack->header.misc = PERF_RECORD_MISC_USER;
-		stack->header.size = (1 + hweight64(type)) * sizeof(u64);
-		stack->sample.array[0] = out->evsel->core.id[0];
+		empty.header.type = PERF_RECORD_SAMPLE;
+		empty.header.misc = PERF_RECORD_MISC_USER;
+		empty.header.size = (1 + hweight64(type)) * sizeof(u64);
+		empty.sample.array[0] = out->evsel->core.id[0];
 	}
 
 	if (!out->first_time || span->time - span->period < out->first_time)
 		out->first_time = span->time - span->period;
 	out->last_time = max(out->last_time, span->time);
 
-	words = stack->header.size / sizeof(u64) - 1;
-	stack->sample.array[place_of(out, PERF_SAMPLE_TID)] = ids.val64;
-	stack->sample.array[place_of(out, PERF_SAMPLE_TIME)] = span->time;
-	stack->sample.array[place_of(out, PERF_SAMPLE_PERIOD)] = span->period;
-	stack->sample.array[words - (type & PERF_SAMPLE_CGROUP ? 2 : 1)] = span->weight;
-	wall_output__record(out, stack, stack->header.size);
+	sample = make_room(out, stack->header.size + WALL_DETAIL_MAX);
+	if (!sample)
+		return;
+
+	copy_with_detail(out, sample, stack, span->detail);
+	words = sample->sample.array;
+	words[wall_output__place(out, PERF_SAMPLE_TID)] = ids.val64;
+	words[wall_output__place(out, PERF_SAMPLE_TIME)] = span->time;
+	words[wall_output__place(out, PERF_SAMPLE_PERIOD)] = span->period;
+	words[sample->header.size / sizeof(u64) - (type & PERF_SAMPLE_CGROUP ? 3 : 2)] = span->weight;
+	out->used += sample->header.size;
 }

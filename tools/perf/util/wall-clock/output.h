@@ -7,6 +7,7 @@
 #include <linux/types.h>
 
 struct evsel;
+struct wall_detail;
 union perf_event;
 
 /* Collects records, so that they are compressed and written many at a time. */
@@ -26,10 +27,12 @@ struct wall_output {
 struct wall_span {
 	u32 pid, tid;
 	u64 time, period, weight;
+	const struct wall_detail *detail;
 };
 
+int wall_output__place(const struct wall_output *out, u64 field);
 void wall_output__record(struct wall_output *out, const void *record, size_t size);
-void wall_output__sample(struct wall_output *out, union perf_event *stack,
+void wall_output__sample(struct wall_output *out, const union perf_event *stack,
 			 const struct wall_span *span);
 void wall_output__read_span(const struct wall_output *out, const union perf_event *sample,
 			    struct wall_span *span);

@@ -15,6 +15,7 @@
 #include "util/record.h"
 #include "util/replay/abilities.h"
 #include "util/sleeping/state.h"
+#include "util/strlist.h"
 #include "util/util.h"
 
 #define DEFAULT_INTERVAL	"10"
@@ -23,7 +24,8 @@
 /* In intervals. Hardly a thread that lives longer is missed by every look. */
 #define YOUTH			10
 
-static struct wall_clock wall;
+struct wall_clock record_wall;
+static struct wall_clock * const wall = &record_wall;
 
 static int parse(const struct option *opt, const char *text, int unset)
 {
@@ -38,23 +40,23 @@ static int parse(const struct option *opt, const char *text, int unset)
 	if (!recorder.evlist)
 		return 0;
 
-	if (unset || wall.evsel) {
+	if (unset || wall->evsel) {
 		pr_err("--wall-clock can be given once, and not taken back\n");
 		return -1;
 	}
 
 	/* Made now, so that -G can name its cgroup. */
-	wall.evsel = evsel__new(&attr);
-	if (!wall.evsel)
+	wall->evsel = evsel__new(&attr);
+	if (!wall->evsel)
 		return -1;
 
-	evlist__add(recorder.evlist, wall.evsel);
-	wall.evsel->no_aux_samples = true;
-	wall.evsel->name = strdup(WALL_CLOCK_EVENT);
-	INIT_LIST_HEAD(&wall.news);
-	wall_ledger__init(&wall.ledger, &wall.out);
-	return wall.evsel->name ?
-	       periodic__parse(&wall.period, opt->long_name, text ?: DEFAULT_INTERVAL) : -1;
+	evlist__add(recorder.evlist, wall->evsel);
+	wall->evsel->no_aux_samples = true;
+	wall->evsel->name = strdup(WALL_CLOCK_EVENT);
+	INIT_LIST_HEAD(&wall->news);
+	wall_ledger__init(&wall->ledger, &wall->out);
+	return wall->evsel->name ?
+	       periodic__parse(&wall->period, opt->long_name, text ?: DEFAULT_INTERVAL) : -1;
 }
 
 static bool has_sleeping_stacks(void)
@@ -71,7 +73,7 @@ static bool has_sleeping_stacks(void)
 
 static int take(void *records, size_t size)
 {
-	return wall_clock__take(&wall, records, size);
+	return wall_clock__take(wall, records, size);
 }
 
 static int configure(void)
@@ -79,7 +81,7 @@ static int configure(void)
 	struct record_opts *opts = recorder.opts;
 	const char *other = NULL;
 
-	if (!wall.evsel)
+	if (!wall->evsel)
 		return 0;
 
 	if (opts->nr_cblocks)
@@ -108,7 +110,7 @@ static int configure(void)
 
 static int add_threads(void)
 {
-	return wall_clock__add_descendants(&wall, recorder.opts);
+	return wall_clock__add_descendants(wall, recorder.opts);
 }
 
 /* They come with the EXIT records of a software event. */
@@ -117,7 +119,7 @@ static void ask_for_last_figures(void)
 	struct evsel *evsel = evlist__get_tracking_event(recorder.evlist);
 
 	if (evsel->core.attr.type != PERF_TYPE_SOFTWARE)
-		evsel = wall.evsel;
+		evsel = wall->evsel;
 	evsel->core.attr.task = 1;
 	evsel->core.attr.config1 |= PERF_WAITS_AT_EXIT;
 }
@@ -128,7 +130,7 @@ static int prepare(void)
 	struct perf_event_attr *attr;
 	int refusal;
 
-	if (!wall.evsel)
+	if (!wall->evsel)
 		return 0;
 
 	refusal = kernel__refuses_frames(KERNEL_WAITS_FRAMES, KERNEL_WAITS);
@@ -139,9 +141,11 @@ static int prepare(void)
 	if (refusal && !opts->all_user && !opts->user_callchains)
 		pr_warning("The stacks will lack kernel frames, which need CAP_SYS_ADMIN and kernel.kptr_restrict < 2.\n");
 
-	sleeping_stacks__limit_fields(wall.evsel, opts);
-	attr = &wall.evsel->core.attr;
-	attr->sample_period = wall.period.interval_ms * NSEC_PER_MSEC * TIMER_SHARE;
+	sleeping_stacks__limit_fields(wall->evsel, opts);
+	attr = &wall->evsel->core.attr;
+	attr->sample_type |= PERF_SAMPLE_RAW;
+	wall->wakers = !kernel__refuses(KERNEL_WAKERS);
+	attr->sample_period = wall->period.interval_ms * NSEC_PER_MSEC * TIMER_SHARE;
 	attr->config1 |= PERF_WAITS_RANDOM_PERIODS;
 	ask_for_last_figures();
 	attr->exclude_kernel |= refusal && !perf_event_paranoid_check(1);
@@ -150,28 +154,29 @@ static int prepare(void)
 	/* Each tick needs the timer's samples since the last. */
 	attr->write_backward = 0;
 
-	wall.ledger.youth = (u64)YOUTH * wall.period.interval_ms * NSEC_PER_MSEC;
-	wall.out.evsel = wall.evsel;
+	wall->ledger.youth = (u64)YOUTH * wall->period.interval_ms * NSEC_PER_MSEC;
+	wall->out.evsel = wall->evsel;
 	return 0;
 }
 
 static int after_drain(enum record_occasion occasion)
 {
-	int result = wall_clock__tick(&wall, occasion);
+	int result = wall_clock__tick(wall, occasion);
 
 	if (occasion == RECORD_END)
-		sleeping_gaps__warn(&wall.gaps);
+		sleeping_gaps__warn(&wall->gaps);
 	return result > 0 ? recorder__end_round() : result;
 }
 
 static u64 due(void)
 {
-	return wall.due;
+	return wall->due;
 }
 
-static void free_buffer(void)
+static void free_memory(void)
 {
-	free(wall.out.buffer);
+	free(wall->out.buffer);
+	strlist__delete(wall->ledger.cgroups);
 }
 
 static const struct option options[] = {
@@ -187,5 +192,5 @@ const struct record_part wall_clock_part = {
 	.prepare	= prepare,
 	.after_drain	= after_drain,
 	.due		= due,
-	.exit		= free_buffer,
+	.exit		= free_memory,
 };

@@ -52,8 +52,14 @@ static void take_record(struct wall_clock *wall, union perf_event *event)
 /* What was read from a ring. */
 int wall_clock__take(struct wall_clock *wall, void *records, size_t size)
 {
-	for_each_record(event, records, size)
-		take_record(wall, event);
+	/* The records in a ring are read-only. */
+	u64 copy[PERF_SAMPLE_MAX_SIZE / sizeof(u64)];
+
+	for_each_record(event, records, size) {
+		if (wall->has_guests)
+			wall_clock__adopt(wall, memcpy(copy, event, event->header.size));
+		take_record(wall, wall->has_guests ? (void *)copy : event);
+	}
 
 	return wall->out.err;
 }
@@ -143,6 +149,8 @@ static int take_waits(void *records, size_t size, void *data)
 
 		if (event->header.type == PERF_RECORD_SKIPPED)
 			sleeping_gaps__count(&look->gaps, event);
+		if (event->header.type == PERF_RECORD_WAKER)
+			wall_clock__take_waker(look->wall, (void *)event);
 		if (event->header.type != PERF_RECORD_WAIT)
 			continue;
 
@@ -166,7 +174,8 @@ static int look_at_threads(struct wall_clock *wall, bool roll_call)
 	struct wall_ledger *ledger = &wall->ledger;
 	struct perf_replay arg = {
 		.flags	= PERF_REPLAY_SLEEPING | PERF_REPLAY_WAITS | PERF_REPLAY_IDLE |
-			  PERF_REPLAY_EXPLAIN | (roll_call ? 0 : PERF_REPLAY_CHANGED),
+			  PERF_REPLAY_EXPLAIN | (roll_call ? 0 : PERF_REPLAY_CHANGED) |
+			  (wall->wakers ? PERF_REPLAY_WAKERS : 0),
 		.since	= ledger->lacks_stack ? 0 : wall->since,
 	};
 	struct look look = { .wall = wall, .arg = &arg };
@@ -189,6 +198,7 @@ static int look_at_threads(struct wall_clock *wall, bool roll_call)
 	/* Once the ring is gone, the kernel says nothing. */
 	if (arg.now) {
 		wall->since = arg.now;
+		ledger->looks++;
 		ledger->looked = began ?: arg.now;
 	}
 
@@ -231,6 +241,7 @@ int wall_clock__tick(struct wall_clock *wall, enum record_occasion occasion)
 
 	span = overhead_meter__begin(&record_meter);
 	wall_ledger__next_round(&wall->ledger);
+	err = wall_clock__ask_for_wakers(wall);
 	read_news(wall);
 	if (wall->called_roll)
 		wall_ledger__drop_absent(&wall->ledger);
@@ -241,7 +252,9 @@ int wall_clock__tick(struct wall_clock *wall, enum record_occasion occasion)
 	if (!wall->active)
 		wall->since = 0;
 	if (enabled || wall->active)
-		err = look_at_threads(wall, roll_call);
+		err = err ?: look_at_threads(wall, roll_call);
+	if (enabled)
+		wall_clock__meet_strangers(wall);
 	if (settle)
 		wall_ledger__settle(&wall->ledger, !enabled);
 	note_span_of_file(wall);

@@ -22,7 +22,25 @@ struct wall_clock {
 	u64 due, roll_call_due;
 	/* The kernel's mark of the last look. */
 	u64 since;
+
+	/* The kernel says who ends each wait. */
+	bool wakers;
+	/* Is told, if it is set, of each process outside the scope that has ended one. */
+	void (*meet)(u32 pid);
+	u32 strangers[32], nr_strangers;
+	bool has_guests;
 };
+
+extern struct wall_clock record_wall;
+
+/* wakers.c */
+void wall_clock__take_waker(struct wall_clock *wall, const struct perf_record_waker *waker);
+int wall_clock__ask_for_wakers(struct wall_clock *wall);
+void wall_clock__meet_strangers(struct wall_clock *wall);
+
+/* follow.c */
+int wall_clock__follow(struct wall_clock *wall, u32 pid);
+void wall_clock__adopt(struct wall_clock *wall, union perf_event *event);
 
 int wall_clock__add_descendants(struct wall_clock *wall, const struct record_opts *opts);
 int wall_clock__take(struct wall_clock *wall, void *records, size_t size);

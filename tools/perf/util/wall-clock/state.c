@@ -11,23 +11,12 @@
 #include "util/sort.h"
 #include "util/waits/kind.h"
 
-static unsigned int state_of(u64 weight)
-{
-	return weight & 0xff;
-}
-
-static unsigned int kind_of(u64 weight)
-{
-	return weight >> 8 & 0xff;
-}
-
 bool evsel__is_wall_clock(struct evsel *evsel)
 {
 	return evsel__is_clock(evsel) && evsel__name_is(evsel, WALL_CLOCK_EVENT);
 }
 
-/* Like the next, "-" for a sample of another event. */
-const char *evsel__thread_state(struct evsel *evsel, u64 weight)
+const char *wall_clock__state_name(unsigned int state)
 {
 	static const char * const names[] = {
 		[WALL_CLOCK_RUNNING]	= "running",
@@ -38,15 +27,18 @@ const char *evsel__thread_state(struct evsel *evsel, u64 weight)
 		[WALL_CLOCK_UNSEEN]	= "unseen",
 	};
 
-	if (!evsel__is_wall_clock(evsel))
-		return "-";
+	return state < ARRAY_SIZE(names) ? names[state] : "?";
+}
 
-	return state_of(weight) < ARRAY_SIZE(names) ? names[state_of(weight)] : "?";
+/* Like the next, "-" for a sample of another event. */
+const char *evsel__thread_state(struct evsel *evsel, u64 weight)
+{
+	return evsel__is_wall_clock(evsel) ? wall_clock__state_name(wall_clock__state(weight)) : "-";
 }
 
 const char *evsel__waits_for(struct evsel *evsel, u64 weight)
 {
-	return evsel__is_wall_clock(evsel) ? wait_kind__name(kind_of(weight)) : "-";
+	return evsel__is_wall_clock(evsel) ? wait_kind__name(wall_clock__kind(weight)) : "-";
 }
 
 /* The default for a report of nothing but a wall-clock profile, or else NULL. */
@@ -72,12 +64,12 @@ static u64 weight_of(struct hist_entry *he)
 
 static int64_t compare_states(struct hist_entry *left, struct hist_entry *right)
 {
-	return (int64_t)state_of(weight_of(left)) - state_of(weight_of(right));
+	return (int64_t)wall_clock__state(weight_of(left)) - wall_clock__state(weight_of(right));
 }
 
 static int64_t compare_kinds(struct hist_entry *left, struct hist_entry *right)
 {
-	return (int64_t)kind_of(weight_of(left)) - kind_of(weight_of(right));
+	return (int64_t)wall_clock__kind(weight_of(left)) - wall_clock__kind(weight_of(right));
 }
 
 static int print_state(struct hist_entry *he, char *bf, size_t size, unsigned int width)

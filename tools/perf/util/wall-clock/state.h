@@ -21,12 +21,23 @@ enum wall_clock_state {
 /* The weight of a sample. @kind is an enum wait_kind. */
 #define WALL_CLOCK_WEIGHT(state, kind)	((state) | (kind) << 8)
 
+static inline unsigned int wall_clock__state(u64 weight)
+{
+	return weight & 0xff;
+}
+
+static inline unsigned int wall_clock__kind(u64 weight)
+{
+	return weight >> 8 & 0xff;
+}
+
 struct evlist;
 struct evsel;
 
 extern struct sort_entry sort_thread_state, sort_waits_for;
 
 bool evsel__is_wall_clock(struct evsel *evsel);
+const char *wall_clock__state_name(unsigned int state);
 const char *evsel__thread_state(struct evsel *evsel, u64 weight);
 const char *evsel__waits_for(struct evsel *evsel, u64 weight);
 const char *evlist__wall_clock_sort_order(struct evlist *evlist);

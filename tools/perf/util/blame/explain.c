@@ -1,0 +1,357 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Passing each wait's time down the chain of those who ended it.
+ *
+ * A look is one instant of all threads, and the looks fall at random. So a wait's time is
+ * shared out equally among the looks that saw it, and at each of them the chain is exact.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <linux/kernel.h>
+#include <linux/perf_wakers.h>
+
+#include "blame.h"
+#include "util/waits/runtime.h"
+#include "util/waits/words.h"
+
+/* Of the looks that saw one wait, and of the samples of a thread that ran during it. */
+#define MAX_LOOKS	64
+#define MAX_VOTES	4
+#define MAX_STEPS	8
+
+/* A thread, what it did at one look, and who ended that. */
+struct step {
+	const struct blame_thread *thread;
+	/* NULL if it ran, or if @unknown says why that is not known. */
+	const struct blame_span *span, *ending;
+	const char *unknown;
+	enum waits_rank rank;
+	/* The last snapshot has named the next step's thread, as the wait never ended. */
+	bool held;
+};
+
+static size_t hash_key(long key, void *ctx __maybe_unused)
+{
+	const struct blame_key *fields = (void *)key;
+
+	return (size_t)fields->parent + 31 * ((size_t)fields->who + 31 * ((size_t)fields->function +
+									 31 * (size_t)fields->words));
+}
+
+static bool same_key(long a, long b, void *ctx __maybe_unused)
+{
+	return !memcmp((void *)a, (void *)b, sizeof(struct blame_key));
+}
+
+static struct blame_node *add_time(struct blame *blame, struct blame_key key, u64 ns)
+{
+	struct blame_node *node = waits__lookup(blame->nodes, (long)&key);
+
+	if (!node) {
+		node = waits__zalloc(blame->waits, sizeof(*node));
+		node->key = key;
+		waits__index(blame->nodes, (long)&node->key, node);
+		waits__append(blame->waits, &key.parent->children, node);
+	}
+
+	node->ns += ns;
+	return node;
+}
+
+/* A thread that has no name of its own goes by the command of its process. */
+static const char *name_of(struct blame *blame, u32 pid, const char *comm)
+{
+	const struct waits_process *process = waits__lookup(&blame->waits->by_pid, pid);
+	const struct blame_thread *first = waits__lookup(blame->by_tid, pid);
+
+	return process && process->command && process->command[0] && first && first->comm == comm ?
+	       process->command : comm;
+}
+
+static void add_thread(struct blame_node *node, const char *name, u32 pid, u32 tid)
+{
+	node->nr_threads += node->tid != tid;
+	node->name = name;
+	node->pid = pid;
+	node->tid = tid;
+}
+
+/* Of the threads of a process, the one that is least idle. */
+static const struct blame_thread *holder_of(struct blame *blame, const struct waits_thread *seen)
+{
+	const struct waits_process *process = waits__lookup(&blame->waits->by_pid, seen->holders[0]);
+	const struct waits_thread *thread, *best = NULL;
+
+	if (seen->nr_holders > 1 && seen->rank != RANK_BLOCKED)
+		return NULL;
+	if (!(seen->flags & WAITS_HELD_BY_PROCESS))
+		return waits__lookup(blame->by_tid, seen->holders[0]);
+
+	for (u32 i = 0; i < seen->nr_holders && i < MAX_LOOKS; i++) {
+		process = waits__lookup(&blame->waits->by_pid, seen->holders[i]);
+		waits_array__for_each(&process->threads, thread) {
+			if (thread != seen && (!best || thread->rank < best->rank))
+				best = thread;
+		}
+	}
+
+	return best ? waits__lookup(blame->by_tid, best->tid) : NULL;
+}
+
+static struct step step_of(const struct blame_thread *thread, u32 look)
+{
+	struct step step = { .thread = thread, .rank = RANK_BUSY };
+
+	if (!thread || (look < thread->first_look && !thread->is_new)) {
+		step.unknown = "was not being recorded";
+		step.rank = RANK_UNSURE;
+	} else if (look < thread->first_look) {
+		step.unknown = "had not started";
+		step.rank = RANK_IDLE;
+	} else {
+		step.span = blame_thread__wait_at(thread, look);
+	}
+
+	return step;
+}
+
+/* Returns whether there is a step after the last of @steps, and makes it. */
+static bool find_next(struct blame *blame, struct step *steps, int nr, u32 look)
+{
+	struct step *step = &steps[nr - 1];
+	const struct waits_thread *seen;
+	const struct blame_thread *next;
+
+	if (!step->span)
+		return false;
+
+	step->ending = blame_span__ending(step->span, look);
+	seen = step->ending->cause ? NULL : blame__snapshot_of(blame, step->span);
+	next = seen && seen->nr_holders ? holder_of(blame, seen) : NULL;
+	step->held = next;
+	if (!next && !step->ending->waker_tid)
+		return false;
+
+	steps[nr] = step_of(next ?: waits__lookup(blame->by_tid, step->ending->waker_tid), look);
+	for (int i = 0; i < nr; i++) {
+		if (steps[nr].thread == steps[i].thread)
+			steps[nr] = (struct step){ steps[i].thread, .unknown = "waited in this cycle",
+						   .rank = RANK_UNSURE };
+	}
+
+	if (nr == MAX_STEPS && steps[nr].span)
+		steps[nr] = (struct step){ steps[nr].thread, .unknown = "waited in turn",
+					   .rank = RANK_BLOCKED };
+	return true;
+}
+
+static void add_vote(struct blame *blame, struct blame_node *node, const struct blame_span *span)
+{
+	if (span->stack->nr)
+		waits__append(blame->waits, &node->votes, span);
+}
+
+/* Where @thread ran while @wait lasted, near the point that is @share of the way through. */
+static void add_votes(struct blame *blame, struct blame_node *node,
+		      const struct blame_thread *thread, const struct blame_span *wait, double share)
+{
+	size_t from = blame_thread__first_run(thread, wait->began);
+	size_t end = blame_thread__first_run(thread, wait->ended);
+
+	from += end > from ? (end - from) * share : 0;
+	for (size_t i = from; i < end && i < from + MAX_VOTES; i++)
+		add_vote(blame, node, thread->runs.items[i]);
+}
+
+static struct blame_node *add_doing(struct blame *blame, struct blame_key key,
+				    const struct blame_span *span, u64 ns)
+{
+	bool asleep = span->state == WALL_CLOCK_ASLEEP;
+	struct blame_node *node;
+
+	key.function = asleep ? waits_stack__function(span->stack) : NULL;
+	key.words = blame__words(blame, span);
+	node = add_time(blame, key, ns);
+	node->several_objects |= node->span && node->span->object != span->object;
+	if (!asleep && node->span != span)
+		add_vote(blame, node, span);
+
+	/* The snapshot can say more about a wait that has not ended. */
+	node->span = span;
+	node->stack = asleep ? span->stack : NULL;
+	return node;
+}
+
+static struct blame_node *add_waker(struct blame *blame, struct blame_node *parent,
+				    const struct step *step, u64 ns)
+{
+	const struct blame_span *ending = step->ending;
+	const struct blame_thread *holder = step->held ? step[1].thread : NULL;
+	u32 pid = holder ? holder->pid : ending->waker_pid;
+	u32 tid = holder ? holder->tid : ending->waker_tid;
+	const char *name = tid ? name_of(blame, pid, holder ? holder->comm : ending->waker_comm) : "";
+	const struct waits_stack *stack = holder ? NULL : ending->waker_stack;
+	struct blame_key key = {
+		.parent		= parent,
+		.who		= waits__shape(blame->waits, name),
+		.function	= stack ? waits_stack__function(stack) : NULL,
+		.sort		= ending->cause,
+	};
+	struct blame_node *node = add_time(blame, key, ns);
+
+	node->stack = stack;
+	add_thread(node, name, pid, tid);
+	return node;
+}
+
+static struct blame_node *add_group(struct blame *blame, const struct blame_span *span,
+				    enum waits_rank rank, u64 ns)
+{
+	struct blame_thread *thread = span->thread;
+	const char *name = name_of(blame, thread->pid, span->comm);
+	struct blame_key key = { &blame->top, waits__shape(blame->waits, name), .sort = rank };
+	struct blame_node *node = add_doing(blame, key, span, ns);
+
+	add_thread(node, name, thread->pid, thread->tid);
+	thread->lost_ns += rank < RANK_CLIENT ? ns : 0;
+	return node;
+}
+
+static void explain_look(struct blame *blame, const struct blame_span *span, u32 look, u64 ns)
+{
+	struct step steps[MAX_STEPS + 2] = { { span->thread, span } };
+	struct blame_node *node;
+	int nr = 1;
+
+	while (find_next(blame, steps, nr, look))
+		nr++;
+
+	/* A waker that the user may not see leaves it open. */
+	steps[nr].rank = RANK_UNSURE;
+	for (int i = nr - 1; i >= 0; i--) {
+		if (steps[i].span)
+			steps[i].rank = blame__judge(blame, steps[i].span, steps[i].ending,
+						     steps[i + 1].rank);
+	}
+
+	node = add_group(blame, span, steps[0].rank, ns);
+	for (int i = 0; i < nr && steps[i].span && steps[i].span->state == WALL_CLOCK_ASLEEP; i++) {
+		const struct blame_span *wait = steps[i].span;
+		const struct step *next = &steps[i + 1];
+		struct blame_key key = { .parent = add_waker(blame, node, &steps[i], ns) };
+
+		if (i + 1 == nr)
+			break;
+
+		key.words = waits__intern(blame->waits, next->unknown ?: "");
+		node = next->span ? add_doing(blame, key, next->span, ns) : add_time(blame, key, ns);
+		if (!next->span && !next->unknown)
+			add_votes(blame, node, next->thread, wait, (double)(look - wait->first_look) /
+				  (wait->last_look - wait->first_look + 1.0));
+	}
+}
+
+static void explain_wait(struct blame *blame, const struct blame_span *span)
+{
+	u64 seen = (u64)span->last_look - span->first_look + 1, nr = min_t(u64, seen, MAX_LOOKS);
+
+	/* Steps of the golden ratio keep out of step with any cycle in the holder's work. */
+	for (u64 i = 0; i < nr; i++) {
+		u64 from = seen * i / nr, room = seen * (i + 1) / nr - from;
+		u32 chance = (span->thread->tid + i) * 0x9e3779b9U;
+
+		explain_look(blame, span, span->first_look + from + (room * chance >> 32),
+			     span->ns / nr + (i < span->ns % nr));
+	}
+}
+
+/* The innermost function of the program that has half of the votes, or else none. */
+static void count_votes(struct blame *blame, struct blame_node *node)
+{
+	struct hashmap *counts = waits__new_index(blame->waits);
+	const struct waits_stack *stack;
+	const struct blame_span *span;
+	long best = 0, count;
+
+	waits_array__for_each(&node->votes, span) {
+		count = (long)waits__lookup(counts, (long)span->stack) + 1;
+		waits__index(counts, (long)span->stack, (void *)count);
+		node->stack = count > best ? span->stack : node->stack;
+		best = max(best, count);
+	}
+
+	stack = node->stack;
+	node->key.function = waits_stack__function(stack);
+	for (u32 i = 0; i < stack->nr; i++) {
+		size_t votes = 0;
+
+		if (!waits_frame__is_of_program(stack->frames[i]) ||
+		    (!waits_frame__is_generated(stack->frames[i]) &&
+		     waits_stack__is_of_script(stack)))
+			continue;
+
+		waits_array__for_each(&node->votes, span)
+			votes += waits_stack__has(span->stack, stack->frames[i]);
+		node->key.function = stack->frames[i]->name;
+		if (2 * votes >= node->votes.nr)
+			break;
+	}
+}
+
+#define ORDER(a, b)	(((a) > (b)) - ((a) < (b)))
+
+/* Time that a thread has spent running was lost by nobody, and so counts for half. */
+static int compare_groups(const void *a, const void *b)
+{
+	const struct blame_node *left = *(void **)a, *right = *(void **)b;
+
+	return ORDER(max_t(long, left->key.sort, RANK_BUSY), max_t(long, right->key.sort, RANK_BUSY)) ?:
+	       ORDER(right->ns >> (right->key.sort == RANK_BUSY),
+		     left->ns >> (left->key.sort == RANK_BUSY)) ?: ORDER(left->tid, right->tid);
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	const struct blame_node *left = *(void **)a, *right = *(void **)b;
+
+	return ORDER(right->ns, left->ns) ?: ORDER(left->tid, right->tid);
+}
+
+static void finish(struct blame *blame, struct blame_node *node)
+{
+	struct blame_node *child;
+
+	if (node->votes.nr)
+		count_votes(blame, node);
+	if (node->children.nr)
+		qsort(node->children.items, node->children.nr, sizeof(child),
+		      node == &blame->top ? compare_groups : compare_times);
+	waits_array__for_each(&node->children, child)
+		finish(blame, child);
+}
+
+void blame__explain(struct blame *blame)
+{
+	const struct blame_span *span;
+	struct blame_thread *thread;
+	struct hashmap nodes;
+
+	hashmap__init(&nodes, hash_key, same_key, NULL);
+	blame->nodes = &nodes;
+	blame__order(blame);
+	waits_array__for_each(&blame->threads, thread) {
+		if (thread->is_guest)
+			continue;
+
+		waits_array__for_each(&thread->runs, span)
+			add_group(blame, span, RANK_BUSY, span->ns);
+		waits_array__for_each(&thread->waits, span) {
+			if (span->state != WALL_CLOCK_UNSEEN)
+				explain_wait(blame, span);
+		}
+	}
+
+	hashmap__clear(&nodes);
+	blame->nodes = NULL;
+	finish(blame, &blame->top);
+}
