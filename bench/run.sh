@@ -13,7 +13,7 @@ for name in "${names[@]}"; do [ -e "bench/guest/$name.sh" ] || die "there is no 
 
 scripts/build.sh kernel modules perf perf-stock tests
 mkdir "$DIR"
-cp bench/*lib.sh "$cache/series/tests-$variant"/{crowd,clone_module,duty,file_waiters,spinner_?} "$DIR"
+cp bench/*lib.sh "$cache/series/tests-$variant"/{crowd,clone_module,culprits,duty,file_waiters,spinner_?} "$DIR"
 [ "$arch" != "$host" ] || need elfutils:eu-stack
 [ "$arch" != "$host" ] || cp "$(command -v eu-stack)" "$DIR"
 for name in busy_a busy_b stuck; do

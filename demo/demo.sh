@@ -10,8 +10,8 @@ show() {
 	"$@"
 }
 
-# Leaves out the frames that every system call, thread or program has.
-brief() { grep -Ev '\[kernel\]|\(libc.so.6\)$|^$' | sed '/Queued behind/,$d'; }
+# Leaves out the frames that every thread or program has.
+brief() { grep -Ev '\(libc.so.6\)$' | sed '/Queued behind/,$d'; }
 
 heading "Record a workload, with callchains and a tracepoint"
 show perf record -q -a -g -F 500 -e cpu-clock -e timer:timer_start --overhead -- \
@@ -36,4 +36,9 @@ heading "Why is this service hung?"
 perf test -w hang &
 until grep -qs reader /proc/$!/task/*/comm; do sleep 0.1; done
 sleep 0.3
-show perf waits -p $! | brief
+show perf waits $! | brief
+
+heading "Why is this one slow?"
+perf test -w hang convoy &
+until grep -qs worker /proc/$!/task/*/comm; do sleep 0.1; done
+show perf waits --for 3 $!

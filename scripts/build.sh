@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # build.sh config|kernel|modules|perf|perf-stock|tests|menuconfig...: builds for ARCH, if sources changed.
-# Three more are for this machine only: "installed" is the perf of make install, "installed-stock" a
-# stock perf with the same libraries, and "servers" are the real programs that the tests profile.
+# Four more are for this machine only: "installed" is the perf of make install, "installed-stock" a
+# stock perf with the same libraries, and "servers" and "culprits" are programs that the tests profile.
 # With no argument, it installs the compilers and assembles the tree, and builds nothing.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -188,6 +188,18 @@ build_servers() {
 		/var/lib/dpkg/status "$top/scripts/build.sh"
 }
 
+make_culprits() {
+	cd "$shared/culprits"
+	rustc -O -C symbol-mangling-version=v0 "$top/tests/culprits/convoy.rs" -o convoy-rust
+	musl-gcc -O2 "$top/tests/culprits/convoy.c" -o convoy-musl
+	javac -d . "$top/tests/culprits/Service.java"
+}
+
+build_culprits() {
+	need default-jdk-headless:javac rustc musl-tools:musl-gcc nodejs:usr/bin/node golang-go:go
+	when_stale "$shared/culprits/stamp" "Building the culprits" make_culprits -- "$top/tests/culprits"
+}
+
 build_tests() {
 	local objects=$cache/series/tests-$variant
 	when_stale "$objects/stamp" "Building the $variant selftests" make_tests -- \
@@ -214,7 +226,7 @@ for what; do
 	perf-stock) build_perf perf-stock stock ;;
 	installed) build_installed series ;;
 	installed-stock) build_installed stock ;;
-	config | servers | tests) "build_$what" ;;
+	config | servers | culprits | tests) "build_$what" ;;
 	menuconfig) menuconfig ;;
 	esac
 done

@@ -166,7 +166,7 @@ build_all() {
 # For those lines: the programs of the guest of HOST=1, if this run can boot it.
 build_for_host_guest() {
 	if [[ $ARCHES == *x86_64* && $host = x86_64 && $debug != 1 ]]; then
-		ARCH=x86_64 scripts/build.sh installed servers
+		ARCH=x86_64 scripts/build.sh installed servers "$@"
 	fi
 }
 

@@ -58,7 +58,7 @@ row -a "$(wall_clock_cost -a)" 1000 '' 0.02
 
 heading 'stacks of one process with 1,000 threads (ms)' eu-stack 'perf waits'
 measure perf waits -p $duty
-grep -q '1000 threads' output
+grep -Eq '^ +1000 ' output
 ours=$ms
 if command -v eu-stack >/dev/null; then
 	measure eu-stack -p $duty
@@ -72,7 +72,7 @@ readers() {
 	file_waiters readers "$1" &
 	until [ -e ready ]; do sleep 0.1; done
 	measure perf waits -p $!
-	grep -q "^Chain of $(($1 + 1)) waiters" output
+	grep -Eq "^ +$1 .* behind " output
 	kill $!
 	while pidof file_waiters >/dev/null; do sleep 0.1; done
 }
@@ -86,7 +86,7 @@ row 'as processes' "$ms" "$few" '' 11
 heading 'perf waits -a --call-graph fp' figure limit
 grow_crowd 100
 measure perf waits -a --call-graph fp
-grep -q ' threads (crowd' output
+grep -Eq '^ +[0-9]{4} .*crowd' output
 small_ms=$ms small_kib=$kib
 row 'crowd, ms' "$ms" 100 '' 1
 row 'crowd, KiB' "$kib" 62500 '' 1

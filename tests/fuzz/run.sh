@@ -14,7 +14,8 @@ need clang libclang-rt-dev:usr/share/doc/libclang-rt-dev llvm:llvm-symbolizer
 sources=(data envelope evsel header memswap session tool zstd
 	bad-recordings/{bounds,decompress,feature-layout,lost-formats,newer-perf,record-layout,report,sample-check}
 	cross-arch/{pipe-header,swap-back} inject/facts names/{digest,file-note,jit-map}
-	overhead/{print,table,throttle,warn} replay/map-id waits/{chains,json,print,records,waits})
+	overhead/{print,table,throttle,warn} replay/map-id waits/{chains,json,print,records,runtime,summary,waits,words}
+	wall-clock/detail blame/{explain,json,judge,print,read,timeline})
 
 build() {
 	local flags name libs

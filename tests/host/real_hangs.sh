@@ -11,7 +11,7 @@
 until_it_shows() {
 	cat <<-END
 		shows() {
-			perf waits ${*:2} -o waits.data >text
+			perf waits --full ${*:2} -o waits.data >text
 			grep -Eq '$1' text
 		}
 		wait_for shows
@@ -126,7 +126,7 @@ case_java_frames_have_names_and_the_jvm_keeps_its_owners() {
 		jcmd \$jvm Compiler.perfmap >/dev/null
 		$(until_it_shows 'Bank.credit' -p '$jvm')
 	END
-	waits teller '^Java monitor .*keeps its owner.*jcmd'
+	waits teller '^Java monitor; .*keeps its owner.*jcmd'
 	has json "Java's Thread.sleep"
 	equal "$(grep -c '"Java monitor' json)" 2
 	field teller stack >stack

@@ -37,6 +37,23 @@ case_equal_phases_of_short_threads_have_equal_shares() {
 	done
 }
 
+# The waiters lose 3 parts to one holder for each part that they lose to the other.
+case_blame_is_shared_as_the_lock_is() {
+	counted <<-'END'
+		for us in 500 20000; do
+			culprits two-holders $us &
+			perf waits --for 30 --json $! >json-$us
+			kill $!
+		done
+	END
+	for us in 500 20000; do
+		grep -m1 '"lost": true, .*"name": "worker"' json-$us |
+			grep -Eo '"ns": [0-9]+, "cause": "thread", [^}]{0,40}"name": "(long|short)"' |
+			awk '/long/ { long += $2 } { all += $2 } END { print 100 * long / all }' >part
+		holds "$(cat part) > 72 && $(cat part) < 78"
+	done
+}
+
 case_cheap_profile_draws_no_warning() {
 	counted <<-'END'
 		perf record --overhead -e cpu-clock -F 10 -- perf test -w noploop 2 2>said

@@ -42,7 +42,8 @@ sched		history	sched -i @ timehist -S $names
 kmem		stat	kmem -i @ --caller --alloc stat
 trace		trace	trace -i @ -S
 syscalls	trace	trace -i @
-wall		script	script -i @ -F +thread_state,+waits_for $names
+wall		script	script -i @ -F +thread_state,+waits_for,+lock,+waker $names
+wall		blame	waits -i @ --full
 waits		text	waits -i @
 waits		json	waits -i @ --json
 waits		repipe	inject -i @ -o -

@@ -14,7 +14,7 @@ case_deadlocks_come_first_then_chains_and_then_groups() {
 	scene lock_waiters ownerless
 	ownerless=$scene
 	scene lock_waiters owners
-	perf waits -p "$ownerless,$scene,$cycles" >text
+	perf waits --full -p "$ownerless,$scene,$cycles" >text
 	equal "$(grep -Eo '^(Deadlock|Chain|[0-9]+ other)' text | tr -d '0-9 ' | uniq | xargs)" \
 		'Deadlock Chain other'
 	sed -n 's/^Chain of \([0-9]*\) .*/\1/p' text >sizes
@@ -131,7 +131,7 @@ case_names_stay_text() {
 	wait_for test -e named
 	snapshot -p $!
 	has json '"comm": "a\\"\\u001b\\n\\ufffd"'
-	perf waits -p $! >text
+	perf waits --full -p $! >text
 	has text 'a"\\033\\n\\377, thread'
 }
 
@@ -278,7 +278,7 @@ case_bad_input_is_refused() {
 	perf record -q -o perf.data -e cpu-clock true
 	refuses 'has no snapshot' perf waits -i perf.data
 	refuses 'nowhere/file' perf waits -p $$ -o nowhere/file
-	has refusal "thread $$ "
+	has refusal "\[$$\]"
 }
 
 run_cases

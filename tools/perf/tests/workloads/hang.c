@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * perf test -w hang
+ * perf test -w hang [convoy]
  *
  * A service that is hung for good: two threads each hold the lock that the other
  * wants, a third reads a pipe that nobody writes to, and the first waits for them.
+ * With "convoy" it is slow instead: one thread sleeps with a lock that four others want.
  */
 #include <pthread.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -59,9 +61,45 @@ static void *hang_serve(void *arg)
 	return arg;
 }
 
-static int hang(int argc __maybe_unused, const char **argv __maybe_unused)
+static void *hang_compact(void *arg)
+{
+	prctl(PR_SET_NAME, "compactor");
+	do {
+		pthread_mutex_lock(&journal);
+		usleep(50000);
+		pthread_mutex_unlock(&journal);
+	} while (!usleep(1000));
+	return arg;
+}
+
+static void *hang_look_up(void *arg)
+{
+	prctl(PR_SET_NAME, "worker");
+	do {
+		pthread_mutex_lock(&journal);
+		pthread_mutex_unlock(&journal);
+	} while (!usleep(200));
+	return arg;
+}
+
+static int hang_convoy(void)
+{
+	pthread_t thread;
+
+	for (int i = 0; i < 5; i++) {
+		if (pthread_create(&thread, NULL, i ? hang_look_up : hang_compact, NULL))
+			return 1;
+	}
+
+	return pthread_join(thread, NULL);
+}
+
+static int hang(int argc, const char **argv)
 {
 	pthread_t debit, audit, reader;
+
+	if (argc && !strcmp(argv[0], "convoy"))
+		return hang_convoy();
 
 	return pipe(requests) || pthread_barrier_init(&both_hold_one, NULL, 2) ||
 	       pthread_create(&debit, NULL, hang_debit, NULL) ||

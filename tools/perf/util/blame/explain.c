@@ -18,6 +18,7 @@
 #define MAX_LOOKS	64
 #define MAX_VOTES	4
 #define MAX_STEPS	8
+#define MAX_QUEUE	256
 
 /* A thread, what it did at one look, and who ended that. */
 struct step {
@@ -64,8 +65,8 @@ static const char *name_of(struct blame *blame, u32 pid, const char *comm)
 	const struct waits_process *process = waits__lookup(&blame->waits->by_pid, pid);
 	const struct blame_thread *first = waits__lookup(blame->by_tid, pid);
 
-	return process && process->command && process->command[0] && first && first->comm == comm ?
-	       process->command : comm;
+	return process && first && first->comm == comm ?
+	       waits__name(blame->waits, comm, process->command) : comm;
 }
 
 static void add_thread(struct blame_node *node, const char *name, u32 pid, u32 tid)
@@ -115,6 +116,32 @@ static struct step step_of(const struct blame_thread *thread, u32 look)
 	return step;
 }
 
+/*
+ * Where each waiter has a futex of its own, as in Java, each wakes the next in the queue.
+ * Those that only queued in the same place are passed over.
+ */
+static const struct blame_span *first_in_queue(struct blame *blame, const struct blame_span *span,
+					       u32 look)
+{
+	const struct blame_span *ending = blame_span__ending(span, look), *ahead;
+
+	for (int i = 0; i < MAX_QUEUE && span->kind == WAIT_FUTEX; i++) {
+		const struct blame_thread *waker = waits__lookup(blame->by_tid, ending->waker_tid);
+
+		ahead = waker && waker != span->thread ? blame_thread__wait_at(waker, look) : NULL;
+		if (!ahead || ahead->state != WALL_CLOCK_ASLEEP || waker->pid != span->thread->pid ||
+		    !waits_stack__sign(span->stack, true)->no_address ||
+		    waits_stack__function(ahead->stack) != waits_stack__function(span->stack) ||
+		    blame__words(blame, ahead) != blame__words(blame, span) ||
+		    !blame_span__ending(ahead, look)->waker_tid)
+			break;
+
+		ending = blame_span__ending(ahead, look);
+	}
+
+	return ending;
+}
+
 /* Returns whether there is a step after the last of @steps, and makes it. */
 static bool find_next(struct blame *blame, struct step *steps, int nr, u32 look)
 {
@@ -125,7 +152,7 @@ static bool find_next(struct blame *blame, struct step *steps, int nr, u32 look)
 	if (!step->span)
 		return false;
 
-	step->ending = blame_span__ending(step->span, look);
+	step->ending = first_in_queue(blame, step->span, look);
 	seen = step->ending->cause ? NULL : blame__snapshot_of(blame, step->span);
 	next = seen && seen->nr_holders ? holder_of(blame, seen) : NULL;
 	step->held = next;
@@ -219,7 +246,7 @@ static struct blame_node *add_group(struct blame *blame, const struct blame_span
 
 static void explain_look(struct blame *blame, const struct blame_span *span, u32 look, u64 ns)
 {
-	struct step steps[MAX_STEPS + 2] = { { span->thread, span } };
+	struct step steps[MAX_STEPS + 2] = { { span->thread, .span = span } };
 	struct blame_node *node;
 	int nr = 1;
 
@@ -274,7 +301,9 @@ static void count_votes(struct blame *blame, struct blame_node *node)
 	long best = 0, count;
 
 	waits_array__for_each(&node->votes, span) {
-		count = (long)waits__lookup(counts, (long)span->stack) + 1;
+		count = 0;
+		hashmap__find(counts, span->stack, &count);
+		count++;
 		waits__index(counts, (long)span->stack, (void *)count);
 		node->stack = count > best ? span->stack : node->stack;
 		best = max(best, count);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <linux/kernel.h>
 #include <linux/perf_wakers.h>
+#include <linux/string.h>
 
 #include "blame.h"
 #include "util/waits/runtime.h"
@@ -50,11 +51,16 @@ static const char *words_for_sleep(struct blame *blame, const struct blame_span 
 		return span->kind == WAIT_PIPE ? "a full pipe" : "room in a socket";
 	if (!kind)
 		return "something that no snapshot saw";
-	if (sign->no_address || span->kind == WAIT_JOIN || !wait_kind__is_futex(span->kind))
+	if ((sign->no_address && !strstarts(kind, "Java")) || span->kind == WAIT_JOIN ||
+	    !wait_kind__is_futex(span->kind))
 		return kind;
 
-	return span->name ? waits__text(blame->waits, "%s %s", kind, span->name) :
-	       waits__text(blame->waits, "%s %s", strstr(kind, "rwlock") == kind ? "an" : "a", kind);
+	if (!span->name || sign->no_address)
+		return waits__text(blame->waits, "%s %s", strcmp(kind, "rwlock") ? "a" : "an", kind);
+
+	/* A condition variable has two words, which take turns. */
+	return waits__text(blame->waits, "%s %.*s", kind,
+			   (int)strcspn(span->name, sign->rank == RANK_IDLE ? "+" : ""), span->name);
 }
 
 /* What it waited for, as one object for equal texts; "" if it ran. */

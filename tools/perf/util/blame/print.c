@@ -92,7 +92,8 @@ static void put_doing(struct printer *printer, const struct blame_node *node)
 		fputs("slept", printer->out);
 		if (call)
 			fprintf(printer->out, " in %s,",
-				printable(waits__clip(printer->blame->waits, call, FUNCTION_WIDTH)));
+				printable(waits__text(printer->blame->waits, "%.*s",
+						      (int)strcspn(call, "@("), call)));
 		put_function(printer, node);
 	} else {
 		fputs("waited", printer->out);
@@ -105,7 +106,6 @@ static void put_doing(struct printer *printer, const struct blame_node *node)
 static void put_waker(struct printer *printer, const struct blame_node *waker)
 {
 	static const char * const words[] = {
-		"had not ended",
 		[PERF_WAKER_TASK]		= "ended by a thread that this user may not see",
 		[PERF_WAKER_KERNEL_THREAD]	= "ended by a kernel thread",
 		[PERF_WAKER_TIMER]		= "ended by its time-out",
@@ -158,10 +158,8 @@ static void put_causes(struct printer *printer, const struct blame_node *wait, u
 	for (struct cause *cause = largest; cause < largest + MAX_CAUSES && cause->ns; cause++) {
 		/* That a sleep ends by itself is no news. */
 		if ((cause > largest && cause->ns < whole / 100 * LEAST_CAUSE) ||
-		    (!cause->doing && !cause->waker->key.sort && !printer->blame->has_wakers &&
-		     !printer->blame->waits->threads.nr) ||
-		    (!cause->doing && indent > MARGIN &&
-		     (cause->waker->key.sort == PERF_WAKER_TIMER || !cause->waker->key.sort)))
+		    (!cause->doing && !cause->waker->key.sort) ||
+		    (!cause->doing && indent > MARGIN && cause->waker->key.sort == PERF_WAKER_TIMER))
 			continue;
 
 		fprintf(printer->out, "%*s", indent, "");
@@ -178,6 +176,16 @@ static void put_causes(struct printer *printer, const struct blame_node *wait, u
 	}
 }
 
+/* An older recording does not say. */
+static bool never_woken(struct printer *printer, const struct blame_node *group)
+{
+	const struct blame_node *waker = group->children.nr ? group->children.items[0] : NULL;
+
+	return group->children.nr == 1 && !waker->key.sort && !waker->tid &&
+	       group->key.sort != RANK_ASLEEP && group->span->first_look &&
+	       (printer->blame->has_wakers || printer->blame->waits->threads.nr);
+}
+
 static void put_group(struct printer *printer, const struct blame_node *group)
 {
 	enum waits_rank rank = group->key.sort;
@@ -188,7 +196,8 @@ static void put_group(struct printer *printer, const struct blame_node *group)
 	put_name(printer, group);
 	fputc(' ', printer->out);
 	put_doing(printer, group);
-	fputs(rank >= RANK_CLIENT ? " (idle)\n" : "\n", printer->out);
+	fputs(rank >= RANK_CLIENT ? " (idle)\n" : never_woken(printer, group) ? ", never woken\n" :
+	      "\n", printer->out);
 	printer->lines++;
 	if (rank == RANK_BLOCKED || rank == RANK_UNSURE || (printer->full && rank != RANK_ASLEEP))
 		put_causes(printer, group, group->ns, MARGIN);
@@ -197,20 +206,27 @@ static void put_group(struct printer *printer, const struct blame_node *group)
 void blame__print(struct blame *blame, bool full, FILE *out)
 {
 	struct printer printer = { blame, full, 1, out };
-	size_t idle = blame__nr_idle(blame), lost = 0;
+	u64 duration = blame->last_time - blame->first_time, least = least_time(blame);
+	size_t idle = blame__nr_idle(blame);
 	const struct blame_node *group;
-	u64 left = 0;
+	u64 left = 0, lost = 0;
 
-	waits_array__for_each(&blame->top.children, group)
-		lost += group->key.sort == RANK_BLOCKED && group->ns >= least_time(blame);
+	waits_array__for_each(&blame->top.children, group) {
+		if (group->key.sort == RANK_BLOCKED && group->ns >= least)
+			lost = max(lost, group->ns);
+	}
 
-	fprintf(out, "%s in %.1f s:\n", lost ? "Where the threads lost their time" :
-		"No thread was seen to be held up", (double)(blame->last_time - blame->first_time) /
-		NSEC_PER_SEC);
+	/* Beside a large loss, small things are noise. */
+	least = max_t(u64, least, lost / 100 * LEAST_CAUSE > duration / 2 ? duration / 2 :
+									  lost / 100 * LEAST_CAUSE);
+	fprintf(out, "%s in %.1f s:\n",
+		lost ? "Where the threads lost their time" : "No thread was seen to be held up",
+		(double)duration / NSEC_PER_SEC);
 	waits_array__for_each(&blame->top.children, group) {
 		bool rests = group->key.sort >= RANK_FOLLOWS;
 
-		if (!full && (group->ns < least_time(blame) || group->key.sort == RANK_IDLE))
+		if (!full && (group->ns < least || group->key.sort == RANK_IDLE ||
+			      (lost && group->key.sort == RANK_FOLLOWS)))
 			continue;
 
 		if (full || printer.lines < (rests ? WAITS_RESTING_LINES : WAITS_SUMMARY_LINES))

@@ -183,7 +183,8 @@ static void take_span(struct reader *reader, struct perf_sample *sample, struct 
 	waits__append(blame->waits, span->state == WALL_CLOCK_RUNNING ? &thread->runs : &thread->waits,
 		      span);
 	blame->has_wakers |= detail.cause;
-	blame->first_time = min(blame->first_time, sample->time - min(sample->period, sample->time));
+	if (sample->period <= sample->time)
+		blame->first_time = min(blame->first_time, sample->time - sample->period);
 	blame->last_time = max(blame->last_time, sample->time);
 }
 

@@ -90,7 +90,7 @@ static void blame_threads(struct waits_link *links, const struct waits_link *pro
 	waits_array__for_each(&process->process->threads, thread) {
 		struct waits_link *root = links[thread->index].root;
 
-		if (root != process && thread->rank <= max_t(int, best, RANK_ASLEEP))
+		if (root != process && (thread->rank == best || thread->rank <= RANK_ASLEEP))
 			root->blamed = max(root->blamed, root->blocked + process->blocked);
 	}
 }

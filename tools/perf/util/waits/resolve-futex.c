@@ -60,18 +60,18 @@ static bool describe_ownerless(struct waits_query *query)
 	const char *kind = query->facts.like_semaphore ? "semaphore" : "futex";
 
 	if (sign->no_address)
-		query->thread->waits_for = sign->kind;
+		waits_query__say(query, "%s%s", sign->kind, sign->remark ?: "");
 	else if (query->facts.lock)
 		waits_query__say(query, "%s%s", lock_words(query, sign->kind ?: kind),
 				 sign->remark ?: "");
 	else
 		query->thread->waits_for = "a futex";
 
-	query->facts.timed &= !sign->retries;
+	query->facts.timed &= !sign->retries && !sign->chores && sign->rank != RANK_ASLEEP;
 	query->thread->rank = sign->rank ?: RANK_UNSURE;
 	if (query->thread->rank == RANK_UNSURE && query->facts.timed)
 		query->thread->rank = RANK_IDLE;
-	return !sign->no_address && (!sign->caller || sign->rank <= RANK_UNSURE);
+	return !sign->caller || sign->rank == RANK_BLOCKED || sign->rank == RANK_UNSURE;
 }
 
 /* Returns whether it may be a lock. */

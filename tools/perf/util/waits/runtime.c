@@ -12,14 +12,17 @@
 #define NEAR_FRAMES	8
 #define FAR_FRAMES	16
 
+/* A Java thread sleeps on a futex of its own, whatever it waits for. */
 #define JVM_REMARK	"; the JVM keeps its owner, if any, to itself: see jcmd PID Thread.print"
 
 /* The first that fits is taken. */
 static const struct waits_sign signs[] = {
 	{ "PyThread_acquire_lock", "Python lock", RANK_UNSURE,
 	  .remark = "; Python keeps its owner, if any, to itself" },
-	{ "ObjectMonitor::enter", "Java monitor", RANK_BLOCKED, JVM_REMARK, .retries = true },
-	{ "ObjectMonitor::ReenterI", "Java monitor", RANK_BLOCKED, JVM_REMARK, .retries = true },
+	{ "ObjectMonitor::enter", "Java monitor", RANK_BLOCKED, JVM_REMARK, true,
+	  .retries = true },
+	{ "ObjectMonitor::ReenterI", "Java monitor", RANK_BLOCKED, JVM_REMARK, true,
+	  .retries = true },
 	{ "Thread.join", "a Java thread to end, in a join", RANK_FOLLOWS, .no_address = true },
 	{ "ObjectMonitor::wait", "a notify, in Java's Object.wait", RANK_IDLE, .no_address = true },
 	{ "JVM_Sleep", "the end of Java's Thread.sleep", RANK_ASLEEP, .no_address = true },
@@ -27,16 +30,16 @@ static const struct waits_sign signs[] = {
 	  .far = true },
 	{ "FutureTask.awaitDone", "the result of a Java task", RANK_BLOCKED, .no_address = true,
 	  .far = true },
-	{ "ReentrantLock.lock", "Java lock", RANK_BLOCKED, JVM_REMARK, .far = true },
-	{ "Unsafe_Park", "Java lock, queue or condition", RANK_UNSURE, .remark = JVM_REMARK },
+	{ "ReentrantLock.lock", "Java lock", RANK_BLOCKED, JVM_REMARK, true, .far = true },
+	{ "Unsafe_Park", "Java lock, queue or condition", RANK_UNSURE, JVM_REMARK, .no_address = true },
 	{ "SafepointSynchronize::block", "the end of a JVM's safepoint", RANK_BLOCKED,
 	  .no_address = true },
 	{ "VMThread::execute", "the JVM's VM Thread", RANK_BLOCKED, .no_address = true },
 	{ "Threads::destroy_vm", "the Java threads to end, in a join", RANK_FOLLOWS,
 	  .no_address = true },
-	{ "Monitor::wait", "work for the JVM", RANK_IDLE, .no_address = true, .chores = true },
-	{ "PosixSemaphore::", "work for the JVM", RANK_IDLE, .no_address = true, .chores = true },
-	{ "runtime.sysmon", "work for Go's runtime", RANK_IDLE, .no_address = true, .chores = true,
+	{ "Monitor::wait", "a chore of the JVM", RANK_IDLE, .no_address = true, .chores = true },
+	{ "PosixSemaphore::", "a chore of the JVM", RANK_IDLE, .no_address = true, .chores = true },
+	{ "runtime.sysmon", "a chore of Go's runtime", RANK_IDLE, .no_address = true, .chores = true,
 	  .any_call = true },
 	{ "runtime.futex", "a goroutine to run", RANK_IDLE, .no_address = true },
 	{ "ProcSleep", "a PostgreSQL lock", RANK_BLOCKED, "; see pg_blocking_pids()",
@@ -129,7 +132,7 @@ static bool is_system_call(const char *name)
 		" accept accept4 clock_nanosleep connect epoll_pwait epoll_wait fcntl fdatasync flock"
 		" fsync futex_wait ioctl nanosleep pause poll ppoll pread pselect pwrite read readv"
 		" recv recvfrom recvmsg sccp select send sendmsg sendto sigsuspend sleep syscall"
-		" usleep wait4 waitid waitpid write writev Interpreter ";
+		" usleep wait4 waitid waitpid write writev ";
 	char word[32];
 
 	scnprintf(word, sizeof(word), " %s ", name);
@@ -148,21 +151,34 @@ static bool is_in_class_library(const char *name)
 	return method && starts_with_any(method + 1, packages);
 }
 
+/* What a JIT makes to get from one method to the next. */
+static bool is_glue(const struct waits_frame *frame)
+{
+	static const char * const names[] = {
+		"_", "Interpreter", "StubRoutines", "I2C/C2I", "Builtin", "BytecodeHandler", NULL
+	};
+
+	return waits_frame__is_generated(frame) &&
+	       (starts_with_any(frame->name, names) || strstr(frame->name, "Runtime1 stub") ||
+		strstr(frame->name, "table stub"));
+}
+
 bool waits_frame__is_of_program(const struct waits_frame *frame)
 {
 	static const char * const files[] = {
 		"libc.so", "libc-", "ld-", "libpthread", "libstdc++", "libc++", "libgcc_s", "libstd-",
-		"libjvm", "libjli", "libjava", "libnio", "libnet.so", "libuv", "libev", "[vdso]", NULL
+		"libjvm", "libjli", "libjava", "libnio", "libnet.so", "libuv", "libev", "libnode",
+		"[vdso]", NULL
 	};
 	static const char * const functions[] = {
 		"__", "_IO_", "_start", "pthread_", "sem_", "std::", "<std::", "void std::", "core::",
 		"<core::", "alloc::", "<alloc::", "runtime.", "runtime/", "internal/", "syscall.",
-		"uv_", "StubRoutines", NULL
+		"uv_", "node::", "v8::", "Builtins_", NULL
 	};
 
 	return !frame->kernel && frame->file[0] && !starts_with_any(frame->file, files) &&
 	       !starts_with_any(frame->name, functions) && !is_system_call(frame->name) &&
-	       !is_in_class_library(frame->name);
+	       !is_in_class_library(frame->name) && !is_glue(frame);
 }
 
 bool waits_frame__is_generated(const struct waits_frame *frame)
@@ -208,6 +224,8 @@ const char *waits_stack__library_call(const struct waits_stack *stack)
 {
 	u32 i = place_of_function(stack);
 
+	while (i && i < stack->nr && is_glue(stack->frames[i - 1]))
+		i--;
 	if (i == stack->nr || !i || stack->frames[i - 1]->kernel || !stack->frames[i - 1]->file[0])
 		return NULL;
 

@@ -44,18 +44,18 @@ static bool same_key(long a, long b, void *ctx __maybe_unused)
 }
 
 /* A thread that has no name of its own goes by the command of its process. */
-static const char *name_of(const struct waits_thread *thread)
+static const char *name_of(struct waits *waits, const struct waits_thread *thread)
 {
 	const struct waits_thread *first = thread->process->threads.items[0];
-	const char *command = thread->process->command;
 
-	return command && command[0] && !strcmp(thread->comm, first->comm) ? command : thread->comm;
+	return strcmp(thread->comm, first->comm) ? thread->comm :
+	       waits__name(waits, thread->comm, thread->process->command);
 }
 
 static struct key key_of(struct waits *waits, const struct waits_link *link)
 {
 	const struct waits_thread *thread = link->thread;
-	const char *who = name_of(thread);
+	const char *who = name_of(waits, thread);
 	bool chained = waits_link__is_in_chain(link);
 
 	return (struct key){
@@ -135,7 +135,7 @@ static void put_group(struct waits *waits, const struct group *group, FILE *out)
 	fprintf(out, "%7zu %9s  %s%s [%u%s]", group->nr,
 		runs ? "running" : waits__duration(waits, thread->waited_ns),
 		thread->deadlock ? "DEADLOCK: " : "",
-		printable(waits__short_command(waits, name_of(thread))), thread->tid,
+		printable(waits__short_command(waits, name_of(waits, thread))), thread->tid,
 		group->nr > 1 ? ", ..." : "");
 	if (function)
 		fprintf(out, " in %s", printable(waits__clip(waits, function, FUNCTION_WIDTH)));

@@ -69,6 +69,16 @@ const char *waits__shape(struct waits *waits, const char *text)
 	return waits__intern(waits, shape);
 }
 
+/* Of a thread that has the name of its process. That may have been changed since the exec. */
+const char *waits__name(struct waits *waits, const char *comm, const char *command)
+{
+	if (!command || !command[0])
+		return comm;
+
+	return strstr(command, comm) ? command :
+	       waits__text(waits, "%s (%s)", comm, waits__short_command(waits, command));
+}
+
 /* Without the program's folder. */
 const char *waits__short_command(struct waits *waits, const char *command)
 {

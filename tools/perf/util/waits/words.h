@@ -13,6 +13,7 @@ const char *waits__duration(struct waits *waits, u64 ns);
 const char *waits__clip(struct waits *waits, const char *text, size_t most);
 const char *waits__gist(struct waits *waits, const char *words);
 const char *waits__shape(struct waits *waits, const char *text);
+const char *waits__name(struct waits *waits, const char *comm, const char *command);
 const char *waits__short_command(struct waits *waits, const char *command);
 
 #endif /* __PERF_WAITS_WORDS_H */

@@ -97,6 +97,13 @@ static struct wall_thread *add_thread(struct wall_ledger *ledger, u32 pid, u32 t
 	return thread;
 }
 
+/* No later look belongs to this wait. Time that no look has seen has none at all. */
+static void end_wait(struct wall_ledger *ledger, struct wall_detail *detail)
+{
+	if (detail->first_look && !detail->last_look)
+		detail->last_look = max(detail->first_look, ledger->looks);
+}
+
 static void write_span(struct wall_ledger *ledger, const struct wall_thread *thread,
 		       const struct wall_stack *stack, s64 period, u64 time)
 {
@@ -110,7 +117,7 @@ static void write_span(struct wall_ledger *ledger, const struct wall_thread *thr
 		.detail	= &detail,
 	};
 
-	detail.last_look = detail.last_look ?: max(detail.first_look, ledger->looks);
+	end_wait(ledger, &detail);
 	if (thread->waker && stack == &thread->accounts[WALL_ASLEEP].last) {
 		detail.ips = thread->waker->ips;
 		detail.nr = thread->waker->nr;
@@ -122,13 +129,6 @@ static void write_span(struct wall_ledger *ledger, const struct wall_thread *thr
 		wall_output__sample(ledger->out, stack->sample, &span);
 }
 
-/* The look that is under way no longer finds it in this wait. */
-static void end_wait(struct wall_ledger *ledger, struct wall_stack *stack)
-{
-	struct wall_detail *detail = &stack->detail;
-
-	detail->last_look = detail->last_look ?: max(detail->first_look, ledger->looks);
-}
 
 static void pay(struct wall_ledger *ledger, struct wall_thread *thread, enum wall_account account,
 		u64 time)
@@ -233,7 +233,8 @@ static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *th
 
 	list_for_each_entry_safe(record, next, &thread->timer_samples, node) {
 		set_stack(thread, WALL_RUNNING, (void *)record->event, record->time);
-		thread->accounts[WALL_RUNNING].last.detail.first_look = ledger->looks;
+		thread->accounts[WALL_RUNNING].last.detail =
+			(struct wall_detail){ .first_look = ledger->looks };
 		wall_output__read_span(ledger->out, (void *)record->event, &span);
 		claim(thread, WALL_RUNNING, record->time < thread->young_until ? (s64)span.period :
 		      thread->accounts[WALL_RUNNING].unclaimed / (s64)left);
@@ -513,7 +514,7 @@ static void take_stack(struct wall_ledger *ledger, struct wall_thread *thread,
 
 	same = still && account == thread->seen && weight == thread->accounts[account].last.weight;
 	if (was_off && !same) {
-		end_wait(ledger, &thread->accounts[thread->seen].last);
+		end_wait(ledger, &thread->accounts[thread->seen].last.detail);
 		pay(ledger, thread, thread->seen, ledger->looked);
 	}
 	if (account == WALL_RUNNING)
@@ -551,7 +552,7 @@ void wall_ledger__last_figures(struct wall_ledger *ledger, const struct perf_rec
 	extend_sleep(thread, min_t(u64, ledger->looked, wait->time));
 	add_time(thread, wait);
 	pay_timer_samples(ledger, thread);
-	end_wait(ledger, &thread->accounts[thread->seen].last);
+	end_wait(ledger, &thread->accounts[thread->seen].last.detail);
 	if (thread->waker)
 		pay(ledger, thread, WALL_ASLEEP, ledger->looked);
 	take_figures(thread, wait);

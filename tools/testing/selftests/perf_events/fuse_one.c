@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * fuse_one FOLDER [FILE]: a FUSE daemon that shows FILE under any name in FOLDER.
- * Stop it to make a dead mount. Without FILE, it never answers at all.
- * Makes the file "mounted" when it is ready.
+ * An fsync() takes 100 ms. Stop it to make a dead mount. Without FILE, it never
+ * answers at all. Makes the file "mounted" when it is ready.
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -36,6 +36,12 @@ static struct fuse_attr attributes(uint64_t node)
 	};
 }
 
+static __attribute__((__noipa__)) void flush_slowly(void)
+{
+	usleep(100000);
+	answer(0, NULL, 0);
+}
+
 static void serve(void)
 {
 	const struct fuse_read_in *part = (void *)(in + 1);
@@ -60,6 +66,8 @@ static void serve(void)
 		answer(0, &opened, sizeof(opened));
 	else if (in->opcode == FUSE_READ)
 		answer(0, data, pread(file, data, part->size, part->offset));
+	else if (in->opcode == FUSE_FSYNC)
+		flush_slowly();
 	else if (in->opcode != FUSE_FORGET && in->opcode != FUSE_BATCH_FORGET)
 		answer(EOPNOTSUPP, NULL, 0);
 }
