@@ -10,8 +10,8 @@ show() {
 	"$@"
 }
 
-# Leaves out the frames that every thread or program has.
-brief() { grep -Ev '\(libc.so.6\)$' | sed '/Queued behind/,$d'; }
+# The summary, without the stacks.
+brief() { sed '/^$/,$d'; }
 
 heading "Record a workload, with callchains and a tracepoint"
 show perf record -q -a -g -F 500 -e cpu-clock -e timer:timer_start --overhead -- \

@@ -2,7 +2,7 @@
 /*
  * PERF_EVENT_IOC_REPLAY: its arguments, and the order of its stages.
  *
- * Nothing is kept between calls. The cursor comes from user space, so it only
+ * No position is kept between calls. The cursor comes from user space, so it only
  * says where to look: scope and permission are checked again every time.
  */
 #include <linux/bitfield.h>

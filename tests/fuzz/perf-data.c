@@ -26,6 +26,7 @@
 #include "overhead/throttle.h"
 #include "tool.h"
 #include "bad-recordings/newer-perf.h"
+#include "blame/blame.h"
 #include "cross-arch/swap-back.h"
 #include "waits/records.h"
 
@@ -134,13 +135,27 @@ static void read_as_jit_maps(struct machine *machine)
 	machine__fprintf_copies(machine, stdout);
 }
 
+static void read_as_perf_waits(void)
+{
+	struct blame blame;
+	struct waits waits;
+
+	waits__init(&waits);
+	if (!blame__read(&blame, &waits, path, true) && blame.last_time) {
+		blame__explain(&blame);
+		blame__print(&blame, true, stdout);
+		blame__print_json(&blame, stdout);
+	}
+	waits__exit(&waits);
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	page_size = sysconf(_SC_PAGE_SIZE);
 	verbose = -1;
 	fd = memfd_create("recording", 0);
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	return 0;
+	return symbol__init(NULL);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
@@ -184,9 +199,11 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 		read_as_jit_maps(&session->machines.host);
 		perf_session__delete(session);
 
-		waits__print(&waits, stdout);
+		waits__print(&waits, pass, stdout);
 		waits__print_json(&waits, stdout);
 		waits__exit(&waits);
 	}
+
+	read_as_perf_waits();
 	return 0;
 }

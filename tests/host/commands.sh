@@ -156,9 +156,8 @@ case_demo_is_short_and_its_frames_have_names() {
 	need_guest x86_64
 	make -C "$top" demo ARCH=x86_64 >shown 2>&1
 	holds "$(wc -l <shown) < 50"
-	has shown '^Deadlock of 2 threads'
-	has shown 'waits for mutex journal'
-	has shown '^ +hang_debit '
+	has shown 'DEADLOCK: debit .* in hang_debit, for mutex journal .*, behind audit'
+	has shown 'ended by compactor .* in hang_compact, which meanwhile slept'
 	lacks shown 'unknown|(;|\] |\+)0x[0-9a-f]+'
 }
 

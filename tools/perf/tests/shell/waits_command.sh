@@ -278,7 +278,7 @@ case_bad_input_is_refused() {
 	perf record -q -o perf.data -e cpu-clock true
 	refuses 'has no snapshot' perf waits -i perf.data
 	refuses 'nowhere/file' perf waits -p $$ -o nowhere/file
-	has refusal "\[$$\]"
+	has refusal "\[$$[],]"
 }
 
 run_cases

@@ -83,7 +83,7 @@ case_waits_without_an_owner_get_none() {
 	waits nap 'sleep'
 
 	perf waits -p "$scene" >text
-	equal "$(head -n 2 text | xargs)" "Found no cycle of waits without a way out. \
+	equal "$(grep -A1 '^Found' text | xargs)" "Found no cycle of waits without a way out. \
 5 threads wait without a time-out on locks or futexes whose owner perf cannot see."
 	has text '^ +2 of them wait for semaphore other'
 	has text '^ +thread [0-9]+ waits for semaphore empty'
@@ -105,8 +105,8 @@ case_pipes() {
 	waits full '^pipe:.* full$' no-reader
 	for name in empty poll select; do waits $name '^pipe:.* empty$' no-writer; done
 	waits fifo '^FIFO /.*/fifo, which is empty$' has-fifo
-	waits several 'several descriptors'
-	waits epoll 'epoll$'
+	waits several '^events of a poll: 2 pipes$'
+	waits epoll '^events of an epoll: 1 pipe$'
 	waits timed-epoll 'epoll, with a time-out$'
 	waits idle '^FIFO /.*/fifo-idle, which is empty$'
 	waits opening 'open the other end of FIFO fifo-unopened$'

@@ -75,7 +75,8 @@ static bool is_blocked(const struct waits_link *link)
 /* Is it the cause of a blocked thread, such a thread with a known cause, or between the two? */
 bool waits_link__is_in_chain(const struct waits_link *link)
 {
-	return link->blocked || link->blamed || (link->holder && is_blocked(link));
+	return link->blocked || link->blamed ||
+	       (link->holder && (is_blocked(link) || link->root->closes_cycle));
 }
 
 /* A process that others wait for passes that on to those of its threads that are least idle. */
@@ -151,7 +152,7 @@ struct waits_link *waits__link_chains(struct waits *waits)
 			link->holder->behind += link->behind + 1;
 			link->holder->blocked += link->blocked + is_blocked(link);
 		} else {
-			link->blamed = link->blocked;
+			link->blamed = link->closes_cycle ? link->behind : link->blocked;
 		}
 	}
 

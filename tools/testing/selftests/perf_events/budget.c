@@ -79,6 +79,25 @@ static void stretches(struct __test_metadata *_metadata, struct perf_event_attr 
 	EXPECT_LE(kept.periods, read_event(fd, 0) + 2 * kept.longest);
 }
 
+/* Entering an interrupt is said to be so dear that the time inside one hardly counts. */
+TEST_F(budget, holds_the_cost_to_its_share)
+{
+	int fd = open_accounted(software_event(PERF_COUNT_SW_CPU_CLOCK), MSEC, PERF_SAMPLE_PERIOD);
+	uint64_t samples, time;
+
+	ASSERT_EQ(ask(fd, .flags = PERF_OVERHEAD_SET_BUDGET, .budget_ppm = 20000,
+		      .interrupt_ns = 100000), 0);
+	enable(fd, true);
+	spin(1000);
+	samples = COUNT(fd, SAMPLE);
+	time = read_event(fd, 0);
+	spin(2000);
+
+	/* 2% of the time pays for one sample in 5 ms. */
+	EXPECT_LT((COUNT(fd, SAMPLE) - samples) * 100000, (read_event(fd, 0) - time) * 22 / 1000);
+	EXPECT_GT(COUNT(fd, SAMPLE), samples);
+}
+
 TEST_F(budget, stretches_a_timers_period)
 {
 	stretches(_metadata, software_event(PERF_COUNT_SW_TASK_CLOCK), 500000);

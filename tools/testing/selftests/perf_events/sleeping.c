@@ -224,7 +224,7 @@ TEST_F(sleeping, events_that_count_and_fields_that_make_no_sense_are_refused)
 	struct replay replay = replay_of(PERF_REPLAY_SLEEPING, PERF_REPLAY_BATCH_MAX);
 	struct perf_event_attr attr = stacks(true);
 
-	attr.sample_type |= PERF_SAMPLE_RAW;
+	attr.sample_type |= PERF_SAMPLE_DATA_SRC;
 	EXPECT_EQ(replay_step(&replay, open_event(&attr, 0, -1)), EINVAL);
 	attr = stacks(true);
 	attr.config = PERF_COUNT_SW_PAGE_FAULTS;

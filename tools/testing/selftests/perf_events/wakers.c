@@ -234,9 +234,9 @@ static struct perf_record_waker *woken_by_root(uint64_t caps, bool changes, pid_
 			 close(go[1]);
 			 must(!read(go[0], &byte, 1)));
 
+	child = SLEEPER(close(go[1]); become_nobody(0); must(read(ends[0], &byte, 1) == 1));
 	become_nobody(caps);
 	fd = open_watcher(false);
-	child = SLEEPER(close(go[1]); must(read(ends[0], &byte, 1) == 1));
 	mark(fd, child);
 	must(write(go[1], "", 1) == 1 && read(done[0], &byte, 1) == 1);
 	return ended(fd);
