@@ -107,7 +107,7 @@ case_pipes() {
 	waits fifo '^FIFO /.*/fifo, which is empty$' has-fifo
 	waits several '^events of a poll: 2 pipes$'
 	waits epoll '^events of an epoll: 1 pipe$'
-	waits timed-epoll 'epoll, with a time-out$'
+	waits timed-epoll 'epoll: 1 pipe, with a time-out$'
 	waits idle '^FIFO /.*/fifo-idle, which is empty$'
 	waits opening 'open the other end of FIFO fifo-unopened$'
 	equal "$(deadlocked)" ''

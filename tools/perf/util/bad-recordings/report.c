@@ -20,11 +20,15 @@
 #define MAX_REPORTS	5
 
 static u64 nr_reports;
+static bool noted, excused;
 
 void damage__report(const char *path, unsigned long long offset, const char *fmt, ...)
 {
 	char fault[256];
 	va_list args;
+
+	if (excused)
+		return;
 
 	if (++nr_reports > MAX_REPORTS && verbose <= 0) {
 		if (nr_reports == MAX_REPORTS + 1)
@@ -41,9 +45,21 @@ void damage__report(const char *path, unsigned long long offset, const char *fmt
 	       offset, offset, fault);
 }
 
+/* For input that was left out, which the caller has explained. */
+void damage__note(void)
+{
+	noted = true;
+}
+
+/* While a file is read that is still being written. */
+void damage__excuse(bool excuse)
+{
+	excused = excuse;
+}
+
 bool damage__found(void)
 {
-	return nr_reports;
+	return nr_reports || noted;
 }
 
 /* @path and @offset are those that the session passes along with a record. */

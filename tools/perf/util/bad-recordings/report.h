@@ -10,6 +10,8 @@ struct perf_session;
 
 __printf(3, 4)
 void damage__report(const char *path, unsigned long long offset, const char *fmt, ...);
+void damage__note(void);
+void damage__excuse(bool excuse);
 bool damage__found(void);
 
 void perf_session__bad_record(struct perf_session *session, const char *path, u64 offset,

@@ -21,6 +21,7 @@
 #include "util/map.h"
 #include "util/session.h"
 #include "util/symbol.h"
+#include "util/task-tool.h"
 #include "util/thread.h"
 #include "util/tool.h"
 #include "util/waits/records.h"
@@ -227,25 +228,6 @@ static int read_record(const struct perf_tool *tool __maybe_unused, struct perf_
 	return waits_reader__take(&container_of(session->tool, struct reader, tool)->snapshot, event);
 }
 
-static void init_tool(struct perf_tool *tool)
-{
-	perf_tool__init(tool, /*ordered_events=*/true);
-	tool->ordering_requires_timestamps = true;
-	tool->attr = perf_event__process_attr;
-	tool->event_update = perf_event__process_event_update;
-	tool->build_id = perf_event__process_build_id;
-	tool->id_index = perf_event__process_id_index;
-	tool->feature = perf_event__process_feature;
-	tool->mmap = perf_event__process_mmap;
-	tool->mmap2 = perf_event__process_mmap2;
-	tool->comm = perf_event__process_comm;
-	tool->namespaces = perf_event__process_namespaces;
-	tool->exit = perf_event__process_exit;
-	tool->fork = read_fork;
-	tool->sample = read_sample;
-	tool->waits = read_record;
-}
-
 /* Without a wall-clock profile, @blame has no time. */
 int blame__read(struct blame *blame, struct waits *waits, const char *path, bool force)
 {
@@ -265,7 +247,10 @@ int blame__read(struct blame *blame, struct waits *waits, const char *path, bool
 		.by_pid		= waits__new_index(waits),
 		.first_time	= ULLONG_MAX,
 	};
-	init_tool(&reader.tool);
+	perf_tool__init_for_samples(&reader.tool);
+	reader.tool.fork = read_fork;
+	reader.tool.sample = read_sample;
+	reader.tool.waits = read_record;
 	session = perf_session__new(&data, &reader.tool);
 	if (IS_ERR(session))
 		return PTR_ERR(session);

@@ -95,6 +95,15 @@ static const char *parse(const char *text, struct dso_id *id, struct file_versio
 	return version->fate && *text == '/' ? text : NULL;
 }
 
+/* Its size is 0 unless @text is that of a note with a digest. */
+void file_note__digest(const char *text, struct build_id *digest)
+{
+	struct file_version version = {};
+	struct dso_id id;
+
+	*digest = parse(text, &id, &version) ? version.digest : (struct build_id){};
+}
+
 /* A DSO that has been read, or has a build id or a note, cannot become another file. */
 static struct dso *dso_for_version(struct machine *machine, struct file_history *history)
 {
@@ -134,7 +143,12 @@ static int add_note(struct machine *machine, struct file_history *history,
 		return -ENOMEM;
 
 	*note = (struct file_note){ .is = *version, .history = history };
-	note->dso = dso_for_version(machine, history);
+	/* Each run of perf notes a file anew, and one DSO serves for as long as that is the same. */
+	if (at && version->digest.size && history->notes[at - 1]->is.fate == version->fate &&
+	    build_id__same(&history->notes[at - 1]->is.digest, &version->digest))
+		note->dso = dso__get(history->notes[at - 1]->dso);
+	else
+		note->dso = dso_for_version(machine, history);
 	if (!note->dso) {
 		free(note);
 		return -ENOMEM;

@@ -106,6 +106,7 @@ void build_id_record__init(union file_note_record *record, u16 cpumode, const st
 			   const char *name);
 void file_note_record__init(union file_note_record *record, const char *path,
 			    const struct dso_id *id, const struct file_version *version);
+void file_note__digest(const char *text, struct build_id *digest);
 int machine__read_file_note(struct machine *machine,
 			    const struct perf_record_header_build_id *entry, const char *text);
 void machine__list_latest_builds(struct machine *machine);

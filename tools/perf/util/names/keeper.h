@@ -87,6 +87,9 @@ void keeper__next_span(struct keeper *keeper, bool new_file);
 int keeper__finish(struct keeper *keeper);
 void keeper__exit(struct keeper *keeper);
 
+/* part.c */
+const struct strbuf *names__notes(bool earlier);
+
 /* kept-files.c */
 void keeper__init_files(struct keeper *keeper);
 void keeper__forget_files(struct keeper *keeper, bool all);

@@ -92,9 +92,17 @@ static int finish_file(enum record_stage stage)
 	return stage == RECORD_LAST_RECORDS ? keeper__finish(&keeper) : 0;
 }
 
+/* Those of this span, or of the one before, as build-id records. */
+const struct strbuf *names__notes(bool earlier)
+{
+	return earlier ? &keeper.earlier_notes : &keeper.notes;
+}
+
 static int start_file(bool leg)
 {
-	keeper__next_span(&keeper, !leg);
+	/* A flight recorder's next dump has the same samples again. */
+	if (leg || !recorder.output.hold)
+		keeper__next_span(&keeper, !leg);
 	return 0;
 }
 

@@ -16,6 +16,7 @@
 struct recorder recorder;
 
 static struct record_wait wait_state;
+static struct option *all_options;
 
 static size_t count_options(const struct option *options)
 {
@@ -35,7 +36,8 @@ struct option *recorder__add_options(const struct option *own)
 	recorder__for_each_part(part)
 		nr += count_options((*part)->options);
 
-	all = calloc(nr, sizeof(*all));
+	/* After the table, each option has a place to say that it was given. */
+	all = calloc(nr, sizeof(*all) + sizeof(bool));
 	if (!all)
 		return NULL;
 
@@ -45,7 +47,37 @@ struct option *recorder__add_options(const struct option *own)
 			all[used++] = (*part)->options[i];
 	}
 
+	for (size_t i = 0; i < used; i++)
+		all[i].set = all[i].set ?: (bool *)(all + nr) + i;
+	all_options = all;
 	return all;
+}
+
+/* For an option that is a flag, a string or a callback. */
+bool recorder__was_given(const char *name)
+{
+	for (const struct option *option = all_options; option->type != OPTION_END; option++) {
+		if (option->long_name && !strcmp(option->long_name, name))
+			return *(bool *)option->set;
+	}
+
+	return false;
+}
+
+/* After the user's own options. */
+int recorder__add_defaults(const char * const *usage)
+{
+	recorder__for_each_part(part) {
+		const char *argv[RECORD_MAX_DEFAULTS + 2] = { "record" };
+		int nr = (*part)->add_defaults ? (*part)->add_defaults(argv + 1) : 0;
+
+		if (nr < 0)
+			return nr;
+		if (nr)
+			parse_options(nr + 1, argv, all_options, (const char **)usage, 0);
+	}
+
+	return 0;
 }
 
 int recorder__prepare(struct perf_session *session)

@@ -49,6 +49,8 @@ struct record_work {
 	u64 start, charged;
 };
 
+#define RECORD_MAX_DEFAULTS	16
+
 /*
  * One feature's share in perf record. Every hook is optional, and they are listed in the
  * order of a recording. Parts are called in the order of their table, and in the reverse
@@ -59,6 +61,8 @@ struct record_part {
 	const struct option *options;
 	/* For each of perf's settings. */
 	int (*config)(const char *name, const char *value);
+	/* Adds at most RECORD_MAX_DEFAULTS options that the user has left out. Returns how many. */
+	int (*add_defaults)(const char **argv);
 	/* The options have been read. Events may still be added. */
 	int (*configure)(void);
 	/* The events have the threads of the target. */
@@ -175,6 +179,8 @@ extern struct recorder recorder;
 })
 
 struct option *recorder__add_options(const struct option *own);
+bool recorder__was_given(const char *option);
+int recorder__add_defaults(const char * const *usage);
 int recorder__prepare(struct perf_session *session);
 struct record_work recorder__begin_work(int kind);
 struct record_work recorder__begin_drain(const struct mmap *map);

@@ -25,6 +25,8 @@
 #include "util/mmap.h"
 #include "util/record.h"
 #include "util/recorder/recorder.h"
+#include "util/sleeping/record.h"
+#include "util/sleeping/state.h"
 #include "util/wall-clock/state.h"
 
 /* Of one ring at a time. A storm is to cost no more than it must until it is dumped. */
@@ -40,8 +42,8 @@ static struct {
 	/* Some ring is overwritten, and the side-band has another. */
 	bool on;
 	struct flight_leg older, newer;
-	/* Where each overwritten ring was when @newer began. */
-	u64 *marks;
+	/* Where each overwritten ring was when @newer began, and when the first leg did. */
+	struct { u64 newer, first; } *marks;
 	/* Where each was at the last peek. Room for the next follows them. */
 	u64 *seen;
 } flight;
@@ -209,7 +211,35 @@ static int write_body(const struct flight_leg *leg)
 	return recorder__pack(leg->records.buf + leg->head_size, leg->records.len - leg->head_size);
 }
 
-/* Writes all that is held, and forgets it. The first head serves for both legs. */
+/* A ring that is overwritten loses records only while it is being dumped. */
+static bool is_no_pause(union perf_event *event, void *data __maybe_unused)
+{
+	struct evsel *evsel = event->header.type == PERF_RECORD_LOST ?
+			      evlist__id2evsel(recorder.evlist, event->lost.id) : NULL;
+
+	return !evsel || !evsel->core.attr.write_backward;
+}
+
+/* The next dump reads the rings anew, and takes a snapshot of its own. */
+static bool is_for_next_dump(union perf_event *event, void *data __maybe_unused)
+{
+	struct evsel *evsel = event->header.type == PERF_RECORD_SAMPLE ?
+			      evlist__event2evsel(recorder.evlist, event) : NULL;
+
+	if (evsel && evsel__is_sleeping(evsel))
+		return event->sample.array[hweight64(evsel->core.attr.sample_type & BEFORE_PERIOD)] > 1;
+
+	return !evsel || !evsel->core.attr.write_backward;
+}
+
+static void filter_body(struct flight_leg *leg, bool (*keeps)(union perf_event *event, void *data))
+{
+	leg->records.len = leg->head_size + replay__filter(leg->records.buf + leg->head_size,
+							   leg->records.len - leg->head_size, keeps,
+							   NULL);
+}
+
+/* Writes all that is held. The first head serves for both legs. */
 static int dump(void)
 {
 	struct flight_leg *first = flight.older.records.len ? &flight.older : &flight.newer;
@@ -219,17 +249,16 @@ static int dump(void)
 		return 0;
 
 	recorder.output.hold = NULL;
+	filter_body(&flight.newer, is_no_pause);
 	err = recorder__write(first->records.buf, first->head_size) ?:
 	      write_body(&flight.older) ?: write_body(&flight.newer);
+	filter_body(&flight.newer, is_for_next_dump);
 	recorder.output.hold = &flight.newer.records;
-
-	strbuf_release(&flight.older.records);
-	strbuf_release(&flight.newer.records);
 	return err;
 }
 
-/* Takes the output's head. */
-static int next_leg(bool leg __maybe_unused)
+/* Takes the output's head. After a dump, the legs go on as they were. */
+static int next_leg(bool leg)
 {
 	struct strbuf *head = &recorder.output.head;
 	struct evlist *evlist = recorder.evlist;
@@ -243,10 +272,17 @@ static int next_leg(bool leg __maybe_unused)
 		if (!ring->base)
 			continue;
 
+		if (leg) {
+			flight.marks[i].first = flight.marks[i].newer;
+			flight.marks[i].newer = perf_mmap__read_head(ring);
+		}
 		/* A ring is read back as far as this. */
-		if (flight.older.records.len)
-			ring->prev = flight.marks[i];
-		flight.marks[i] = perf_mmap__read_head(ring);
+		ring->prev = flight.marks[i].first;
+	}
+
+	if (!leg) {
+		strbuf_release(head);
+		return 0;
 	}
 
 	strbuf_release(&flight.older.records);

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Reading one recording after another in one session.
+ *
+ * The command sees the events of the first throughout. Each file describes its own tasks,
+ * so those are forgotten in between. But the programs and the kernel are kept for as long as
+ * the boot is the same, since loading their symbols is most of the work for one file.
+ */
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+#include <linux/zalloc.h>
+
+#include "folder.h"
+#include "util/bad-recordings/report.h"
+#include "util/data.h"
+#include "util/debug.h"
+#include "util/evlist.h"
+#include "util/evsel.h"
+#include "util/machine.h"
+#include "util/periodic.h"
+#include "util/session.h"
+#include "util/tool.h"
+#include "ui/ui.h"
+
+#define PROGRESS_MS	500
+
+/* A file that is being written has no end yet, and that is no fault. NULL ends the silence. */
+void folder__hush(struct folder *folder, const struct folder_member *member)
+{
+	bool hush = member && member->live_fd >= 0;
+
+	if (hush && !folder->hushed)
+		folder->verbose = verbose;
+	if (hush || folder->hushed)
+		verbose = hush ? -1 : folder->verbose;
+	folder->hushed = hush;
+	damage__excuse(hush);
+}
+
+static int forget_machine(struct perf_session *session, bool same_boot)
+{
+	struct machine *machine = &session->machines.host;
+	struct machine old = *machine;
+	int err = 0;
+
+	machine__delete_threads(machine);
+	machine->noted_from = 0;
+	machine->notes_are_whole = false;
+	if (!same_boot) {
+		machine__exit(machine);
+		err = machine__init(machine, "", HOST_KERNEL_ID);
+		machine->machines = old.machines;
+		machine->env = old.env;
+		machine->id_hdr_size = old.id_hdr_size;
+		machine->comm_exec = old.comm_exec;
+		machine->single_address_space = old.single_address_space;
+	}
+
+	return err;
+}
+
+static int take_ids(struct evlist *evlist, struct evlist *from)
+{
+	struct evsel *evsel, *other = evlist__first(from);
+
+	if (evlist__nr_entries(evlist) != evlist__nr_entries(from))
+		return -EINVAL;
+
+	perf_evlist__reset_id_hash(evlist__core(evlist));
+	evlist__for_each_entry(evlist, evsel) {
+		perf_evsel__free_id(&evsel->core);
+		if (perf_evsel__alloc_id(&evsel->core, 1, other->core.ids))
+			return -ENOMEM;
+
+		for (u32 i = 0; i < other->core.ids; i++)
+			perf_evlist__id_add(evlist__core(evlist), &evsel->core, 0, i, other->core.id[i]);
+		other = evsel__next(other);
+	}
+
+	return 0;
+}
+
+/* Its build ids and its notes go to the machine. Of the rest, only what reading needs is kept. */
+static int read_header(struct perf_session *session)
+{
+	struct perf_header *header = &session->header, first = *header;
+	struct trace_event formats = session->tevent;
+	struct evlist *evlist = session->evlist;
+	int err;
+
+	memset(header, 0, sizeof(*header));
+	memset(&session->tevent, 0, sizeof(formats));
+	perf_env__init(&header->env);
+	err = perf_session__read_header(session) ?: take_ids(evlist, session->evlist);
+
+	first.data_offset = header->data_offset;
+	first.data_size = header->data_size;
+	first.feat_offset = header->feat_offset;
+	first.env.clock = header->env.clock;
+	first.env.comp_mmap_len = max(first.env.comp_mmap_len, header->env.comp_mmap_len);
+	if (session->evlist)
+		evlist__put(session->evlist);
+#ifdef HAVE_LIBTRACEEVENT
+	trace_event__cleanup(&session->tevent);
+#endif
+	perf_env__exit(&header->env);
+
+	*header = first;
+	session->tevent = formats;
+	session->evlist = evlist;
+	return err;
+}
+
+static int read_member(struct perf_session *session, int (*read_file)(struct perf_session *session))
+{
+	struct folder *folder = session->folder;
+	const struct folder_member *member = &folder->members[folder->current];
+	struct perf_data *first = session->data, data = {
+		.path	= folder_member__name(member),
+		.mode	= PERF_DATA_MODE_READ,
+		.force	= first->force,
+	};
+	int err;
+
+	/* The recorder may have deleted it since, as the oldest. */
+	if (access(data.path, F_OK) || perf_data__open(&data)) {
+		folder__skip(member->path, "it is gone");
+		return 0;
+	}
+
+	folder->same_boot = member->boot && member->boot == folder->boot;
+	folder->nr_boots += !folder->same_boot;
+	folder->boot = member->boot;
+	folder__find_programs(member->path, first->force);
+	session->anchors.nr = 0;
+	session->anchors.current = 0;
+	zstd_fini(&session->zstd_data);
+	zstd_init(&session->zstd_data, 0);
+
+	session->data = &data;
+	err = forget_machine(session, folder->same_boot);
+	folder__hush(folder, member);
+	if (!err && read_header(session)) {
+		folder__hush(folder, NULL);
+		folder__skip(member->path, "its header is damaged");
+	} else if (!err) {
+		folder__hush(folder, NULL);
+		damage__excuse(member->live_fd >= 0);
+		err = read_file(session);
+	}
+
+	session->data = first;
+	perf_data__close(&data);
+	return err;
+}
+
+static void show_progress(const struct folder *folder, struct periodic *tick, bool *shown)
+{
+	bool last = folder->current == folder->nr;
+
+	if (use_browser > 0 || verbose < 0 || !isatty(STDERR_FILENO) ||
+	    (last ? !*shown : !periodic__due(tick)))
+		return;
+
+	/* The line is cleared at the end. */
+	if (last)
+		fprintf(stderr, "\r%40s\r", "");
+	else
+		fprintf(stderr, "\rReading file %zu of %zu", folder->current + 1, folder->nr);
+	*shown = true;
+}
+
+/* Calls @read_file for each recording, or once if the session is of no folder's. */
+int folder__read(struct perf_session *session, int (*read_file)(struct perf_session *session))
+{
+	struct perf_tool *tool = (struct perf_tool *)session->tool;
+	struct periodic tick = { .interval_ms = PROGRESS_MS };
+	struct folder *folder = session->folder;
+	bool no_warn = tool->no_warn, shown = false;
+	int err = 0;
+
+	if (!folder || !folder->nr)
+		return read_file(session) ?: folder__explain_filters(session);
+
+	periodic__due(&tick);
+	folder->boot = folder->members[0].boot;
+	for (folder->current = 0; !err && folder->current < folder->nr && !session_done();) {
+		const struct folder_member *member = &folder->members[folder->current];
+
+		/* The counts of what was lost add up, and so are told once. */
+		tool->no_warn = no_warn || folder->current + 1 < folder->nr;
+		damage__excuse(member->live_fd >= 0);
+		err = folder->current ? read_member(session, read_file) : read_file(session);
+		folder__hush(folder, NULL);
+		if (err && err != -ENOMEM && folder->nr > 1) {
+			if (member->live_fd < 0)
+				folder__skip(member->path, "the rest of it cannot be read");
+			err = 0;
+		}
+
+		folder->current++;
+		show_progress(folder, &tick, &shown);
+	}
+
+	tool->no_warn = no_warn;
+	return err ?: folder__explain_filters(session);
+}
