@@ -18,7 +18,6 @@ incident() {
 		END
 		cat
 	} | on_host
-	[ -z "${SHOW:-}" ] || tail -n 40 ./*.all >>$SHOW
 }
 
 blames_nobody() {

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <linux/kernel.h>
@@ -65,27 +66,43 @@ static void __noreturn record_profile(const char *path, const char *call_graph)
 
 	/* As perf record wants them: with commas alone, and processes only. */
 	for (const char *next = request->target.pids; next && *next; next += strspn(next, "\n, ")) {
-		struct waits_thread *thread = waits__lookup(&request->before->by_tid,
-							    strtol(next, (char **)&next, 10));
+		long id = strtol(next, (char **)&next, 10);
+		struct waits_thread *thread = waits__lookup(&request->before->by_tid, id);
 
-		process = thread ? thread->process : NULL;
+		/* Its first thread may have exited. */
+		process = thread ? thread->process : waits__lookup(&request->before->by_pid, id);
 		if (process)
 			strbuf_addf(&pids, "%s%u", pids.len ? "," : "--pid=", process->pid);
 	}
 
+	prctl(PR_SET_PDEATHSIG, SIGINT);
+	signal(SIGHUP, SIG_IGN);
 	argv[argc++] = pids.len ? pids.buf : "--pid=";
 	if (call_graph)
 		argv[argc++] = call_graph;
 	_exit(!!cmd_record(argc, argv));
 }
 
-/* In a child, since perf record takes a process for its own. Ctrl-C ends only the recording. */
+static pid_t recorder_pid;
+
+static void stop_recorder(int number __maybe_unused)
+{
+	kill(recorder_pid, SIGINT);
+}
+
+static void on_stop_signals(void (*handler)(int))
+{
+	signal(SIGINT, handler);
+	signal(SIGTERM, handler);
+	signal(SIGHUP, handler);
+}
+
+/* In a child, since perf record takes a process for its own. A signal ends only the recording. */
 static int watch(const struct waits_target *target, u64 ns, const char *path)
 {
 	bool by_fp = callchain_param.record_mode == CALLCHAIN_FP;
 	int status = 0, err = 0;
 	struct waits before;
-	pid_t child;
 
 	if (kernel__refuses(KERNEL_WAKERS) == -EOPNOTSUPP) {
 		pr_err("--for needs a kernel with CONFIG_PERF_EVENTS_WAKERS\n");
@@ -95,19 +112,19 @@ static int watch(const struct waits_target *target, u64 ns, const char *path)
 	waits__init(&before);
 	blame_request = (struct blame_request){ .ns = ns, .target = *target, .before = &before };
 	err = take_snapshot(&before, target, NULL, &blame_request.nr_asked);
-	child = err ? -1 : fork();
-	if (!child)
+	recorder_pid = err ? -1 : fork();
+	if (!recorder_pid)
 		record_profile(path, by_fp ? "--call-graph=fp" : NULL);
 
 	waits__exit(&before);
-	if (child < 0 && !err)
+	if (recorder_pid < 0 && !err)
 		pr_err("Cannot start to record: %m\n");
-	if (child < 0)
+	if (recorder_pid < 0)
 		return -1;
 
-	signal(SIGINT, SIG_IGN);
-	waitpid(child, &status, 0);
-	signal(SIGINT, SIG_DFL);
+	on_stop_signals(stop_recorder);
+	waitpid(recorder_pid, &status, 0);
+	on_stop_signals(SIG_IGN);
 	return status ? -1 : 0;
 }
 
@@ -132,6 +149,7 @@ static int watch_and_read(struct blame *blame, struct waits *waits,
 	err = watch(target, ns, path) ?: blame__read(blame, waits, path, false);
 	if (!output)
 		rm_rf(folder);
+	on_stop_signals(SIG_DFL);
 	return err;
 }
 

@@ -135,15 +135,54 @@ case_wait_that_never_ends_is_explained_by_a_snapshot() {
 	has top 'still behind rehasher .*, which meanwhile ran in rehash '
 }
 
+case_lock_that_is_tried_in_vain_leads_to_its_holder() {
+	stage hopeless
+	top --for 2 "$scene"
+	grep -A1 ' s  retrier ' text >retrier
+	has retrier 'still behind rehasher '
+}
+
+case_bystander_in_the_backend_is_not_blamed() {
+	stage bystander 999000
+	sleep 1
+	top "$scene"
+	line 2 ' in query_db, '
+	top --for 1 "$scene"
+	line 3 'still behind backend .* had several threads at work: backend .* in query_db, ticker '
+}
+
+case_deadlock_is_called_one_over_time() {
+	need_kernel_option PERF_EVENTS_WAKERS
+	perf test -w hang &
+	at_end "kill -9 $!"
+	deadlocks() { top --for 0.5 $! && grep -q 'was in this DEADLOCK' text; }
+	wait_for deadlocks
+}
+
+case_signal_ends_the_recording_and_leaves_nothing() {
+	stage convoy
+	mkdir tmp
+	has_samples() { [ -n "$(find tmp -name perf.data -size +20k)" ]; }
+	for signal in TERM HUP; do
+		TMPDIR=tmp perf waits --for 600 "$scene" >text &
+		wait_for has_samples
+		kill -$signal $!
+		wait $!
+		line 1 '^Where the threads lost their time'
+		equal "$(ls tmp)" ''
+	done
+}
+
 case_throttled_thread_names_its_cgroup() {
 	need_kernel_option CFS_BANDWIDTH
 	stage cruncher
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir /sys/fs/cgroup/tight
 	at_end "echo $scene >/sys/fs/cgroup/cgroup.procs; rmdir /sys/fs/cgroup/tight"
+	refuses 'there is no process in tight' perf waits -G tight
 	echo '5000 100000' >/sys/fs/cgroup/tight/cpu.max
 	echo "$scene" >/sys/fs/cgroup/tight/cgroup.procs
-	top --for 2 -G tight
+	top --for 2 -G /sys/fs/cgroup/tight
 	line 2 ' s  cruncher .* waited in compute for the CPU limit of cgroup /tight$'
 }
 

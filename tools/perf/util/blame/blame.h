@@ -6,6 +6,9 @@
 #include "util/waits/waits.h"
 #include "util/wall-clock/state.h"
 
+/* A thread that tries again may be awake, or waiting for a CPU, during so many looks. */
+#define BLAME_MAX_BREAK	4
+
 /* One wait of a thread, or one sample of it while it ran. */
 struct blame_span {
 	struct blame_thread *thread;
@@ -43,6 +46,10 @@ struct blame_thread {
 	u32 parent;
 	bool is_new, is_guest;
 	u64 lost_ns;
+	/* Whom the last snapshot finds it behind; and if that is a whole process, what that does. */
+	const struct blame_thread *holder;
+	const char *doubt;
+	bool holder_sought;
 };
 
 /*
@@ -96,6 +103,10 @@ const struct waits_thread *blame__snapshot_of(struct blame *blame, const struct 
 const char *blame__words(struct blame *blame, const struct blame_span *span);
 enum waits_rank blame__judge(struct blame *blame, const struct blame_span *span,
 			     const struct blame_span *ending, enum waits_rank of_waker);
+
+/* holder.c */
+void blame__find_holder(struct blame *blame, struct blame_thread *waiter,
+			const struct waits_thread *seen);
 
 /* explain.c */
 void blame__explain(struct blame *blame);

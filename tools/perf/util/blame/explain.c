@@ -77,28 +77,6 @@ static void add_thread(struct blame_node *node, const char *name, u32 pid, u32 t
 	node->tid = tid;
 }
 
-/* Of the threads of a process, the one that is least idle. */
-static const struct blame_thread *holder_of(struct blame *blame, const struct waits_thread *seen)
-{
-	const struct waits_process *process = waits__lookup(&blame->waits->by_pid, seen->holders[0]);
-	const struct waits_thread *thread, *best = NULL;
-
-	if (seen->nr_holders > 1 && seen->rank != RANK_BLOCKED)
-		return NULL;
-	if (!(seen->flags & WAITS_HELD_BY_PROCESS))
-		return waits__lookup(blame->by_tid, seen->holders[0]);
-
-	for (u32 i = 0; i < seen->nr_holders && i < MAX_LOOKS; i++) {
-		process = waits__lookup(&blame->waits->by_pid, seen->holders[i]);
-		waits_array__for_each(&process->threads, thread) {
-			if (thread != seen && (!best || thread->rank < best->rank))
-				best = thread;
-		}
-	}
-
-	return best ? waits__lookup(blame->by_tid, best->tid) : NULL;
-}
-
 static struct step step_of(const struct blame_thread *thread, u32 look)
 {
 	struct step step = { .thread = thread, .rank = RANK_BUSY };
@@ -153,21 +131,34 @@ static bool find_next(struct blame *blame, struct step *steps, int nr, u32 look)
 		return false;
 
 	step->ending = first_in_queue(blame, step->span, look);
-	seen = step->ending->cause ? NULL : blame__snapshot_of(blame, step->span);
-	next = seen && seen->nr_holders ? holder_of(blame, seen) : NULL;
+	seen = step->ending->waker_tid ? NULL : blame__snapshot_of(blame, step->span);
+	if (seen && seen->nr_holders)
+		blame__find_holder(blame, step->span->thread, seen);
+	next = seen ? step->thread->holder : NULL;
 	step->held = next;
 	if (!next && !step->ending->waker_tid)
 		return false;
 
 	steps[nr] = step_of(next ?: waits__lookup(blame->by_tid, step->ending->waker_tid), look);
+	if (next && step->thread->doubt) {
+		steps[nr] = (struct step){ .thread = next, .unknown = step->thread->doubt,
+					   .rank = RANK_UNSURE };
+		return true;
+	}
+
+	/* The threads of an idle pool wake each other. */
 	for (int i = 0; i < nr; i++) {
 		if (steps[nr].thread == steps[i].thread)
-			steps[nr] = (struct step){ steps[i].thread, .unknown = "waited in this cycle",
-						   .rank = RANK_UNSURE };
+			steps[nr] = (struct step){
+				.thread		= steps[i].thread,
+				.unknown	= next && seen->deadlock ? "was in this DEADLOCK" :
+									   "waited as said above",
+				.rank		= next ? RANK_UNSURE : RANK_IDLE,
+			};
 	}
 
 	if (nr == MAX_STEPS && steps[nr].span)
-		steps[nr] = (struct step){ steps[nr].thread, .unknown = "waited in turn",
+		steps[nr] = (struct step){ .thread = steps[nr].thread, .unknown = "waited in turn",
 					   .rank = RANK_BLOCKED };
 	return true;
 }
@@ -222,7 +213,7 @@ static struct blame_node *add_waker(struct blame *blame, struct blame_node *pare
 		.parent		= parent,
 		.who		= waits__shape(blame->waits, name),
 		.function	= stack ? waits_stack__function(stack) : NULL,
-		.sort		= ending->cause,
+		.sort		= holder ? 0 : ending->cause,
 	};
 	struct blame_node *node = add_time(blame, key, ns);
 
@@ -236,7 +227,8 @@ static struct blame_node *add_group(struct blame *blame, const struct blame_span
 {
 	struct blame_thread *thread = span->thread;
 	const char *name = name_of(blame, thread->pid, span->comm);
-	struct blame_key key = { &blame->top, waits__shape(blame->waits, name), .sort = rank };
+	const char *who = waits__shape(blame->waits, name);
+	struct blame_key key = { .parent = &blame->top, .who = who, .sort = rank };
 	struct blame_node *node = add_doing(blame, key, span, ns);
 
 	add_thread(node, name, thread->pid, thread->tid);
@@ -246,7 +238,7 @@ static struct blame_node *add_group(struct blame *blame, const struct blame_span
 
 static void explain_look(struct blame *blame, const struct blame_span *span, u32 look, u64 ns)
 {
-	struct step steps[MAX_STEPS + 2] = { { span->thread, .span = span } };
+	struct step steps[MAX_STEPS + 2] = { { .thread = span->thread, .span = span } };
 	struct blame_node *node;
 	int nr = 1;
 

@@ -17,8 +17,16 @@ const struct waits_thread *blame__snapshot_of(struct blame *blame, const struct 
 	const struct waits_thread *seen = waits__lookup(&blame->waits->by_tid, span->thread->tid);
 	const struct blame_span *last = span->last_try;
 
-	if (!seen || last->cause || last->last_look != span->thread->last_look ||
-	    span->state != WALL_CLOCK_ASLEEP || !strcmp(seen->state, "R") ||
+	if (!seen || span->state != WALL_CLOCK_ASLEEP || !strcmp(seen->state, "R"))
+		return NULL;
+
+	/* It is still trying again, for a lock that nobody has ever handed over. */
+	if (span->flags & WALL_TIMED && span->handovers && !span->handovers->nr && seen->nr_holders &&
+	    last->last_look + BLAME_MAX_BREAK >= span->thread->last_look &&
+	    waits_stack__function(seen->stack) == waits_stack__function(last->stack))
+		return seen;
+
+	if (last->cause || last->last_look != span->thread->last_look ||
 	    seen->waited_ns + seen->waited_ns / 8 < last->ended - last->began)
 		return NULL;
 

@@ -84,11 +84,12 @@ static void put_doing(struct printer *printer, const struct blame_node *node)
 		fputs("ran", printer->out);
 		put_function(printer, node);
 	} else if (!span) {
-		fputs(node->key.words, printer->out);
+		fputs(printable(node->key.words), printer->out);
 	} else if (span->state == WALL_CLOCK_ASLEEP &&
 		   (span->kind == WAIT_SLEEP ||
 		    waits_stack__sign(span->stack, span->kind == WAIT_FUTEX)->rank == RANK_ASLEEP)) {
 		call = waits_stack__library_call(span->stack);
+		call += call ? strspn(call, "_") : 0;
 		fputs("slept", printer->out);
 		if (call)
 			fprintf(printer->out, " in %s,",
@@ -203,24 +204,35 @@ static void put_group(struct printer *printer, const struct blame_node *group)
 		put_causes(printer, group, group->ns, MARGIN);
 }
 
+static const char *verdict(u64 lost, u64 unsure, u64 duration)
+{
+	if (lost >= duration / 100 * LEAST_CAUSE)
+		return "Where the threads lost their time";
+	if (unsure >= duration / 2)
+		return "Threads waited for what may be a lock, or may be new work,";
+
+	return lost ? "No thread was seen to be held up for long" : "No thread was seen to be held up";
+}
+
 void blame__print(struct blame *blame, bool full, FILE *out)
 {
 	struct printer printer = { blame, full, 1, out };
 	u64 duration = blame->last_time - blame->first_time, least = least_time(blame);
 	size_t idle = blame__nr_idle(blame);
 	const struct blame_node *group;
-	u64 left = 0, lost = 0;
+	u64 left = 0, lost = 0, unsure = 0;
 
 	waits_array__for_each(&blame->top.children, group) {
 		if (group->key.sort == RANK_BLOCKED && group->ns >= least)
 			lost = max(lost, group->ns);
+		if (group->key.sort == RANK_UNSURE)
+			unsure = max(unsure, group->ns);
 	}
 
 	/* Beside a large loss, small things are noise. */
 	least = max_t(u64, least, lost / 100 * LEAST_CAUSE > duration / 2 ? duration / 2 :
 									  lost / 100 * LEAST_CAUSE);
-	fprintf(out, "%s in %.1f s:\n",
-		lost ? "Where the threads lost their time" : "No thread was seen to be held up",
+	fprintf(out, "%s in %.1f s:\n", verdict(lost, unsure, duration),
 		(double)duration / NSEC_PER_SEC);
 	waits_array__for_each(&blame->top.children, group) {
 		bool rests = group->key.sort >= RANK_FOLLOWS;

@@ -8,9 +8,6 @@
 
 #include "blame.h"
 
-/* A thread that tries again may be awake, or waiting for a CPU, during so many looks. */
-#define MAX_BREAK	4
-
 #define ORDER(a, b)	(((a) > (b)) - ((a) < (b)))
 
 static int compare_starts(const void *a, const void *b)
@@ -87,7 +84,7 @@ static void link_tries(struct waits_array *waits)
 
 		if (next && span->object && wait_kind__is_futex(span->kind) &&
 		    !is_ended_by_thread(span) && lock_of(next) == lock_of(span) &&
-		    next->first_look <= span->last_look + MAX_BREAK)
+		    next->first_look <= span->last_look + BLAME_MAX_BREAK)
 			span->last_try = next->last_try;
 		next = span;
 	}

@@ -76,22 +76,26 @@ static bool is_blocked(const struct waits_link *link)
 bool waits_link__is_in_chain(const struct waits_link *link)
 {
 	return link->blocked || link->blamed ||
-	       (link->holder && (is_blocked(link) || link->root->closes_cycle));
+	       (link->holder && (is_blocked(link) || link->root->closes_cycle)) || link->leads_on;
 }
 
-/* A process that others wait for passes that on to those of its threads that are least idle. */
+/* A process that others wait for passes that on to its threads that may be at work for them. */
 static void blame_threads(struct waits_link *links, const struct waits_link *process)
 {
 	enum waits_rank best = RANK_IDLE;
 	struct waits_thread *thread;
 
 	waits_array__for_each(&process->process->threads, thread)
-		best = min(best, thread->rank);
+		best = min_t(int, best, thread->rank);
 
 	waits_array__for_each(&process->process->threads, thread) {
 		struct waits_link *root = links[thread->index].root;
+		bool leads_on = thread->rank == RANK_FOLLOWS && root != process &&
+				thread->flags & WAITS_HELD_BY_PROCESS;
 
-		if (root != process && (thread->rank == best || thread->rank <= RANK_ASLEEP))
+		links[thread->index].leads_on = leads_on;
+		if (leads_on ||
+		    (root != process && (thread->rank == best || thread->rank <= RANK_ASLEEP)))
 			root->blamed = max(root->blamed, root->blocked + process->blocked);
 	}
 }

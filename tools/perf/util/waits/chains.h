@@ -23,6 +23,8 @@ struct waits_link {
 	size_t blamed;
 	/* It has holders, but the chosen one leads back to it. */
 	bool closes_cycle;
+	/* Others wait for its process, and it waits for another process. */
+	bool leads_on;
 	/* Not 0 until it has been shown as a member of a deadlock. */
 	size_t visit;
 };

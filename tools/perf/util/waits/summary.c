@@ -2,6 +2,7 @@
 /*
  * The first lines of a snapshot: one for each group of threads, with the likeliest cause on top.
  */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <linux/kernel.h>
@@ -60,7 +61,7 @@ static struct key key_of(struct waits *waits, const struct waits_link *link)
 
 	return (struct key){
 		.tier		= thread->deadlock ? 0 : chained ? 1 : 2 + thread->rank,
-		.root		= chained && !thread->deadlock ? link->root : NULL,
+		.root		= chained && !thread->deadlock && link->root->behind ? link->root : NULL,
 		.holder		= chained ? link->holder : NULL,
 		/* The numbers in a command may be all that tells the slow one from the rest. */
 		.who		= who != thread->comm && thread->rank <= RANK_ASLEEP ?
@@ -101,15 +102,25 @@ static void make_groups(struct waits *waits, const struct waits_link *links,
 
 #define ORDER(a, b)	(((a) > (b)) - ((a) < (b)))
 
+static u64 lasted(const struct waits_link *link)
+{
+	if (!link->thread)
+		return 0;
+
+	return link->thread->rank == RANK_BUSY ? ULLONG_MAX : link->thread->waited_ns;
+}
+
 /* A chain reads from its end downwards. */
 static int compare_groups(const void *a, const void *b)
 {
 	const struct group *left = *(void **)a, *right = *(void **)b;
-	const struct waits_link *one = left->key.root, *other = right->key.root;
+	const struct waits_link *one = left->link->root, *other = right->link->root;
 	int order = ORDER(left->key.tier, right->key.tier);
 
-	if (!order && one && other)
+	/* Of the threads that may be at work for others, one that has just ticked comes last. */
+	if (!order && left->key.tier == 1)
 		order = ORDER(other->blamed, one->blamed) ?: ORDER(!one->thread, !other->thread) ?:
+			ORDER(lasted(other), lasted(one)) ?:
 			ORDER(one, other) ?: ORDER(left->link->depth, right->link->depth);
 
 	return order ?: ORDER(right->followers, left->followers) ?: ORDER(right->nr, left->nr) ?:

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <api/fs/fs.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "target.h"
 #include "util/debug.h"
@@ -84,12 +85,21 @@ static int add_cgroups(struct waits_live *live, const char *list, bool again)
 
 	cgroup_live = live;
 	while ((name = strsep(&names, ","))) {
-		const char *path = waits__text(live->waits, "%s/%s/.", mount, name);
+		const char *path;
 
+		if (strstarts(name, mount) && strchr("/", name[strlen(mount)]))
+			name += strlen(mount);
+
+		path = waits__text(live->waits, "%s/%s/.", mount, name);
 		if (nftw(path, add_cgroup_file, 16, FTW_PHYS) && !again) {
 			pr_err("-G: cannot read the cgroup %s/%s: %m\n", mount, printable(name));
 			return -ENOENT;
 		}
+	}
+
+	if (!live->waits->threads.nr && !live->hidden && !again) {
+		pr_err("-G: there is no process in %s\n", printable(list));
+		return -ESRCH;
 	}
 
 	return 0;

@@ -46,8 +46,13 @@ const char *waits__clip(struct waits *waits, const char *text, size_t most)
 /* Of what a thread waits for. What follows a semicolon is advice, which can wait. */
 const char *waits__gist(struct waits *waits, const char *words)
 {
-	return waits__clip(waits, waits__text(waits, "%.*s", (int)strcspn(words, ";"), words),
-			   WORDS_WIDTH);
+	int length = strcspn(words, ";");
+	const char *comma = length > WORDS_WIDTH ? memrchr(words, ',', WORDS_WIDTH) : NULL;
+
+	if (comma)
+		return waits__text(waits, "%.*s, ...", (int)(comma - words), words);
+
+	return waits__clip(waits, waits__text(waits, "%.*s", length, words), WORDS_WIDTH);
 }
 
 /* @text without its numbers, as one object. The workers of a pool have the same shape. */

@@ -50,7 +50,7 @@ static int open_events(struct evlist *evlist, u32 tid)
 	int err = 0;
 
 	evlist__for_each_entry(evlist, evsel) {
-		for (int i = 0; !err && i < perf_cpu_map__nr(first->core.cpus); i++)
+		for (int i = 0; !err && i < (int)perf_cpu_map__nr(first->core.cpus); i++)
 			err = open_event(evsel, tid, perf_cpu_map__cpu(first->core.cpus, i).cpu,
 					 *(int *)xyarray__entry(first->core.fd, i, 0));
 	}
