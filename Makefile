@@ -11,6 +11,7 @@ make bench                measure against stock perf and the targets [BENCH='nam
 make fuzz                 libFuzzer on the reading of perf.data and .eh_frame [FUZZ_SECONDS=600]
 make stress               random ioctls against a storm, on the debug kernel [CALLS=1000000 SEED=1]
 make histories            random deploys during a recording [HISTORIES=200 SEED=1]
+make picture              docs/flame-graph.png, after trying the page's clicks in Chromium
 make test-base            the base's own tests, stock against patched
 make lint                 checkpatch, sparse, W=1, kernel-doc, Sphinx and shellcheck
 make check-series         build each patch and topic, and other configurations [CHECKS='name ...' FROM=NNNN]
@@ -41,7 +42,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: check-series install deb dist
 .PHONY: help demo run shell test bench fuzz lint perf kernel menuconfig series apply tree refresh clean
-.PHONY: stress histories test-base
+.PHONY: stress histories test-base picture
 
 help:
 	echo "$$HELP"
@@ -62,6 +63,8 @@ stress:
 histories:
 	ARCH=$${ARCH:-x86_64} TESTS=names_histories TIMEOUT=0 CMDLINE="PERF_HISTORY_SEED=$${SEED:-1} \
 		PERF_HISTORIES=$$((($${HISTORIES:-200} + 4) / 5))" tests/run.sh
+picture:
+	tests/picture/run.sh
 test-base:
 	tests/base-tests.sh
 lint:

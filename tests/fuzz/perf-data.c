@@ -28,6 +28,9 @@
 #include "bad-recordings/newer-perf.h"
 #include "blame/blame.h"
 #include "cross-arch/swap-back.h"
+#include "export/profile.h"
+#include "folder/member.h"
+#include "time-of-day/parse.h"
 #include "waits/records.h"
 
 static struct perf_session *session;
@@ -149,6 +152,26 @@ static void read_as_perf_waits(void)
 	waits__exit(&waits);
 }
 
+static void read_as_folder_member(const u8 *bytes, size_t size)
+{
+	struct profile profile = { .has_labels = true, .has_slices = true, .force = true };
+	char *text = strndup((const char *)bytes + size / 2, min_t(size_t, size - size / 2, 48));
+	struct folder_member member = { .path = path, .live_fd = -1 };
+	struct tod_typed typed;
+
+	folder_member__peek(&member, fd);
+	if (tod__parse(text, &typed))
+		tod__after(&typed, tod__near(&typed, member.from, member.to));
+	free(text);
+
+	if (!profile__read(&profile, path)) {
+		profile__write_folded(&profile, stdout);
+		profile__write_pprof(&profile, stdout);
+		profile__write_flamegraph(&profile, stdout);
+	}
+	profile__exit(&profile);
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	page_size = sysconf(_SC_PAGE_SIZE);
@@ -205,5 +228,6 @@ int LLVMFuzzerTestOneInput(const u8 *bytes, size_t size)
 	}
 
 	read_as_perf_waits();
+	read_as_folder_member(bytes, size);
 	return 0;
 }

@@ -15,7 +15,8 @@ sources=(data envelope evsel header memswap session tool zstd
 	bad-recordings/{bounds,decompress,feature-layout,lost-formats,newer-perf,record-layout,report,sample-check}
 	cross-arch/{pipe-header,swap-back} inject/facts names/{digest,file-note,jit-map}
 	overhead/{print,table,throttle,warn} replay/map-id waits/{chains,json,print,records,runtime,summary,waits,words}
-	wall-clock/detail blame/{explain,json,judge,print,read,timeline})
+	wall-clock/detail blame/{explain,holder,json,judge,print,read,timeline}
+	export/{flamegraph,folded,pprof,profile} folder/{filter,member} time-of-day/{anchor,parse})
 
 build() {
 	local flags name libs

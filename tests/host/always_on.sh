@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # The commands of docs/always-on.md, as they are printed, on redis in the guest of HOST=1.
-# build: build_for_host_guest
+# build: build_for_host_guest; (. scripts/lib.sh; need golang-go:usr/bin/go)
 # shellcheck source=tests/on-host-lib.sh
 . "$(dirname "$0")/../on-host-lib.sh"
 
@@ -32,33 +32,54 @@ names_redis_and_the_kernel() {
 
 # At an emulator's speed, a budget of 1% buys hardly any samples. With ICOUNT=1, the guest's clock
 # counts instructions, so that profiling costs it about what it costs a real machine.
-case_continuous_profile_reads_from_its_archive_alone() {
+case_continuous_profile_answers_each_question() {
 	ICOUNT=1 on_host <<-END
 		$(load_redis)
-		$(printed 'perf record .*max-overhead') &
-		recorder=\$!
-		until [ "\$(compgen -G 'perf.data.2*' | wc -l)" -ge 2 ]; do sleep 1; done
-		kill \$recorder
-		wait \$recorder || true
-		file=\$(ls perf.data.2* | sed -n 2p)
-		perf report -i \$file --show-profiling-cost >/work/costs
-		perf archive \$file >/dev/null
-		mkdir elsewhere
-		tar -xf \$file.tar.bz2 -C elsewhere
+		mkdir -p /sys/fs/cgroup/system.slice/redis.service
+		pidof redis-server >/sys/fs/cgroup/system.slice/redis.service/cgroup.procs
+		date -s 10:01:50 >/dev/null
+		$(printed 'perf record --continuous') &
+		sleep 80
+		$(printed 'perf report .*--until') >/work/range
+		$(printed 'perf report .*--cgroups') >/work/cgroup
+		$(printed 'perf diff') >/work/compared
+		kill \$!
+		wait \$! || true
+		$(printed 'perf data .*flamegraph')
+		$(printed 'perf data .*pprof')
+		$(printed 'perf data .*folded')
+		cp hour.* /work
+		perf report -i profiles --show-profiling-cost >/work/costs
+		file=\$(ls profiles/perf.data.2* | sed -n 1p)
+		$(printed 'perf inject')
+		perf report -D -i plain.data | grep -Eo 'PERF_RECORD_(COMPRESSED|SAMPLE)' | sort -u >/work/records
+		cp -r profiles elsewhere
+		rm -r profiles
 		mount --bind /dev/null \$(realpath /usr/bin/redis-server)
-		perf --buildid-dir elsewhere script -i \$file -G -F comm,ip,sym,dso | sed 's/^ *//' >/work/samples
+		perf script -i elsewhere -G -F comm,ip,sym,dso | sed 's/^ *//' >/work/samples
 	END
 	names_redis_and_the_kernel
 	has costs '^# budget : 1%'
+	for answer in range cgroup compared hour.html hour.txt; do has $answer redisPopcount; done
+	has range swapper
+	lacks cgroup 'swapper|redis-cli'
+	equal "$(cat records)" PERF_RECORD_SAMPLE
+
+	go tool pprof -unit=ns -top -symbolize=none hour.pb >top
+	has top ' redisPopcount$'
+	has top "Total samples = $(awk '{ ns += $NF } END { printf "%.0f", ns }' hour.txt)ns"
+	go tool pprof -tags -symbolize=none hour.pb >tags
+	has tags ': /system.slice/redis.service$'
 }
 
 case_flight_recorder_dumps_when_asked() {
 	on_host <<-END
 		$(load_redis)
-		$(printed 'perf record .*overwrite') &
+		$(printed 'perf record .*overwrite')
+		$(printed echo)
 		wait_for test -s flight.data
 		sleep 8
-		$(printed pkill)
+		$(printed kill)
 		wait_for any 'flight.data.2*'
 		perf script -i flight.data.2* -G -F comm,event,ip,sym,dso | sed 's/^ *//' >/work/samples
 	END
@@ -67,7 +88,7 @@ case_flight_recorder_dumps_when_asked() {
 }
 
 case_service_needs_no_more_than_its_capabilities() {
-	command=$(printed ExecStart= | sed 's/^ExecStart=//; s/%%/%/')
+	command=$(printed ExecStart= | sed 's/^ExecStart=//')
 	caps=$(printed AmbientCapabilities= | sed 's/.*=//; s/CAP_/+/g; s/ /,/g' | tr '[:upper:]' '[:lower:]')
 	state=/var/lib/$(printed StateDirectory= | cut -d= -f2)
 	ICOUNT=1 on_host <<-END
@@ -81,8 +102,7 @@ case_service_needs_no_more_than_its_capabilities() {
 		wait \$recorder || true
 		# Without its build id, the running kernel is as good as another machine's.
 		mount --bind /dev/null /sys/kernel/notes
-		perf --buildid-dir $state/programs script -f -i \$(ls $state/perf.data.2* | sed -n 1p) \\
-			-G -F comm,ip,sym,dso | sed 's/^ *//' >/work/samples
+		perf script -f -i $state -G -F comm,ip,sym,dso | sed 's/^ *//' >/work/samples
 	END
 	names_redis_and_the_kernel
 	lacks said 'WARNING|denied|Cannot'

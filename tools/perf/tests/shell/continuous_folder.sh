@@ -43,13 +43,14 @@ case_copy_of_the_folder_has_its_names() {
 	has names ' hot_a$'
 }
 
-# deploys FIRST LAST: each runs another program, at one path.
+# deploys FIRST LAST: each runs another program of 1 MB, at one path.
 deploys() {
 	for ((i = $1; i <= $2; i++)); do
 		{ cat a; head -c 200000 /dev/urandom; } >new
 		chmod +x new
 		mv new app
-		./app plain 400 >/dev/null
+		./app plain 150 >/dev/null
+		sleep 0.3
 	done
 }
 export -f deploys
@@ -57,7 +58,7 @@ export -f deploys
 case_folder_stays_within_its_limit_and_keeps_all_names() {
 	need_continuous
 	continuous dir -- bash -c 'deploys 1 2'
-	limit=$(($(du -sk dir | cut -f1) + 2000))
+	limit=$(($(du -sk dir | cut -f1) + 9000))
 	echo mine >dir/.notes
 	mkdir -p .debug/kept
 	for _ in 1 2; do

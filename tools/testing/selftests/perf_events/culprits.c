@@ -148,6 +148,12 @@ static void retrier(void)
 	start(1, "retrier", try_again);
 }
 
+static void hopeless(void)
+{
+	spinner();
+	start(1, "retrier", try_again);
+}
+
 /* A lock that does not say who has it. */
 static int bare_lock;
 
@@ -256,16 +262,21 @@ static __own_frame void answer(void)
 	close(fd);
 }
 
-/* It takes NUMBER milliseconds for each request. */
-static void backend(void)
+static void serve(void (*step)(void))
 {
 	backend_address = (struct sockaddr_in){ AF_INET, htons(PORT), { htonl(INADDR_LOOPBACK) } };
 	listener = socket(AF_INET, SOCK_STREAM, 0);
 	setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
 	check(!bind(listener, (void *)&backend_address, sizeof(backend_address)));
 	check(!listen(listener, 64));
-	start_stranger("backend", answer);
+	start_stranger("backend", step);
 	close(listener);
+}
+
+/* It takes NUMBER milliseconds for each request. */
+static void backend(void)
+{
+	serve(answer);
 }
 
 static int ask_backend(void)
@@ -303,6 +314,31 @@ static void chain(void)
 	start_stranger("relay", relay);
 	close(to_relay[1]);
 	start(1, "client", ask);
+}
+
+static __own_frame void tick(void)
+{
+	usleep(20000);
+}
+
+static void answer_beside_ticker(void)
+{
+	start(1, "ticker", tick);
+	repeat(&(struct job){ "backend", answer });
+}
+
+static void await_backend(void)
+{
+	char byte;
+
+	check(read(ask_backend(), &byte, 1) == 1);
+}
+
+/* Nothing tells which thread of the backend would answer. */
+static void bystander(void)
+{
+	serve(answer_beside_ticker);
+	start(1, "client", await_backend);
 }
 
 static int loop_files[3], loop;
@@ -409,7 +445,8 @@ int main(int argc, char **argv)
 		{ "spinner", spinner }, { "convoy", convoy }, { "retrier", retrier },
 		{ "two-holders", two_holders }, { "producer", producer }, { "backend", backend },
 		{ "chain", chain }, { "loops", loops }, { "syncer", syncer },
-		{ "cruncher", cruncher }, { "throng", throng }, {}
+		{ "cruncher", cruncher }, { "throng", throng }, { "bystander", bystander },
+		{ "hopeless", hopeless }, {}
 	};
 	const struct job *scene = scenes;
 
