@@ -5,6 +5,10 @@
 # shellcheck source=lib/continuous.sh
 . "$(dirname "$0")/lib/continuous.sh"
 
+# Several cases read one folder, which takes long to record.
+made=$(mktemp -d)
+trap 'rm -rf "$made"' EXIT
+
 set_clock() { date -u -s "$1" >/dev/null; }
 
 # "dir" has hot_a for 3 s from 23:59:57 on, and then hot_b for 3 s from 00:00:03 on.
@@ -13,11 +17,18 @@ make_folder() {
 	need_disposable_kernel
 	at_end "set_clock @$(date +%s)"
 	export TZ=UTC
+	if [ -d "$made/dir" ]; then
+		set_clock '2031-01-01 00:00:07'
+		cp -a "$made/dir" .
+		return
+	fi
+
 	set_clock '2030-12-31 23:59:55'
 	# shellcheck disable=SC2016
-	continuous dir "$@" -- sh -c '
+	continuous dir -- sh -c '
 		at() { until [ "$(date +%S)" = "$1" ]; do sleep 0.05; done; }
 		at 57; ./a plain 2800; at 03; ./b plain 2800' >/dev/null
+	cp -a dir "$made"
 }
 
 case_folder_and_repeated_inputs_are_one_profile() {
@@ -25,7 +36,8 @@ case_folder_and_repeated_inputs_are_one_profile() {
 	near "$(seconds hot_ -i dir)" 5.6 0.2
 	mapfile -t inputs < <(printf -- '--input=%s\n' dir/perf.data.*)
 	holds "${#inputs[@]} > 8"
-	perf script -i dir >whole
+	perf script -i dir >whole 2>said
+	lacks said .
 	perf script "${inputs[@]}" "${inputs[0]}" | diff whole -
 	for file in dir/perf.data.*; do perf script -i "$file" || true; done 2>/dev/null | diff whole -
 
@@ -47,12 +59,12 @@ case_times_as_people_type_them() {
 		near "$(seconds hot_b -i dir --since "$since")" 2.8 0.1
 	done
 
-	near "$(seconds hot_ -i dir --since 23:59:58 --until 23:59:59)" 1 0.03
-	near "$(seconds hot_ -i dir --until 23:59:59 --since 23:59:58.5)" 0.5 0.03
+	near "$(seconds . -i dir --since 23:59:58 --until 23:59:59)" 1 0.03
+	near "$(seconds . -i dir --until 23:59:59 --since 23:59:58.5)" 0.5 0.03
 	near "$(seconds hot_ -i dir --since 23:59 --until 00:01)" 5.6 0.2
 	near "$(seconds hot_ -i dir --until 2031-01-01)" 2.8 0.1
 	near "$(seconds hot_ -i dir --since -1h30m)" 5.6 0.2
-	near "$(TZ=EST5 seconds hot_ -i dir --since 18:59:58 --until 18:59:59)" 1 0.03
+	near "$(TZ=EST5 seconds . -i dir --since 18:59:58 --until 18:59:59)" 1 0.03
 
 	refuses 'no samples since 2031-01-01 00:05:00 UTC. What was recorded is from 2030-12-31 23:59:5. UTC to 2031-01-01 00:00:0' \
 		perf report -i dir --stdio --since 00:05

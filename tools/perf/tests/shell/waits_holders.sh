@@ -85,6 +85,7 @@ case_waits_without_an_owner_get_none() {
 	perf waits -p "$scene" >text
 	equal "$(grep -A1 '^Found' text | xargs)" "Found no cycle of waits without a way out. \
 5 threads wait without a time-out on locks or futexes whose owner perf cannot see."
+	perf waits --full -p "$scene" >text
 	has text '^ +2 of them wait for semaphore other'
 	has text '^ +thread [0-9]+ waits for semaphore empty'
 }

@@ -21,9 +21,9 @@ const struct waits_thread *blame__snapshot_of(struct blame *blame, const struct 
 		return NULL;
 
 	/* It is still trying again, for a lock that nobody has ever handed over. */
-	if (span->flags & WALL_TIMED && span->handovers && !span->handovers->nr && seen->nr_holders &&
+	if (span->handovers && !span->handovers->nr && seen->nr_holders &&
 	    last->last_look + BLAME_MAX_BREAK >= span->thread->last_look &&
-	    waits_stack__function(seen->stack) == waits_stack__function(last->stack))
+	    !strcmp(waits_stack__function(seen->stack) ?: "", waits_stack__function(last->stack) ?: "?"))
 		return seen;
 
 	if (last->cause || last->last_look != span->thread->last_look ||

@@ -178,11 +178,13 @@ int folder__read(struct perf_session *session, int (*read_file)(struct perf_sess
 	struct periodic tick = { .interval_ms = PROGRESS_MS };
 	struct folder *folder = session->folder;
 	bool no_warn = tool->no_warn, shown = false;
+	struct perf_tool deaf;
 	int err = 0;
 
 	if (!folder || !folder->nr)
 		return read_file(session) ?: folder__explain_filters(session);
 
+	perf_tool__init(&deaf, false);
 	periodic__due(&tick);
 	folder->boot = folder->members[0].boot;
 	for (folder->current = 0; !err && folder->current < folder->nr && !session_done();) {
@@ -199,6 +201,9 @@ int folder__read(struct perf_session *session, int (*read_file)(struct perf_sess
 			err = 0;
 		}
 
+		/* perf script complains of a second one. */
+		tool->thread_map = deaf.thread_map;
+		tool->cpu_map = deaf.cpu_map;
 		folder->current++;
 		show_progress(folder, &tick, &shown);
 	}
