@@ -1,18 +1,20 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Questions to a folder of 144 files and of 1,440, and a folder that has to stay within its limit.
-# A file here has a second at 99 Hz, not a minute, since an emulator takes that long for it.
+# A file here has a second of samples, not a minute, because a day would take an emulator days.
 # shellcheck source=bench/lib.sh
 . ./lib.sh
 
-# record FOLDER SECONDS [OPTIONS]: a new program is deployed every 10 seconds.
+# "kept" has a limit, and "day" gets links to all that is ever in it. Every tenth second has a deploy.
 record() {
 	# shellcheck disable=SC2016
-	perf record -q --continuous "$1" --switch-output=1s --max-overhead=50% "${@:3}" -- bash -c '
-		for ((i = 0; i < $0; i++)); do
-			((i % 10)) || { { cat "$1"; echo $i; } >new; chmod +x new; mv new app; }
-			sleep 1 & ./app plain 20; wait
-		done' "$2" "$results/spinner_a" >/dev/null
+	perf record -q --continuous kept --keep ${limit}K --switch-output=1s --max-overhead=50% -- bash -c '
+		for ((i = 0; i < 1440; i++)); do
+			((i % 10)) || { { cat "$0"; echo $i; } >new; chmod +x new; mv new app; }
+			((i % 50 < 49)) || cp -aln kept/programs kept/perf.data.2* day 2>/dev/null
+			./app plain 15 & sleep 1
+		done' "$results/spinner_a" >/dev/null
+	cp -aln kept/.continuous kept/programs kept/perf.data.2* day 2>/dev/null || true
 }
 
 # measure ARGUMENTS: leaves the time in $ms, and the memory in $kib.
@@ -21,7 +23,9 @@ measure() {
 	read -r ms _ kib <figures
 }
 
-record day 1440
+limit=40000
+mkdir day
+record
 mapfile -t files < <(ls day/perf.data.2*)
 mkdir tenth
 cp -a day/.continuous day/programs "${files[@]:0:144}" tenth
@@ -48,9 +52,7 @@ row 'memory for the day, against a tenth (KiB)' "$kib" "$tenth_kib" '' 2
 perf data convert -i day --to-flamegraph day.html
 row 'the flame graph of the day, against 5 MB (kB)' $(($(stat -c %s day.html) / 1000)) 5000 '' 1
 
-heading 'after 1,000 rotations and 100 deploys' folder limit
-limit=$(($(du -sk day | cut -f1) / 4))
-record kept 1000 --keep ${limit}K
+heading 'after 1,440 rotations and 144 deploys' folder limit
 rm app
 row 'size (KiB)' "$(du -sk kept | cut -f1)" $limit '' 1
 perf script -i kept -G -F comm,ip,sym | awk '$1 == "app"' >samples

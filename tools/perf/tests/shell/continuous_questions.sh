@@ -75,6 +75,34 @@ case_times_as_people_type_them() {
 	refuses 'more ranges' perf script -i dir --since 00:00 --since 00:01
 }
 
+case_range_within_one_file() {
+	need_continuous
+	perf record -q --continuous dir -- sh -c 'sleep 5; date +%T >from; sleep 4; date +%T >to; sleep 5'
+	perf inject -i dir/perf.data.2* -o plain.data
+	for input in dir plain.data; do
+		perf script -i $input --since "$(cat from)" --until "$(cat to)" -G -F time >range
+		near "$(sort -n range | sed -n '1p; $p' | xargs | awk '{ print $2 - $1 }')" 4 0.2
+	done
+}
+
+case_dumps_that_overlap_count_once() {
+	need_continuous
+	perf record -q --continuous dir --overwrite --max-overhead=20% &
+	at_end "kill -9 $! 2>/dev/null"
+	wait_for test -s dir/perf.data
+	sleep 1
+	refuses 'send its recorder SIGUSR2' perf script -i dir
+	for program in a b; do
+		./$program plain 500 >/dev/null
+		kill -USR2 $!
+		sleep 1
+	done
+	kill $!
+	wait $! || true
+	near "$(seconds hot_a -i dir)" 0.5 0.05
+	near "$(seconds hot_b -i dir)" 0.5 0.05
+}
+
 case_step_of_the_clock_is_followed() {
 	need_continuous
 	need_disposable_kernel

@@ -89,6 +89,24 @@ static bool is_in_range(struct perf_session *session, struct perf_sample *sample
 	return end > start;
 }
 
+/* Dumps overlap, and only their samples say how far they reach back. */
+static bool is_new_in_dump(struct perf_session *session, struct perf_sample *sample)
+{
+	struct folder *folder = session->folder;
+	const struct perf_env *env = &session->header.env;
+	u64 ahead = env->clock.tod_ns - env->clock.clockid_ns;
+	u64 from = max(folder->last_sample + ahead, folder->range.since);
+	u64 to = min(sample->time + ahead, folder->range.until);
+
+	if (sample->time <= folder->dumped)
+		return false;
+
+	if (folder->last_sample > folder->dumped && to > from)
+		folder->covered_ns += to - from;
+	folder->last_sample = max(folder->last_sample, sample->time);
+	return true;
+}
+
 static bool is_in_cgroups(struct perf_session *session, const struct perf_sample *sample)
 {
 	struct cgroup *cgroup = cgroup__find(&session->header.env, sample->cgroup);
@@ -116,6 +134,9 @@ bool folder__keeps(struct perf_session *session, union perf_event *event, struct
 		       !is_repeated(&session->machines.host, event);
 
 	sample->cgroup = cgroup_id(folder, sample->cgroup);
+	if (folder->current < folder->nr && folder->members[folder->current].flight &&
+	    !is_new_in_dump(session, sample))
+		return false;
 	if (folder_query.nr_bounds && !is_in_range(session, sample))
 		return false;
 

@@ -25,6 +25,8 @@ struct folder {
 	/* This file's kernel is described already; and how many boots came before it. */
 	bool same_boot;
 	u64 boot, nr_boots;
+	/* The time of the latest sample, and that up to which earlier dumps have had them. */
+	u64 last_sample, dumped;
 	/* Of samples. */
 	u64 in_range, kept;
 	/* Nothing is said while this is set, and @verbose is what to go back to. */

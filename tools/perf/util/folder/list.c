@@ -102,6 +102,13 @@ static int add_file(struct lister *lister, const char *path, bool live)
 		member.fault = "another user owns it, so it needs -f";
 	else
 		folder_member__peek(&member, fd);
+
+	/* A flight recorder writes no record before it is asked to. */
+	if (live && member.empty) {
+		close(fd);
+		return 0;
+	}
+
 	if (!live || member.fault)
 		close(fd);
 
@@ -247,7 +254,7 @@ static bool has_events(struct folder *folder, const struct folder_member *member
 
 	if (member->events != events)
 		folder__skip(member->path, "it has other events, or other fields, than most");
-	else if (to > from)
+	else if (to > from && !member->flight)
 		folder->covered_ns += to - from;
 	return member->events == events;
 }
@@ -289,7 +296,8 @@ void folder__say_what_is_covered(const struct folder *folder)
 static int choose_members(struct folder *folder, const char *name)
 {
 	if (!folder->nr) {
-		pr_err("%s has no recording that can be read\n", printable(name));
+		pr_err("%s has no recording that can be read%s\n", printable(name),
+		       has_recorder(name) ? " yet. With --overwrite, send its recorder SIGUSR2." : "");
 		return -ENOENT;
 	}
 

@@ -47,13 +47,16 @@ static bool read_events(struct peek *peek)
 	size_t size = peek->file.attr_size - sizeof(struct perf_file_section);
 
 	for (u64 i = 0; i < nr && nr <= MAX_EVENTS; i++) {
+		u64 offset = peek->file.attrs.offset + i * peek->file.attr_size;
 		struct perf_event_attr attr = {};
+		struct perf_file_section ids;
 
-		if (pread(peek->fd, &attr, min(size, sizeof(attr)),
-			  peek->file.attrs.offset + i * peek->file.attr_size) < PERF_ATTR_SIZE_VER0)
+		if (pread(peek->fd, &attr, min(size, sizeof(attr)), offset) < PERF_ATTR_SIZE_VER0)
 			return false;
 		if (peek->header.needs_swap)
 			perf_event__attr_swap(&attr);
+		if (attr.write_backward && read_words(peek, offset + size, &ids, sizeof(ids)))
+			read_words(peek, ids.offset, &peek->member->flight, sizeof(u64));
 
 		peek->member->events = digest__of_words((u64 []){
 			peek->member->events, peek->header.needs_swap, attr.type, attr.config,
@@ -156,6 +159,7 @@ void folder_member__peek(struct folder_member *member, int fd)
 		member->fault = "its header is damaged";
 	} else {
 		member->unfinished = !peek.file.data.size;
+		member->empty = (u64)info.st_size <= peek.file.data.offset;
 		find_feature(&peek, HEADER_BUILD_ID, &member->build_ids);
 		read_times(&peek, &info);
 	}

@@ -26,7 +26,9 @@ struct folder_member {
 	u64 boot;
 	dev_t device;
 	ino_t inode;
-	bool unfinished;
+	/* For a dump of a flight recorder, the id of one of its events. Otherwise 0. */
+	u64 flight;
+	bool unfinished, empty;
 	/* It is still being written, and will be renamed; so it is read through this. Or -1. */
 	int live_fd;
 	char live_path[32];
@@ -36,6 +38,12 @@ struct folder_member {
 static inline const char *folder_member__name(const struct folder_member *member)
 {
 	return member->live_fd >= 0 ? member->live_path : member->path;
+}
+
+static inline bool folder_member__overlaps(const struct folder_member *one,
+					   const struct folder_member *other)
+{
+	return one->flight && one->flight == other->flight && one->boot == other->boot;
 }
 
 void folder_member__peek(struct folder_member *member, int fd);

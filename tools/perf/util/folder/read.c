@@ -112,6 +112,18 @@ static int read_header(struct perf_session *session)
 	return err;
 }
 
+/* The header's clock says when the file ended, and perf inject has yet to write it. */
+static int read_records(struct perf_session *session, int (*read_file)(struct perf_session *session))
+{
+	struct perf_env *env = &session->header.env;
+	typeof(env->clock) at_end = env->clock;
+	int err = read_file(session);
+
+	if (at_end.tod_ns)
+		env->clock = at_end;
+	return err;
+}
+
 static int read_member(struct perf_session *session, int (*read_file)(struct perf_session *session))
 {
 	struct folder *folder = session->folder;
@@ -182,7 +194,7 @@ int folder__read(struct perf_session *session, int (*read_file)(struct perf_sess
 	int err = 0;
 
 	if (!folder || !folder->nr)
-		return read_file(session) ?: folder__explain_filters(session);
+		return read_records(session, read_file) ?: folder__explain_filters(session);
 
 	perf_tool__init(&deaf, false);
 	periodic__due(&tick);
@@ -193,6 +205,9 @@ int folder__read(struct perf_session *session, int (*read_file)(struct perf_sess
 		/* The counts of what was lost add up, and so are told once. */
 		tool->no_warn = no_warn || folder->current + 1 < folder->nr;
 		damage__excuse(member->live_fd >= 0);
+		if (!folder->current || !folder_member__overlaps(member, member - 1))
+			folder->last_sample = 0;
+		folder->dumped = folder->last_sample;
 		err = folder->current ? read_member(session, read_file) : read_file(session);
 		folder__hush(folder, NULL);
 		if (err && err != -ENOMEM && folder->nr > 1) {

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "anchor.h"
+#include "util/data.h"
 #include "util/event.h"
 #include "util/session.h"
 
@@ -30,6 +31,10 @@ int perf_session__add_anchor(struct perf_session *session, const union perf_even
 {
 	struct tod_anchors *anchors = &session->anchors;
 	struct tod_anchor anchor, *all;
+
+	/* perf record reads its file back before it writes the header, which has the end. */
+	if (!session->data || perf_data__is_write(session->data))
+		return 0;
 
 	if (!tod_record__read(event, &anchor) ||
 	    (anchors->nr && anchor.time < anchors->all[anchors->nr - 1].time))
