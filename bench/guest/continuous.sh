@@ -11,10 +11,10 @@ record() {
 	perf record -q --continuous kept --keep ${limit}K --switch-output=1s --max-overhead=50% -- bash -c '
 		for ((i = 0; i < 1440; i++)); do
 			((i % 10)) || { { cat "$0"; echo $i; } >new; chmod +x new; mv new app; }
-			((i % 50 < 49)) || cp -aln kept/programs kept/perf.data.2* day 2>/dev/null
+			((i % 50 < 49)) || cp -al kept/programs kept/perf.data.2* day 2>/dev/null
 			./app plain 15 & sleep 1
 		done' "$results/spinner_a" >/dev/null
-	cp -aln kept/.continuous kept/programs kept/perf.data.2* day 2>/dev/null || true
+	cp -al kept/.continuous kept/programs kept/perf.data.2* day 2>/dev/null || true
 }
 
 # measure ARGUMENTS: leaves the time in $ms, and the memory in $kib.

@@ -110,7 +110,7 @@ case_second_recorder_is_refused_and_a_reader_sees_the_last_moment() {
 
 case_bad_folders_and_limits_are_refused() {
 	need_continuous
-	for limit in 0 5 5x -1G 1G, ''; do
+	for limit in 0 5 5x -1G '1G,' ''; do
 		refuses 'is not a size' perf record --continuous dir --keep "$limit" true
 	done
 	refuses 'needs --continuous' perf record --keep 1G true

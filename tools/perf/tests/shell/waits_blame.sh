@@ -44,8 +44,8 @@ case_join_comes_last_and_is_not_held() {
 	wait_for deadlocks
 	line 2 'DEADLOCK: (debit|audit) '
 	line 3 'DEADLOCK: (debit|audit) '
-	grep -A1 'waits for thread .* in a join$' text >join
-	lacks join 'held by'
+	grep -A1 'waits for thread .* in a join$' text >joiner
+	lacks joiner 'held by'
 	has text '^ +behind thread [0-9]+ \(debit\)$'
 }
 
