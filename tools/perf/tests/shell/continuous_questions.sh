@@ -39,7 +39,8 @@ case_folder_and_repeated_inputs_are_one_profile() {
 	perf script -i dir >whole 2>said
 	lacks said .
 	perf script "${inputs[@]}" "${inputs[0]}" | diff whole -
-	for file in dir/perf.data.*; do perf script -i "$file" || true; done 2>/dev/null | diff whole -
+	for file in dir/perf.data.*; do perf script -i "$file" || true; done 2>/dev/null |
+		diff whole -
 
 	perf report -i dir --stdio --no-children -g none --sort sym -F period,sym >report
 	equal "$(grep -c ' hot_a' report)" 1
@@ -47,7 +48,7 @@ case_folder_and_repeated_inputs_are_one_profile() {
 	perf data convert -i dir --to-json out.json
 	has out.json hot_a
 	has out.json hot_b
-	perf diff dir dir >compared
+	perf diff dir ./dir >compared
 	has compared 'hot_b'
 }
 
@@ -66,8 +67,8 @@ case_times_as_people_type_them() {
 	near "$(seconds hot_ -i dir --since -1h30m)" 5.6 0.2
 	near "$(TZ=EST5 seconds . -i dir --since 18:59:58 --until 18:59:59)" 1 0.03
 
-	refuses 'no samples since 2031-01-01 00:05:00 UTC. What was recorded is from 2030-12-31 23:59:5. UTC to 2031-01-01 00:00:0' \
-		perf report -i dir --stdio --since 00:05
+	refuses 'no samples since 2031-01-01 00:05:00 UTC' perf report -i dir --stdio --since 00:05
+	has refusal 'What was recorded is from 2030-12-31 23:59:5. UTC to 2031-01-01 00:00:0'
 	refuses 'is not after' perf script -i dir --since 00:00:04 --until 00:00:03
 	for time in 25:00 10:60 10 2031-02-30 -15 15m 10:02x ''; do
 		refuses 'is not a time' perf script -i dir --since "$time"
@@ -77,7 +78,8 @@ case_times_as_people_type_them() {
 
 case_range_within_one_file() {
 	need_continuous
-	perf record -q --continuous dir -- sh -c 'sleep 5; date +%T >from; sleep 4; date +%T >to; sleep 5'
+	perf record -q --continuous dir -- \
+		sh -c 'sleep 5; date +%T >from; sleep 4; date +%T >to; sleep 5'
 	perf inject -i dir/perf.data.2* -o plain.data
 	for input in dir plain.data; do
 		perf script -i $input --since "$(cat from)" --until "$(cat to)" -G -F time >range
@@ -123,8 +125,8 @@ case_step_of_the_clock_is_followed() {
 case_files_outside_the_range_are_not_read() {
 	make_folder
 	file=$(find dir -name 'perf.data.*' | sort | sed -n 4p)
-	dd if=/dev/urandom of="$file" bs=1 seek=$(($(od -An -tu8 -j40 -N8 "$file") + 600)) count=2000 \
-		conv=notrunc status=none
+	dd if=/dev/urandom of="$file" bs=1 seek=$(($(od -An -tu8 -j40 -N8 "$file") + 600)) \
+		count=2000 conv=notrunc status=none
 	near "$(seconds hot_b -i dir --since 00:00:02)" 2.8 0.1
 	refuses "$file" perf script -i dir
 	has refusal hot_b
@@ -180,7 +182,8 @@ case_exports_agree_with_the_report() {
 	lacks page.html '(src|href)=|https?:'
 	equal "$(stat -c %a page.html)" 600
 	refuses 'page.html exists' perf data convert -i dir --to-flamegraph page.html
-	refuses 'is a recording' perf data convert -f -i dir --to-folded "$(find dir -name 'perf.data.*' | head -n 1)"
+	refuses 'is a recording' perf data convert -f -i dir --to-folded \
+		"$(find dir -name 'perf.data.*' | head -n 1)"
 	refuses 'No space left' perf data convert -i dir --to-pprof /dev/full
 }
 
@@ -202,7 +205,9 @@ case_diff_shows_no_change_for_unchanged_code() {
 	cp b svc-1.1
 	# shellcheck disable=SC2016
 	continuous dir -F 499 -- bash -c '
-		phase() { for _ in 1 2 3 4; do sleep 1 & ./a plain 200; "$1" plain "$2"; wait; done; }
+		phase() {
+			for _ in 1 2 3 4; do sleep 1 & ./a plain 200; "$1" plain "$2"; wait; done
+		}
 		phase ./svc-1.0 200; date +%s.%N >deploy; phase ./svc-1.1 500' >/dev/null
 	deploy=$(date -d "@$(cut -d. -f1 deploy)" +%T).$(cut -d. -f2 deploy | tr -cd 0-9)
 	perf diff dir --until "$deploy" --since "$deploy" >compared

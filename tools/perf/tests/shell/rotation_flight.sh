@@ -19,7 +19,11 @@ case_each_dump_names_processes_that_have_gone() {
 			names "$(file_number 2)" $perf
 			named second
 			# With an event that is not overwritten, each sample is written once.
-			if [[ $options == *no-overwrite* ]]; then lacks names /first; else named first; fi
+			if [[ $options == *no-overwrite* ]]; then
+				lacks names /first
+			else
+				named first
+			fi
 		done
 	done
 }
@@ -29,8 +33,8 @@ case_dump_just_after_another_reaches_as_far_back_and_has_lost_nothing() {
 	record -q -a -g -F 2000 --overwrite --sleeping-stacks --switch-output -- bash -c \
 		'spin_for early 0.3; spin steady; next_file; next_file; next_file; kill $spinner'
 	for number in 1 3 4; do
-		perf script -i "$(file_number $number)" --show-lost-events -G -F comm,tid,event,ip,dso \
-			>samples 2>said
+		perf script -i "$(file_number $number)" --show-lost-events -G \
+			-F comm,tid,event,ip,dso >samples 2>said
 		grep -c '/early)' samples >>counts
 		lacks samples LOST
 		lacks said 'lost|overload'

@@ -55,9 +55,12 @@ case_event_loop_leads_to_the_backend_that_it_has_asked() {
 	line 2 ' backend \(culprits loops 999000\) \[[0-9]+\] in query_db, for the end of a sleep'
 	snapshot -p "$scene" -o waits.data
 	for loop in epoller poller selecter; do
-		waits $loop '^a reply on TCP socket 127.0.0.1:[0-9]+ -> 127.0.0.1:9000, in an? e?poll' backend
+		waits $loop \
+			'^a reply on TCP socket 127.0.0.1:[0-9]+ -> 127.0.0.1:9000, in an? e?poll' \
+			backend
 		field $loop watches >watches
-		has watches ':9000, to process [0-9]+ \(backend\); 0 bytes to read, 0 on their way; awaited'
+		has watches ':9000, to process [0-9]+ \(backend\); 0 bytes to read, '
+		has watches ':9000, .* to read, 0 on their way; awaited'
 		has watches 'unix socket front.socket, to process [0-9]+ \(client\)'
 	done
 	perf waits -i waits.data --json | diff json -
@@ -65,9 +68,10 @@ case_event_loop_leads_to_the_backend_that_it_has_asked() {
 
 case_idle_server_and_its_idle_client_blame_nobody() {
 	stage loops
+	socket='unix socket front.socket'
 	snapshot -p "$scene"
 	for loop in epoller poller selecter; do
-		waits $loop '^events of an? e?poll: 1 client, a connection on unix socket front.socket, 1 pipe$'
+		waits $loop "^events of an? e?poll: 1 client, a connection on $socket, 1 pipe$"
 	done
 	waits client '^events of a poll: 1 quiet socket, 1 pipe$'
 	lacks json '"idle": false|"deadlocked": true'
@@ -82,11 +86,13 @@ case_convoy_is_put_down_to_its_holder() {
 	stage convoy
 	top --for 3 -o convoy.data "$scene"
 	line 2 ' s  4 threads of worker .* waited in look_up for mutex index_lock$'
-	line 3 '^ +ended by compactor \[[0-9]+\] in compact, which meanwhile slept in usleep, in compact '
+	line 3 '^ +ended by compactor \[[0-9]+\] in compact, which meanwhile slept '
+	line 3 ' slept in usleep, in compact '
 	has top '^31 threads were idle throughout'
 	perf waits -i convoy.data | diff text -
 	perf waits -i convoy.data --json >json
-	has json '"threads": 4, "lost": true, .*"function": "look_up".*"cause": "thread".*"name": "compactor", "function": "compact", "stack": \[.*"compact", "repeat"'
+	has json '"threads": 4, "lost": true, .*"function": "look_up".*"cause": "thread"'
+	has json '"name": "compactor", "function": "compact", "stack": \[.*"compact", "repeat"'
 	equal "$(find /tmp -maxdepth 1 -name 'perf-waits-*')" ''
 }
 
@@ -148,7 +154,8 @@ case_bystander_in_the_backend_is_not_blamed() {
 	top "$scene"
 	line 2 ' in query_db, '
 	top --for 1 "$scene"
-	line 3 'still behind backend .* had several threads at work: backend .* in query_db, ticker '
+	line 3 'still behind backend .* had several threads at work: '
+	line 3 'at work: backend .* in query_db, ticker '
 }
 
 case_deadlock_is_called_one_over_time() {

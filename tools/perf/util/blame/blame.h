@@ -46,7 +46,7 @@ struct blame_thread {
 	u32 parent;
 	bool is_new, is_guest;
 	u64 lost_ns;
-	/* Whom the last snapshot finds it behind; and if that is a whole process, what that does. */
+	/* Whom the last snapshot finds it behind; and for a whole process, what that does. */
 	const struct blame_thread *holder;
 	const char *doubt;
 	bool holder_sought;

@@ -35,8 +35,9 @@ static size_t hash_key(long key, void *ctx __maybe_unused)
 {
 	const struct blame_key *fields = (void *)key;
 
-	return (size_t)fields->parent + 31 * ((size_t)fields->who + 31 * ((size_t)fields->function +
-									 31 * (size_t)fields->words));
+	return (size_t)fields->parent +
+	       31 * ((size_t)fields->who +
+		     31 * ((size_t)fields->function + 31 * (size_t)fields->words));
 }
 
 static bool same_key(long a, long b, void *ctx __maybe_unused)
@@ -107,7 +108,8 @@ static const struct blame_span *first_in_queue(struct blame *blame, const struct
 		const struct blame_thread *waker = waits__lookup(blame->by_tid, ending->waker_tid);
 
 		ahead = waker && waker != span->thread ? blame_thread__wait_at(waker, look) : NULL;
-		if (!ahead || ahead->state != WALL_CLOCK_ASLEEP || waker->pid != span->thread->pid ||
+		if (!ahead || ahead->state != WALL_CLOCK_ASLEEP ||
+		    waker->pid != span->thread->pid ||
 		    !waits_stack__sign(span->stack, true)->no_address ||
 		    waits_stack__function(ahead->stack) != waits_stack__function(span->stack) ||
 		    blame__words(blame, ahead) != blame__words(blame, span) ||
@@ -171,7 +173,8 @@ static void add_vote(struct blame *blame, struct blame_node *node, const struct 
 
 /* Where @thread ran while @wait lasted, near the point that is @share of the way through. */
 static void add_votes(struct blame *blame, struct blame_node *node,
-		      const struct blame_thread *thread, const struct blame_span *wait, double share)
+		      const struct blame_thread *thread, const struct blame_span *wait,
+		      double share)
 {
 	size_t from = blame_thread__first_run(thread, wait->began);
 	size_t end = blame_thread__first_run(thread, wait->ended);
@@ -207,7 +210,8 @@ static struct blame_node *add_waker(struct blame *blame, struct blame_node *pare
 	const struct blame_thread *holder = step->held ? step[1].thread : NULL;
 	u32 pid = holder ? holder->pid : ending->waker_pid;
 	u32 tid = holder ? holder->tid : ending->waker_tid;
-	const char *name = tid ? name_of(blame, pid, holder ? holder->comm : ending->waker_comm) : "";
+	const char *name = tid ? name_of(blame, pid, holder ? holder->comm : ending->waker_comm) :
+				 "";
 	const struct waits_stack *stack = holder ? NULL : ending->waker_stack;
 	struct blame_key key = {
 		.parent		= parent,
@@ -263,10 +267,12 @@ static void explain_look(struct blame *blame, const struct blame_span *span, u32
 			break;
 
 		key.words = waits__intern(blame->waits, next->unknown ?: "");
-		node = next->span ? add_doing(blame, key, next->span, ns) : add_time(blame, key, ns);
+		node = next->span ? add_doing(blame, key, next->span, ns) :
+				    add_time(blame, key, ns);
 		if (!next->span && !next->unknown)
-			add_votes(blame, node, next->thread, wait, (double)(look - wait->first_look) /
-				  (wait->last_look - wait->first_look + 1.0));
+			add_votes(blame, node, next->thread, wait,
+				  (double)(look - wait->first_look) /
+					  (wait->last_look - wait->first_look + 1.0));
 	}
 }
 
@@ -325,10 +331,11 @@ static void count_votes(struct blame *blame, struct blame_node *node)
 static int compare_groups(const void *a, const void *b)
 {
 	const struct blame_node *left = *(void **)a, *right = *(void **)b;
+	long one = left->key.sort, other = right->key.sort;
 
-	return ORDER(max_t(long, left->key.sort, RANK_BUSY), max_t(long, right->key.sort, RANK_BUSY)) ?:
-	       ORDER(right->ns >> (right->key.sort == RANK_BUSY),
-		     left->ns >> (left->key.sort == RANK_BUSY)) ?: ORDER(left->tid, right->tid);
+	return ORDER(max_t(long, one, RANK_BUSY), max_t(long, other, RANK_BUSY)) ?:
+	       ORDER(right->ns >> (other == RANK_BUSY), left->ns >> (one == RANK_BUSY)) ?:
+	       ORDER(left->tid, right->tid);
 }
 
 static int compare_times(const void *a, const void *b)

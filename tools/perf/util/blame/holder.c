@@ -28,7 +28,8 @@ static bool may_be_at_work(const struct waits_thread *thread)
 static void add_candidate(struct candidates *all, const struct waits_thread *thread)
 {
 	for (size_t i = 0; i < all->nr && i < MAX_KINDS; i++) {
-		if (waits_stack__function(all->kinds[i]->stack) == waits_stack__function(thread->stack))
+		if (waits_stack__function(all->kinds[i]->stack) ==
+		    waits_stack__function(thread->stack))
 			return;
 	}
 

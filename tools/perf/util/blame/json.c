@@ -34,8 +34,8 @@ static void put_doing(const struct blame_node *node, FILE *out)
 	fputs(", \"ended_by\": [", out);
 	waits_array__for_each(&node->children, waker) {
 		fprintf(out, "%s{\"ns\": %" PRIu64, waker_at ? ", " : "", waker->ns);
-		waits__put_member("cause", waker->key.sort ? wall_detail__cause(waker->key.sort) : "",
-				  out);
+		waits__put_member("cause",
+				  waker->key.sort ? wall_detail__cause(waker->key.sort) : "", out);
 		put_name(waker, out);
 		put_place(waker, out);
 

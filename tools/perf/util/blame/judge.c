@@ -23,7 +23,8 @@ const struct waits_thread *blame__snapshot_of(struct blame *blame, const struct 
 	/* It is still trying again, for a lock that nobody has ever handed over. */
 	if (span->handovers && !span->handovers->nr && seen->nr_holders &&
 	    last->last_look + BLAME_MAX_BREAK >= span->thread->last_look &&
-	    !strcmp(waits_stack__function(seen->stack) ?: "", waits_stack__function(last->stack) ?: "?"))
+	    !strcmp(waits_stack__function(seen->stack) ?: "",
+		    waits_stack__function(last->stack) ?: "?"))
 		return seen;
 
 	if (last->cause || last->last_look != span->thread->last_look ||
@@ -64,11 +65,13 @@ static const char *words_for_sleep(struct blame *blame, const struct blame_span 
 		return kind;
 
 	if (!span->name || sign->no_address)
-		return waits__text(blame->waits, "%s %s", strcmp(kind, "rwlock") ? "a" : "an", kind);
+		return waits__text(blame->waits, "%s %s", strcmp(kind, "rwlock") ? "a" : "an",
+				   kind);
 
 	/* A condition variable has two words, which take turns. */
 	return waits__text(blame->waits, "%s %.*s", kind,
-			   (int)strcspn(span->name, sign->rank == RANK_IDLE ? "+" : ""), span->name);
+			   (int)strcspn(span->name, sign->rank == RANK_IDLE ? "+" : ""),
+			   span->name);
 }
 
 /* What it waited for, as one object for equal texts; "" if it ran. */

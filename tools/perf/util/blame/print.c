@@ -63,7 +63,8 @@ static void put_object(struct printer *printer, const struct blame_node *node)
 	const struct waits_thread *seen = blame__snapshot_of(printer->blame, span);
 
 	/* The snapshot knows the addresses of a socket, and what a poll is about. */
-	if (seen && !wait_kind__is_futex(span->kind) && span->kind != WAIT_CHILD && seen->waits_for[0])
+	if (seen && !wait_kind__is_futex(span->kind) && span->kind != WAIT_CHILD &&
+	    seen->waits_for[0])
 		fprintf(printer->out, "for %s",
 			printable(waits__gist(printer->blame->waits, seen->waits_for)));
 	else
@@ -87,7 +88,8 @@ static void put_doing(struct printer *printer, const struct blame_node *node)
 		fputs(printable(node->key.words), printer->out);
 	} else if (span->state == WALL_CLOCK_ASLEEP &&
 		   (span->kind == WAIT_SLEEP ||
-		    waits_stack__sign(span->stack, span->kind == WAIT_FUTEX)->rank == RANK_ASLEEP)) {
+		    waits_stack__sign(span->stack, span->kind == WAIT_FUTEX)->rank ==
+			    RANK_ASLEEP)) {
 		call = waits_stack__library_call(span->stack);
 		call += call ? strspn(call, "_") : 0;
 		fputs("slept", printer->out);
@@ -116,7 +118,8 @@ static void put_waker(struct printer *printer, const struct blame_node *waker)
 	};
 
 	if (!waker->tid) {
-		fputs((size_t)waker->key.sort < ARRAY_SIZE(words) ? words[waker->key.sort] : "ended",
+		fputs((size_t)waker->key.sort < ARRAY_SIZE(words) ? words[waker->key.sort] :
+								    "ended",
 		      printer->out);
 		return;
 	}
@@ -144,7 +147,8 @@ static void keep_if_large(struct cause *largest, struct cause cause)
 	}
 }
 
-static void put_causes(struct printer *printer, const struct blame_node *wait, u64 whole, int indent)
+static void put_causes(struct printer *printer, const struct blame_node *wait, u64 whole,
+		       int indent)
 {
 	struct cause largest[MAX_CAUSES] = {};
 	const struct blame_node *waker, *doing;
@@ -160,7 +164,8 @@ static void put_causes(struct printer *printer, const struct blame_node *wait, u
 		/* That a sleep ends by itself is no news. */
 		if ((cause > largest && cause->ns < whole / 100 * LEAST_CAUSE) ||
 		    (!cause->doing && !cause->waker->key.sort) ||
-		    (!cause->doing && indent > MARGIN && cause->waker->key.sort == PERF_WAKER_TIMER))
+		    (!cause->doing && indent > MARGIN &&
+		     cause->waker->key.sort == PERF_WAKER_TIMER))
 			continue;
 
 		fprintf(printer->out, "%*s", indent, "");
@@ -211,7 +216,8 @@ static const char *verdict(u64 lost, u64 unsure, u64 duration)
 	if (unsure >= duration / 2)
 		return "Threads waited for what may be a lock, or may be new work,";
 
-	return lost ? "No thread was seen to be held up for long" : "No thread was seen to be held up";
+	return lost ? "No thread was seen to be held up for long" :
+		      "No thread was seen to be held up";
 }
 
 void blame__print(struct blame *blame, bool full, FILE *out)

@@ -59,7 +59,8 @@ static const struct waits_frame *name_frame(struct reader *reader, struct thread
 		struct dso *dso = map__dso(al.map);
 		bool named = al.sym && (!al.sym->stretched || dso__symsrc_filename(dso));
 
-		file = is_perf_pid_map_name(dso__name(dso)) ? WAITS_GENERATED : dso__short_name(dso);
+		file = is_perf_pid_map_name(dso__name(dso)) ? WAITS_GENERATED :
+							      dso__short_name(dso);
 		scnprintf(name, sizeof(name), "%s+%#" PRIx64, file, al.addr);
 		frame = waits__frame(reader->blame->waits, named ? al.sym->name : name,
 				     named ? file : "", false);
@@ -137,7 +138,8 @@ static struct blame_thread *add_thread(struct blame *blame, u32 pid, u32 tid)
 {
 	struct blame_thread *thread = waits__zalloc(blame->waits, sizeof(*thread));
 
-	*thread = (struct blame_thread){ .pid = pid, .tid = tid, .comm = "", .first_look = UINT_MAX };
+	*thread =
+		(struct blame_thread){ .pid = pid, .tid = tid, .comm = "", .first_look = UINT_MAX };
 	waits__append(blame->waits, &blame->threads, thread);
 	waits__index(blame->by_tid, tid, thread);
 	if (!waits__lookup(blame->by_pid, pid))
@@ -181,8 +183,8 @@ static void take_span(struct reader *reader, struct perf_sample *sample, struct 
 	if (detail.cause)
 		name_waker(reader, machine, span, &detail);
 
-	waits__append(blame->waits, span->state == WALL_CLOCK_RUNNING ? &thread->runs : &thread->waits,
-		      span);
+	waits__append(blame->waits,
+		      span->state == WALL_CLOCK_RUNNING ? &thread->runs : &thread->waits, span);
 	blame->has_wakers |= detail.cause;
 	if (sample->period <= sample->time)
 		blame->first_time = min(blame->first_time, sample->time - sample->period);
@@ -225,7 +227,8 @@ static int read_fork(const struct perf_tool *tool, union perf_event *event,
 static int read_record(const struct perf_tool *tool __maybe_unused, struct perf_session *session,
 		       union perf_event *event)
 {
-	return waits_reader__take(&container_of(session->tool, struct reader, tool)->snapshot, event);
+	return waits_reader__take(&container_of(session->tool, struct reader, tool)->snapshot,
+				  event);
 }
 
 /* Without a wall-clock profile, @blame has no time. */

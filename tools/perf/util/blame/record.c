@@ -91,7 +91,8 @@ static void see(void *records, size_t size, bool live)
 	for_each_record(event, records, size) {
 		if (event->header.type == PERF_RECORD_COMM &&
 		    event->header.misc & PERF_RECORD_MISC_COMM_EXEC)
-			waits__append(&known, &new_programs, waits__process(&known, event->comm.pid));
+			waits__append(&known, &new_programs,
+				      waits__process(&known, event->comm.pid));
 	}
 }
 
@@ -99,9 +100,11 @@ static void read_commands(void)
 {
 	struct waits_process *process;
 
-	waits_array__for_each(&new_programs, process)
-		process->command = !proc_pid(process->pid) || stuck_task__blocks_maps(process->pid) ?
-				   NULL : waits_proc__command(&known, process->pid);
+	waits_array__for_each(&new_programs, process) {
+		bool readable = proc_pid(process->pid) && !stuck_task__blocks_maps(process->pid);
+
+		process->command = readable ? waits_proc__command(&known, process->pid) : NULL;
+	}
 	new_programs.nr = 0;
 }
 
@@ -143,7 +146,8 @@ static void add_known(struct waits *waits)
 
 	if (nr_missed)
 		waits__append(waits, &waits->notes,
-			      waits__text(waits, "%zu processes were not recorded: perf follows at most %d, and only those that it may profile. -a records all.",
+			      waits__text(waits,
+					  "%zu processes were not recorded: perf follows at most %d, and only those that it may profile. -a records all.",
 					  nr_missed, MAX_GUESTS));
 }
 
@@ -157,7 +161,8 @@ static int write_snapshot(void)
 
 	waits__init(&waits);
 	blame_request.target.again = true;
-	err = waits_live__open(&live, &waits) ?: waits_live__add_target(&live, &blame_request.target);
+	err = waits_live__open(&live, &waits) ?:
+	      waits_live__add_target(&live, &blame_request.target);
 	if (!err) {
 		waits_array__for_each(&known.processes, process) {
 			if (process->looked_at && process->pid != (u32)getppid())

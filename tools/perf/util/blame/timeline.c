@@ -159,26 +159,43 @@ void blame__order(struct blame *blame)
 		sort(list, compare_ends);
 }
 
-/* The place of the first of @spans whose @field is at least @value. */
-#define search(spans, field, value)						\
-({										\
-	size_t __low = 0, __high = (spans)->nr;					\
-										\
-	while (__low < __high) {						\
-		size_t __middle = (__low + __high) / 2;				\
-										\
-		if (((struct blame_span *)(spans)->items[__middle])->field < (value))	\
-			__low = __middle + 1;					\
-		else								\
-			__high = __middle;					\
-	}									\
-	__low;									\
-})
+static u64 first_look_of(const struct blame_span *span)
+{
+	return span->first_look;
+}
+
+static u64 last_look_of(const struct blame_span *span)
+{
+	return span->last_look;
+}
+
+static u64 end_of(const struct blame_span *span)
+{
+	return span->ended;
+}
+
+/* The place of the first of @spans whose @key is at least @value. */
+static size_t search(const struct waits_array *spans, u64 (*key)(const struct blame_span *span),
+		     u64 value)
+{
+	size_t low = 0, high = spans->nr;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (key(spans->items[middle]) < value)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+
+	return low;
+}
 
 /* NULL if that look did not find it off the CPU. */
 const struct blame_span *blame_thread__wait_at(const struct blame_thread *thread, u32 look)
 {
-	size_t after = search(&thread->waits, first_look, (u64)look + 1);
+	size_t after = search(&thread->waits, first_look_of, (u64)look + 1);
 	const struct blame_span *span = after ? thread->waits.items[after - 1] : NULL;
 
 	return span && span->last_look >= look ? span : NULL;
@@ -186,7 +203,7 @@ const struct blame_span *blame_thread__wait_at(const struct blame_thread *thread
 
 size_t blame_thread__first_run(const struct blame_thread *thread, u64 time)
 {
-	return search(&thread->runs, ended, time);
+	return search(&thread->runs, end_of, time);
 }
 
 /*
@@ -196,7 +213,7 @@ size_t blame_thread__first_run(const struct blame_thread *thread, u64 time)
  */
 const struct blame_span *blame_span__ending(const struct blame_span *span, u32 look)
 {
-	size_t at = span->handovers ? search(span->handovers, last_look, look) : 0;
+	size_t at = span->handovers ? search(span->handovers, last_look_of, look) : 0;
 	const struct blame_span *next = NULL;
 
 	if (span->handovers && at < span->handovers->nr)

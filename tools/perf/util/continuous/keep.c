@@ -78,7 +78,7 @@ static void add_file(struct list_head *files, const char *path)
 	} else {
 		file->member.live_fd = -1;
 		folder_member__peek(&file->member, fd);
-		strcpy(file->path, path);
+		memcpy(file->path, path, strlen(path));
 		file->size = info.st_blocks * 512;
 		file->ended = file->member.to && file->member.to != ULLONG_MAX ? file->member.to :
 			      (u64)info.st_mtime * NSEC_PER_SEC;
@@ -181,7 +181,8 @@ void keep__prune(struct keep *keep, bool is_recording)
 
 	update_files(keep);
 	for (int i = 0; is_recording && i < 2; i++)
-		keep__note_needs(keep, names__notes(i)->buf, names__notes(i)->len, keep->newest + 1);
+		keep__note_needs(keep, names__notes(i)->buf, names__notes(i)->len,
+				 keep->newest + 1);
 
 	keep__drop_programs(keep, oldest_number(keep));
 	size = size_of_files(keep) + keep__size_of_programs(keep);

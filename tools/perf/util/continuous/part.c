@@ -58,10 +58,11 @@ static bool parse_size(const char *text, u64 *size)
 static int parse_keep(const struct option *opt __maybe_unused, const char *text, int unset)
 {
 	char copy[64], *rest = copy, *one;
-	bool ok = !unset && strlcpy(copy, text, sizeof(copy)) < sizeof(copy);
+	bool ok = !unset && snprintf(copy, sizeof(copy), "%s", text) < (int)sizeof(copy);
 
 	while (ok && (one = strsep(&rest, ",")))
-		ok = parse_size(strim(one), &keep.size) || tod__parse_duration(strim(one), &keep.age);
+		ok = parse_size(strim(one), &keep.size) ||
+		     tod__parse_duration(strim(one), &keep.age);
 	if (!ok)
 		pr_err("--keep: '%s' is not a size such as 500M or 2G, nor a time such as 90m, 12h or 7d\n",
 		       printable(text ?: ""));
@@ -80,7 +81,8 @@ static bool is_in_usual_cache(void)
 	char usual[PATH_MAX], real[PATH_MAX];
 
 	path__join(usual, sizeof(usual), getenv("HOME") ?: "", ".debug");
-	return realpath(usual, real) && strstarts(folder, real) && strchr("/", folder[strlen(real)]);
+	return realpath(usual, real) && strstarts(folder, real) &&
+	       strchr("/", folder[strlen(real)]);
 }
 
 /* The lock is of the kind that no helper inherits, so it ends with this process. */
@@ -92,7 +94,8 @@ static int claim_folder(void)
 	int fd;
 
 	/* mkdir_p() takes no relative path. */
-	path__join(mark, sizeof(mark), given_folder[0] == '/' ? "" : "/proc/self/cwd", given_folder);
+	path__join(mark, sizeof(mark), given_folder[0] == '/' ? "" : "/proc/self/cwd",
+		   given_folder);
 	if ((mkdir_p(mark, 0700) && errno != EEXIST) || !realpath(given_folder, folder))
 		return refuse(strerror(errno));
 	if (is_in_usual_cache())
@@ -107,8 +110,9 @@ static int claim_folder(void)
 	if (fd < 0)
 		return refuse(strerror(errno));
 	if (fcntl(fd, F_SETLK, &lock))
-		return refuse(errno == EAGAIN || errno == EACCES ? "another perf is recording there" :
-								  strerror(errno));
+		return refuse(errno == EAGAIN || errno == EACCES ?
+				      "another perf is recording there" :
+				      strerror(errno));
 
 	if (!buildid_dir_is_given) {
 		mkdir(programs, 0700);
@@ -134,7 +138,7 @@ static int add_defaults(const char **argv)
 	if (!given_folder)
 		return 0;
 	if (recorder__was_given("output") || opts->threads_spec || opts->kcore)
-		return refuse("it names its own files, so it cannot go with -o, --threads or --kcore");
+		return refuse("it cannot go with -o, --threads or --kcore");
 	if (claim_folder())
 		return -EINVAL;
 

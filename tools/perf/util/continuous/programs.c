@@ -74,7 +74,8 @@ void keep__note_needs(struct keep *keep, const void *build_ids, size_t size, lon
 		    record.entry.header.size > size - at)
 			break;
 
-		build_id__init(&bid, record.entry.data, min_t(size_t, record.entry.size, BUILD_ID_SIZE));
+		build_id__init(&bid, record.entry.data,
+			       min_t(size_t, record.entry.size, BUILD_ID_SIZE));
 		need_build_id(keep, &bid, file);
 		file_note__digest((char *)&record + sizeof(record.entry), &bid);
 		need_build_id(keep, &bid, file);
@@ -82,8 +83,8 @@ void keep__note_needs(struct keep *keep, const void *build_ids, size_t size, lon
 }
 
 /* Calls @fn with each link in .build-id/, and the id that it stands for. Adds up the results. */
-static u64 for_each_program(struct keep *keep, long file,
-			    u64 (*fn)(struct keep *keep, char *link, const char *id, long file))
+static u64 visit_programs(struct keep *keep, long file,
+			  u64 (*fn)(struct keep *keep, char *link, const char *id, long file))
 {
 	char pattern[2 * PATH_MAX], id[SBUILD_ID_SIZE], *at = pattern;
 	glob_t links;
@@ -94,7 +95,7 @@ static u64 for_each_program(struct keep *keep, long file,
 
 	for (const char *letter = keep->programs; *letter && at < pattern + PATH_MAX; letter++)
 		at += sprintf(at, "%s%c", strchr("*?[\\", *letter) ? "\\" : "", *letter);
-	strcpy(at, "/.build-id/?\?/*");
+	scnprintf(at, pattern + sizeof(pattern) - at, "/.build-id/?\?/*");
 	if (glob(pattern, GLOB_NOSORT, NULL, &links))
 		return 0;
 
@@ -118,7 +119,7 @@ static u64 note_needed(struct keep *keep, char *link __maybe_unused, const char 
 /* For a file that was not finished, and so has no table to say which it needs. */
 void keep__note_all_needed(struct keep *keep, long file)
 {
-	for_each_program(keep, file, note_needed);
+	visit_programs(keep, file, note_needed);
 }
 
 /* nftw() passes nothing on to its callback. */
@@ -186,5 +187,5 @@ static u64 drop_if_unneeded(struct keep *keep, char *link, const char *id, long 
 /* Returns about how many bytes that has freed. */
 u64 keep__drop_programs(struct keep *keep, long oldest_kept)
 {
-	return for_each_program(keep, oldest_kept, drop_if_unneeded);
+	return visit_programs(keep, oldest_kept, drop_if_unneeded);
 }

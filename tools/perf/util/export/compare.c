@@ -76,7 +76,8 @@ static void print(struct profile *profile)
 
 		row.node = node;
 		for (int i = 0; i < 2; i++) {
-			row.rates[i] = (double)node->self[i] * (profile->is_time ? 1 : NSEC_PER_SEC) /
+			row.rates[i] = (double)node->self[i] *
+				       (profile->is_time ? 1 : NSEC_PER_SEC) /
 				       (profile->covered_ns[i] ?: 1);
 			all.rates[i] += row.rates[i];
 		}

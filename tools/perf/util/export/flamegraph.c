@@ -89,17 +89,20 @@ static void put_data(struct graph *graph, FILE *out)
 	localtime_r(&start, &date);
 	fputs("{\"event\":", out);
 	json__put_string(profile->event, out);
-	fprintf(out, ",\"time\":%d,\"tod\":%d,\"zone\":%ld,\"start\":%" PRIu64 ",\"slice\":%" PRIu64,
+	fprintf(out,
+		",\"time\":%d,\"tod\":%d,\"zone\":%ld,\"start\":%" PRIu64 ",\"slice\":%" PRIu64,
 		profile->is_time, profile->has_tod, date.tm_gmtoff,
 		(u64)(span->since / profile->slice_ns * profile->slice_ns / NSEC_PER_MSEC),
 		(u64)(profile->slice_ns / NSEC_PER_MSEC));
 
 	fputs(",\"ranges\":[", out);
 	for (int i = 0; i < profile->nr_ranges; i++) {
-		fprintf(out, "%s[%" PRIu64 ",", i ? "," : "", (u64)(profile->covered_ns[i] / NSEC_PER_MSEC));
-		json__put_string(!profile->has_tod ? "" :
-				 waits__text(&profile->pool, "%s to %s", tod__format(span[i].since, from),
-					     tod__format(span[i].until, to)), out);
+		fprintf(out, "%s[%" PRIu64 ",", i ? "," : "",
+			(u64)(profile->covered_ns[i] / NSEC_PER_MSEC));
+		tod__format(span[i].since, from);
+		tod__format(span[i].until, to);
+		json__put_string(profile->has_tod ?
+				 waits__text(&profile->pool, "%s to %s", from, to) : "", out);
 		fputc(']', out);
 	}
 
@@ -150,7 +153,8 @@ int profile__write_flamegraph(struct profile *profile, FILE *out)
 		const struct profile_node *node = profile->nodes.items[i];
 
 		graph.totals[i] += node->self[0] + node->self[1];
-		*(node->key.parent ? &graph.totals[node->key.parent->index] : &all) += graph.totals[i];
+		*(node->key.parent ? &graph.totals[node->key.parent->index] : &all) +=
+			graph.totals[i];
 		smallest = min(smallest, graph.totals[i]);
 	}
 

@@ -15,8 +15,8 @@
 
 /* The numbers of the fields of a Profile. */
 enum {
-	SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, TIME = 9, DURATION, PERIOD_TYPE,
-	DEFAULT_TYPE = 14,
+	SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, TIME = 9, DURATION,
+	PERIOD_TYPE, DEFAULT_TYPE = 14,
 };
 
 struct writer {
@@ -201,9 +201,8 @@ int profile__write_pprof(struct profile *profile, FILE *out)
 		.functions	= waits__new_index(&profile->pool),
 	};
 	const char *unit = profile->is_time ? "nanoseconds" : "count";
-	const char *type = !profile->is_time ? profile->event :
-			   strstr(profile->event, "clock") && strcmp(profile->event, WALL_CLOCK_EVENT) ?
-			   "cpu" : "wall";
+	bool on_cpu = strstr(profile->event, "clock") && strcmp(profile->event, WALL_CLOCK_EVENT);
+	const char *type = !profile->is_time ? profile->event : on_cpu ? "cpu" : "wall";
 	struct strbuf rest = STRBUF_INIT;
 	struct profile_node *node;
 

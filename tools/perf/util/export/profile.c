@@ -54,7 +54,8 @@ static bool same_key(long a, long b, void *ctx __maybe_unused)
 }
 
 /* Between two ranges, a program may have been replaced by its next version. */
-static struct profile_node *child_of(struct profile *profile, struct profile_key key, bool is_symbol)
+static struct profile_node *child_of(struct profile *profile, struct profile_key key,
+				     bool is_symbol)
 {
 	const char *name = waits__intern(&profile->pool, key.name);
 	const char *file = waits__intern(&profile->pool, key.file);
@@ -85,7 +86,8 @@ static struct profile_node *add_frame(struct profile *profile, struct profile_no
 	struct profile_key key = {
 		.parent	= parent,
 		.file	= jit ? "[JIT]" : dso ? dso__short_name(dso) : "[unknown]",
-		.kind	= jit ? PROFILE_JIT : dso && dso__kernel(dso) ? PROFILE_KERNEL : PROFILE_USER,
+		.kind	= jit ? PROFILE_JIT :
+			  dso && dso__kernel(dso) ? PROFILE_KERNEL : PROFILE_USER,
 	};
 	char name[NAME_MAX + 3];
 
@@ -118,8 +120,9 @@ static struct profile_labels labels_of(struct reader *reader, const struct perf_
 static struct profile_node *add_root(struct reader *reader, const struct perf_sample *sample,
 				     struct machine *machine, struct thread *thread)
 {
-	unsigned int state = evsel__is_wall_clock(reader->evsel) ? wall_clock__state(sample->weight) :
-								   WALL_CLOCK_RUNNING;
+	unsigned int state = evsel__is_wall_clock(reader->evsel) ?
+				     wall_clock__state(sample->weight) :
+				     WALL_CLOCK_RUNNING;
 	struct profile *profile = reader->profile;
 	struct profile_key key = {
 		.name	= profile->is_flat && sample->tid ? "" : thread__comm_str(thread) ?: "",
@@ -136,8 +139,9 @@ static struct profile_node *add_root(struct reader *reader, const struct perf_sa
 		return root;
 
 	scnprintf(name, sizeof(name), "[%s]", wall_clock__state_name(state));
-	return child_of(profile, (struct profile_key){ root, name, "",
-			.kind = state < WALL_CLOCK_ASLEEP ? PROFILE_RUNNABLE : PROFILE_ASLEEP }, true);
+	key = (struct profile_key){ .parent = root, .name = name, .file = "" };
+	key.kind = state < WALL_CLOCK_ASLEEP ? PROFILE_RUNNABLE : PROFILE_ASLEEP;
+	return child_of(profile, key, true);
 }
 
 static struct profile_node *add_stack(struct reader *reader, struct profile_node *node,
@@ -147,7 +151,8 @@ static struct profile_node *add_stack(struct reader *reader, struct profile_node
 	struct callchain_cursor_node *frame;
 
 	if (reader->profile->is_flat || !sample->callchain || !cursor ||
-	    thread__resolve_callchain(al->thread, cursor, sample, NULL, NULL, INT_MAX) || !cursor->nr)
+	    thread__resolve_callchain(al->thread, cursor, sample, NULL, NULL, INT_MAX) ||
+	    !cursor->nr)
 		return sample->ip ? add_frame(reader->profile, node, al->map, al->sym) : node;
 
 	callchain_cursor_commit(cursor);
@@ -181,7 +186,8 @@ static void add_to_cell(struct profile *profile, struct profile_node *node, u64 
 	node->cells[node->nr_cells++] = (struct profile_cell){ slice, period };
 }
 
-void profile__move_cells(struct profile *profile, struct profile_node *from, struct profile_node *to)
+void profile__move_cells(struct profile *profile, struct profile_node *from,
+			 struct profile_node *to)
 {
 	for (u32 i = 0; i < from->nr_cells; i++)
 		add_to_cell(profile, to, from->cells[i].slice, from->cells[i].period);
@@ -288,7 +294,9 @@ static int read_sample(const struct perf_tool *tool, union perf_event *event __m
 
 static int read_range(struct profile *profile, const char *path)
 {
-	struct perf_data data = { .path = path, .mode = PERF_DATA_MODE_READ, .force = profile->force };
+	struct perf_data data = { .path = path,
+				  .mode = PERF_DATA_MODE_READ,
+				  .force = profile->force };
 	struct folder_range *span = &profile->spans[folder_query.range];
 	struct reader reader = { .profile = profile };
 	struct folder *folder;

@@ -76,7 +76,8 @@ struct profile {
 
 int profile__read(struct profile *profile, const char *path);
 void profile__exit(struct profile *profile);
-void profile__move_cells(struct profile *profile, struct profile_node *from, struct profile_node *to);
+void profile__move_cells(struct profile *profile, struct profile_node *from,
+			 struct profile_node *to);
 
 int profile__write_folded(struct profile *profile, FILE *out);
 int profile__write_pprof(struct profile *profile, FILE *out);
@@ -92,16 +93,6 @@ struct profile_exports {
 };
 
 extern struct profile_exports profile_exports;
-
-#define OPT_PROFILE_EXPORTS									\
-	OPT_STRING(0, "to-flamegraph", &profile_exports.flamegraph, "file",			\
-		   "Convert to a flame graph, as one HTML page"),				\
-	OPT_STRING(0, "to-pprof", &profile_exports.pprof, "file", "Convert to pprof's format"),	\
-	OPT_STRING(0, "to-folded", &profile_exports.folded, "file", "Convert to folded stacks"),	\
-	OPT_STRING(0, "comms", &symbol_conf.comm_list_str, "comm,...",				\
-		   "for those three, only the samples of these commands"),			\
-	OPT_STRING(0, "pid", &symbol_conf.pid_list_str, "pid,...",				\
-		   "for those three, only the samples of these processes")
 
 static inline bool profile_exports__any(void)
 {

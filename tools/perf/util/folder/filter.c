@@ -53,7 +53,8 @@ static bool is_repeated(struct machine *machine, const union perf_event *event)
 	if ((event->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL)
 		return false;
 	if (event->header.type == PERF_RECORD_MMAP)
-		return is_known_code(machine, event->mmap.filename, event->mmap.start, event->mmap.len);
+		return is_known_code(machine, event->mmap.filename, event->mmap.start,
+				     event->mmap.len);
 
 	return event->header.type == PERF_RECORD_MMAP2 &&
 	       is_known_code(machine, event->mmap2.filename, event->mmap2.start, event->mmap2.len);
@@ -115,7 +116,8 @@ static bool is_in_cgroups(struct perf_session *session, const struct perf_sample
 }
 
 /* For each record in the order of their times. May change @sample. */
-bool folder__keeps(struct perf_session *session, union perf_event *event, struct perf_sample *sample)
+bool folder__keeps(struct perf_session *session, union perf_event *event,
+		   struct perf_sample *sample)
 {
 	struct folder *folder = session->folder;
 

@@ -74,7 +74,8 @@ void folder__find_programs(const char *path, bool force)
 	if (buildid_dir_is_given)
 		return;
 
-	scnprintf(folder, sizeof(folder), "%.*s/.", slash ? (int)(slash - path) : 1, slash ? path : ".");
+	scnprintf(folder, sizeof(folder), "%.*s/.", slash ? (int)(slash - path) : 1,
+		  slash ? path : ".");
 	path__join(programs, sizeof(programs), folder, FOLDER_PROGRAMS);
 	if (!has_entry(programs, ".build-id", &info) || !is_trusted(&info, force)) {
 		if (usual[0])
@@ -83,7 +84,7 @@ void folder__find_programs(const char *path, bool force)
 	}
 
 	if (!usual[0])
-		strlcpy(usual, buildid_dir, sizeof(usual));
+		scnprintf(usual, sizeof(usual), "%s", buildid_dir);
 	set_buildid_dir(programs);
 }
 
@@ -200,7 +201,8 @@ static void drop(struct folder_member *member)
 
 /* Keeps those that @keeps, which may look at the last one that was kept. */
 static void keep_members(struct folder *folder,
-			 bool (*keeps)(struct folder *folder, const struct folder_member *member, u64 arg),
+			 bool (*keeps)(struct folder *folder, const struct folder_member *member,
+				       u64 arg),
 			 u64 arg)
 {
 	size_t nr = folder->nr;
@@ -220,7 +222,8 @@ static u64 end_of(const struct folder_member *member)
 }
 
 /* A copy, or another name of the same file, would count its samples twice. */
-static bool is_new(struct folder *folder, const struct folder_member *member, u64 arg __maybe_unused)
+static bool is_new(struct folder *folder, const struct folder_member *member,
+		   u64 arg __maybe_unused)
 {
 	for (size_t i = folder->nr; i-- && folder->members[i].from == member->from;) {
 		const struct folder_member *other = &folder->members[i];
@@ -297,7 +300,8 @@ static int choose_members(struct folder *folder, const char *name)
 {
 	if (!folder->nr) {
 		pr_err("%s has no recording that can be read%s\n", printable(name),
-		       has_recorder(name) ? " yet. With --overwrite, send its recorder SIGUSR2." : "");
+		       has_recorder(name) ? " yet. With --overwrite, send its recorder SIGUSR2." :
+					    "");
 		return -ENOENT;
 	}
 
@@ -356,7 +360,8 @@ int folder__open(struct perf_session *session, struct perf_data *data)
 	for (size_t i = 0; !err && i < (several ? folder_query.nr_inputs : 1); i++) {
 		const char *input = several ? folder_query.inputs[i] : path;
 
-		err = is_folder(input) ? add_folder(&lister, input) : add_file(&lister, input, false);
+		err = is_folder(input) ? add_folder(&lister, input) :
+					 add_file(&lister, input, false);
 	}
 
 	err = err ?: choose_members(lister.folder, several ? "The list of inputs" : path);

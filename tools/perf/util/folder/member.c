@@ -41,6 +41,17 @@ static bool read_words(struct peek *peek, u64 offset, void *words, size_t size)
 }
 
 /* All that decides what a sample counts, and how any record is laid out. */
+static u64 add_event(const struct peek *peek, const struct perf_event_attr *attr)
+{
+	u64 words[] = {
+		peek->member->events, peek->header.needs_swap, attr->type, attr->config,
+		attr->sample_type, attr->read_format, attr->sample_id_all, attr->write_backward,
+		attr->branch_sample_type, attr->sample_regs_user, attr->sample_regs_intr,
+	};
+
+	return digest__of_words(words, ARRAY_SIZE(words));
+}
+
 static bool read_events(struct peek *peek)
 {
 	u64 nr = peek->file.attr_size ? peek->file.attrs.size / peek->file.attr_size : 0;
@@ -58,10 +69,7 @@ static bool read_events(struct peek *peek)
 		if (attr.write_backward && read_words(peek, offset + size, &ids, sizeof(ids)))
 			read_words(peek, ids.offset, &peek->member->flight, sizeof(u64));
 
-		peek->member->events = digest__of_words((u64 []){
-			peek->member->events, peek->header.needs_swap, attr.type, attr.config,
-			attr.sample_type, attr.read_format, attr.sample_id_all, attr.write_backward,
-			attr.branch_sample_type, attr.sample_regs_user, attr.sample_regs_intr }, 11);
+		peek->member->events = add_event(peek, &attr);
 	}
 
 	return nr && nr <= MAX_EVENTS;

@@ -20,7 +20,7 @@ struct folder_member {
 	const char *fault;
 	/* Recordings of the same events have the same. */
 	u64 events;
-	/* By the time of day. @to is 0 if it has none, and ULLONG_MAX if only its end is unknown. */
+	/* By the time of day. @to is 0 if it has none, and ULLONG_MAX if the end is unknown. */
 	u64 from, to;
 	/* 0 if unknown. */
 	u64 boot;

@@ -64,8 +64,11 @@ static size_t split(void)
 		return 2;
 
 	/* Or the other way round, unless that leaves nothing between them: before and after. */
-	return folder_query.nr_bounds == 2 &&
-	       (!folder_query.compares || (since->kind == until->kind && since->ns < until->ns)) ? 2 : 1;
+	if (folder_query.nr_bounds > 2)
+		return 1;
+
+	return !folder_query.compares || (since->kind == until->kind && since->ns < until->ns) ?
+	       2 : 1;
 }
 
 int folder_query__nr_ranges(void)

@@ -44,12 +44,16 @@ int folder_query__parse_time(const struct option *opt, const char *text, int uns
 		     "a recording, or a folder of them; can be given several times",	\
 		     folder_query__parse_input)
 
-#define OPT_FOLDER_FILTERS								\
+#define OPT_FOLDER_SINCE								\
 	OPT_CALLBACK(0, "since", NULL, "time",						\
 		     "only samples from this time of day on, such as 10:02:10 or -15m",	\
-		     folder_query__parse_time),						\
+		     folder_query__parse_time)
+
+#define OPT_FOLDER_UNTIL								\
 	OPT_CALLBACK(0, "until", NULL, "time", "only samples before this time of day",	\
-		     folder_query__parse_time),						\
+		     folder_query__parse_time)
+
+#define OPT_FOLDER_CGROUPS								\
 	OPT_STRING(0, "cgroups", &folder_query.cgroups, "name,...",			\
 		   "only samples of these cgroups, and of those below them")
 

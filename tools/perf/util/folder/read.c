@@ -74,7 +74,8 @@ static int take_ids(struct evlist *evlist, struct evlist *from)
 			return -ENOMEM;
 
 		for (u32 i = 0; i < other->core.ids; i++)
-			perf_evlist__id_add(evlist__core(evlist), &evsel->core, 0, i, other->core.id[i]);
+			perf_evlist__id_add(evlist__core(evlist), &evsel->core, 0, i,
+					    other->core.id[i]);
 		other = evsel__next(other);
 	}
 
@@ -113,7 +114,8 @@ static int read_header(struct perf_session *session)
 }
 
 /* The header's clock says when the file ended, and perf inject has yet to write it. */
-static int read_records(struct perf_session *session, int (*read_file)(struct perf_session *session))
+static int read_records(struct perf_session *session,
+			int (*read_file)(struct perf_session *session))
 {
 	struct perf_env *env = &session->header.env;
 	typeof(env->clock) at_end = env->clock;

@@ -143,7 +143,7 @@ static int add_note(struct machine *machine, struct file_history *history,
 		return -ENOMEM;
 
 	*note = (struct file_note){ .is = *version, .history = history };
-	/* Each run of perf notes a file anew, and one DSO serves for as long as that is the same. */
+	/* Each run of perf notes a file anew, and one DSO serves while that is the same. */
 	if (at && version->digest.size && history->notes[at - 1]->is.fate == version->fate &&
 	    build_id__same(&history->notes[at - 1]->is.digest, &version->digest))
 		note->dso = dso__get(history->notes[at - 1]->dso);

@@ -225,9 +225,10 @@ static bool is_for_next_dump(union perf_event *event, void *data __maybe_unused)
 {
 	struct evsel *evsel = event->header.type == PERF_RECORD_SAMPLE ?
 			      evlist__event2evsel(recorder.evlist, event) : NULL;
+	u64 before_period = evsel ? evsel->core.attr.sample_type & BEFORE_PERIOD : 0;
 
 	if (evsel && evsel__is_sleeping(evsel))
-		return event->sample.array[hweight64(evsel->core.attr.sample_type & BEFORE_PERIOD)] > 1;
+		return event->sample.array[hweight64(before_period)] > 1;
 
 	return !evsel || !evsel->core.attr.write_backward;
 }

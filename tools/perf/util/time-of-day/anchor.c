@@ -58,7 +58,8 @@ void perf_session__follow_anchors(struct perf_session *session, u64 time)
 	if (!anchors->nr)
 		return;
 
-	while (anchors->current + 1 < anchors->nr && anchors->all[anchors->current + 1].time <= time)
+	while (anchors->current + 1 < anchors->nr &&
+	       anchors->all[anchors->current + 1].time <= time)
 		anchors->current++;
 	while (anchors->current && anchors->all[anchors->current].time > time)
 		anchors->current--;

@@ -65,7 +65,8 @@ bool tod__parse_duration(const char *text, u64 *ns)
 		if (!number(&text, 1, 9, &whole))
 			return false;
 
-		amount = whole + 1e-9 * fraction(&text, NSEC_PER_SEC);
+		amount = fraction(&text, NSEC_PER_SEC);
+		amount = whole + amount / NSEC_PER_SEC;
 		text = skip_spaces(text);
 		while (units[unit].name && !strstarts(text, units[unit].name))
 			unit++;
@@ -131,7 +132,8 @@ static bool parse_date(const char *at, struct tod_typed *typed)
 	struct tm date = {}, check;
 
 	if (!number(&at, 4, 4, &date.tm_year) || !eat(&at, "-/") ||
-	    !number(&at, 1, 2, &date.tm_mon) || !eat(&at, "-/") || !number(&at, 1, 2, &date.tm_mday))
+	    !number(&at, 1, 2, &date.tm_mon) || !eat(&at, "-/") ||
+	    !number(&at, 1, 2, &date.tm_mday))
 		return false;
 	if (*at && !(eat(&at, "Tt _") && parse_clock(skip_spaces(at), typed)))
 		return false;
@@ -151,7 +153,7 @@ bool tod__parse(const char *given, struct tod_typed *typed)
 	char copy[64], *text;
 
 	*typed = (struct tod_typed){ TOD_INSTANT, .ns = 0 };
-	if (strlcpy(copy, given, sizeof(copy)) >= sizeof(copy))
+	if (snprintf(copy, sizeof(copy), "%s", given) >= (int)sizeof(copy))
 		return false;
 
 	text = strim(copy);

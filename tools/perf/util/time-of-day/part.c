@@ -106,7 +106,7 @@ static int describe(enum record_subject subject)
 	return write_anchor();
 }
 
-/* A step may have come just after the last turn, and so has to be noted before this one's samples. */
+/* A step may have come just after the last turn, so it is noted before this one's samples. */
 static int before_drain(enum record_occasion occasion __maybe_unused)
 {
 	u64 now = clock__ns(CLOCK_MONOTONIC), ahead = clock__ns(CLOCK_REALTIME) - now;

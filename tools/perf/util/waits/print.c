@@ -295,7 +295,8 @@ static int compare_sizes(const void *a, const void *b)
 			weights[i] += SIZE_MAX / 2;
 	}
 
-	if (left->group[0]->thread->rank != right->group[0]->thread->rank && !left->group[0]->holder)
+	if (left->group[0]->thread->rank != right->group[0]->thread->rank &&
+	    !left->group[0]->holder)
 		return (int)right->group[0]->thread->rank - (int)left->group[0]->thread->rank;
 	if (weights[0] != weights[1])
 		return weights[0] < weights[1] ? -1 : 1;

@@ -123,7 +123,8 @@ static void count_file(struct census *census, struct waits_query *file,
 		census->holders.nr = 0;
 		census->words = waits__text(waits, "%s %s", rank == RANK_FOLLOWS ?
 					    "a child's output on" : watched->writes ?
-					    "room to write to" : "a reply on", file->thread->waits_for);
+					    "room to write to" : "a reply on",
+					    file->thread->waits_for);
 	}
 
 	waits_array__for_each(&file->holders, pid) {
@@ -164,8 +165,9 @@ static void look_at_file(struct census *census, struct waits_query *query,
 
 static const char *and_count(struct waits *waits, const char *words, size_t nr, const char *noun)
 {
-	return !nr ? words : waits__text(waits, "%s%s%zu %s%s", words, words[0] ? ", " : "", nr, noun,
-					 nr > 1 ? "s" : "");
+	return !nr ? words :
+		     waits__text(waits, "%s%s%zu %s%s", words, words[0] ? ", " : "", nr, noun,
+				 nr > 1 ? "s" : "");
 }
 
 static void sum_up(struct census *census, struct waits_query *query, const char *call)
@@ -209,8 +211,8 @@ void waits__resolve_poll(struct waits_query *query)
 	struct census census = { .rank = RANK_IDLE };
 	struct waits_thread *thread = query->thread;
 	struct waits_live *live = query->live;
-	struct waits_thread *first = epoll ? waits__lookup(live->epolls, key_of_epoll(query->wait)) :
-					     NULL;
+	struct waits_thread *first =
+		epoll ? waits__lookup(live->epolls, key_of_epoll(query->wait)) : NULL;
 	struct waits_watched *watched;
 	struct waits_array list = {};
 

@@ -16,7 +16,8 @@ static const char *why_not_running(struct waits_query *query)
 	if (wait->flags & PERF_WAIT_FROZEN)
 		return "its frozen cgroup to be thawed";
 	if (wait->flags & PERF_WAIT_THROTTLED)
-		return waits__text(query->live->waits, "more CPU time, as its cgroup %s is throttled",
+		return waits__text(query->live->waits,
+				   "more CPU time, as its cgroup %s is throttled",
 				   proc_cpu_cgroup(wait->tid, cgroup, sizeof(cgroup)));
 	if (!wait->state)
 		return wait->flags & PERF_WAIT_ON_CPU ? "" : "a CPU";

@@ -31,7 +31,8 @@ static const struct waits_sign signs[] = {
 	{ "FutureTask.awaitDone", "the result of a Java task", RANK_BLOCKED, .no_address = true,
 	  .far = true },
 	{ "ReentrantLock.lock", "Java lock", RANK_BLOCKED, JVM_REMARK, true, .far = true },
-	{ "Unsafe_Park", "Java lock, queue or condition", RANK_UNSURE, JVM_REMARK, .no_address = true },
+	{ "Unsafe_Park", "Java lock, queue or condition", RANK_UNSURE, JVM_REMARK,
+	  .no_address = true },
 	{ "SafepointSynchronize::block", "the end of a JVM's safepoint", RANK_BLOCKED,
 	  .no_address = true },
 	{ "VMThread::execute", "the JVM's VM Thread", RANK_BLOCKED, .no_address = true },
@@ -39,8 +40,8 @@ static const struct waits_sign signs[] = {
 	  .no_address = true },
 	{ "Monitor::wait", "a chore of the JVM", RANK_IDLE, .no_address = true, .chores = true },
 	{ "PosixSemaphore::", "a chore of the JVM", RANK_IDLE, .no_address = true, .chores = true },
-	{ "runtime.sysmon", "a chore of Go's runtime", RANK_IDLE, .no_address = true, .chores = true,
-	  .any_call = true },
+	{ "runtime.sysmon", "a chore of Go's runtime", RANK_IDLE, .no_address = true,
+	  .chores = true, .any_call = true },
 	{ "runtime.futex", "a goroutine to run", RANK_IDLE, .no_address = true },
 	{ "ProcSleep", "a PostgreSQL lock", RANK_BLOCKED, "; see pg_blocking_pids()",
 	  .no_address = true, .any_call = true },
@@ -111,7 +112,8 @@ static bool waits_for_gil(const struct waits_stack *stack)
 const struct waits_sign *waits_stack__sign(const struct waits_stack *stack, bool futex)
 {
 	/* Many threads have one stack, so this is kept with it. */
-	const struct waits_sign **known = &((struct waits_stack *)stack)->signs[futex], *sign = signs;
+	const struct waits_sign **known = &((struct waits_stack *)stack)->signs[futex],
+				*sign = signs;
 
 	if (*known)
 		return *known;
@@ -166,14 +168,14 @@ static bool is_glue(const struct waits_frame *frame)
 bool waits_frame__is_of_program(const struct waits_frame *frame)
 {
 	static const char * const files[] = {
-		"libc.so", "libc-", "ld-", "libpthread", "libstdc++", "libc++", "libgcc_s", "libstd-",
-		"libjvm", "libjli", "libjava", "libnio", "libnet.so", "libuv", "libev", "libnode",
-		"[vdso]", NULL
+		"libc.so", "libc-", "ld-", "libpthread", "libstdc++", "libc++", "libgcc_s",
+		"libstd-", "libjvm", "libjli", "libjava", "libnio", "libnet.so", "libuv", "libev",
+		"libnode", "[vdso]", NULL
 	};
 	static const char * const functions[] = {
-		"__", "_IO_", "_start", "pthread_", "sem_", "std::", "<std::", "void std::", "core::",
-		"<core::", "alloc::", "<alloc::", "runtime.", "runtime/", "internal/", "syscall.",
-		"uv_", "node::", "v8::", "Builtins_", NULL
+		"__", "_IO_", "_start", "pthread_", "sem_", "std::", "<std::", "void std::",
+		"core::", "<core::", "alloc::", "<alloc::", "runtime.", "runtime/", "internal/",
+		"syscall.", "uv_", "node::", "v8::", "Builtins_", NULL
 	};
 
 	return !frame->kernel && frame->file[0] && !starts_with_any(frame->file, files) &&
@@ -249,7 +251,8 @@ const char *waits_stack__function(const struct waits_stack *stack)
 static bool has_frame(const struct waits_stack *stack, const char *text)
 {
 	for (u32 i = 0; i < stack->nr; i++) {
-		if (strstarts(stack->frames[i]->name, text) || strstarts(stack->frames[i]->file, text))
+		if (strstarts(stack->frames[i]->name, text) ||
+		    strstarts(stack->frames[i]->file, text))
 			return true;
 	}
 
@@ -259,15 +262,19 @@ static bool has_frame(const struct waits_stack *stack, const char *text)
 static const char *advice_for(const struct waits_stack *stack)
 {
 	if (has_frame(stack, "runtime.mstart") || has_frame(stack, "runtime.futex"))
-		return "is a Go program, and perf sees its threads but not its goroutines. For those, use its /debug/pprof/goroutine.";
+		return "is a Go program, and perf sees its threads but not its goroutines. "
+		       "For those, use its /debug/pprof/goroutine.";
 	if (!has_frame(stack, WAITS_GENERATED "+"))
 		return NULL;
 	if (has_frame(stack, "libjvm"))
-		return "has Java frames without names. For a JIT map, run jcmd PID Compiler.perfmap; for callers, the JVM needs -XX:+PreserveFramePointer.";
+		return "has Java frames without names. For a JIT map, run jcmd PID "
+		       "Compiler.perfmap; for callers, the JVM needs -XX:+PreserveFramePointer.";
 	if (has_frame(stack, "v8::"))
-		return "has JavaScript frames without names. For a JIT map, start node with --perf-basic-prof --interpreted-frames-native-stack.";
+		return "has JavaScript frames without names. For a JIT map, start node with "
+		       "--perf-basic-prof --interpreted-frames-native-stack.";
 
-	return "has generated code without names. Its runtime has to write a JIT map, /tmp/perf-PID.map.";
+	return "has generated code without names. "
+	       "Its runtime has to write a JIT map, /tmp/perf-PID.map.";
 }
 
 /* Once for each runtime. */

@@ -191,7 +191,7 @@ static void ask_for_code(struct waits_live *live, struct waits_process *process)
 		live->fd, process->pid, PERF_REPLAY_MAPS, true, take_map, &process->code
 	};
 
-	/* /proc takes the lock that the kernel has just had, so it is read only if that was free. */
+	/* /proc takes the lock that the kernel has just had, so that has to be free. */
 	if (!ask(live, &request) && process->code.nr && !process->is_locked)
 		process->command = waits_proc__command(live->waits, process->pid);
 }
@@ -384,6 +384,7 @@ static void take_if_off_cpu(struct waits_live *live __maybe_unused, union perf_e
 /* For a thread that was running. If it is so no more, it gets its new state and its stack. */
 bool waits_live__has_left_cpu(struct waits_live *live, struct waits_thread *thread)
 {
+	u32 pid = thread->process->pid;
 	struct second_look look = { .thread = thread };
 	char state[2];
 
@@ -391,8 +392,8 @@ bool waits_live__has_left_cpu(struct waits_live *live, struct waits_thread *thre
 	if (!state[0] || state[0] == 'Z')
 		return true;
 	if (state[0] != 'R')
-		ask(live, &(struct request){ live->fd, thread->process->pid, LOOK, false,
-					     take_if_off_cpu, &look });
+		ask(live,
+		    &(struct request){ live->fd, pid, LOOK, false, take_if_off_cpu, &look });
 	return look.found;
 }
 

@@ -125,11 +125,12 @@ static void take_tcp_info(struct waits_socket *socket, const struct tcp_counts *
 {
 	u32 sent = tcp->last_data_sent, received = tcp->last_data_recv;
 
-	/* A client's SYN counts as one byte. The times are in ticks, so a quick exchange is a tie. */
+	/* A client's SYN counts as a byte. Times are in ticks, so a quick exchange is a tie. */
 	if (tcp->bytes_acked <= 1 && !socket->unsent)
 		socket->last_word = WORD_THEIRS;
 	else if (!tcp->bytes_received || sent != received)
-		socket->last_word = !tcp->bytes_received || sent < received ? WORD_OURS : WORD_THEIRS;
+		socket->last_word = !tcp->bytes_received || sent < received ? WORD_OURS :
+									      WORD_THEIRS;
 }
 
 static void take_inet(struct dump *dump, struct inet_diag_msg *message, int size)

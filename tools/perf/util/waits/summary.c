@@ -35,8 +35,9 @@ static size_t hash_key(long key, void *ctx __maybe_unused)
 {
 	const struct key *fields = (void *)key;
 
-	return (size_t)fields->holder + 31 * ((size_t)fields->who + 31 * ((size_t)fields->function +
-									 31 * (size_t)fields->words));
+	return (size_t)fields->holder +
+	       31 * ((size_t)fields->who +
+		     31 * ((size_t)fields->function + 31 * (size_t)fields->words));
 }
 
 static bool same_key(long a, long b, void *ctx __maybe_unused)
@@ -61,7 +62,8 @@ static struct key key_of(struct waits *waits, const struct waits_link *link)
 
 	return (struct key){
 		.tier		= thread->deadlock ? 0 : chained ? 1 : 2 + thread->rank,
-		.root		= chained && !thread->deadlock && link->root->behind ? link->root : NULL,
+		.root		= chained && !thread->deadlock && link->root->behind ?
+				  link->root : NULL,
 		.holder		= chained ? link->holder : NULL,
 		/* The numbers in a command may be all that tells the slow one from the rest. */
 		.who		= who != thread->comm && thread->rank <= RANK_ASLEEP ?

@@ -17,7 +17,7 @@
 #include "watched.h"
 
 /* RLIMIT_NOFILE is rarely higher. */
-#define MAX_POLLED	(1 << 20)
+#define MAX_POLLED	1048576
 
 struct lister {
 	struct waits_live *live;
@@ -83,7 +83,8 @@ static void list_select(struct lister *lister)
 
 	for (int i = 0; i < 2; i++) {
 		if (lister->wait->args[1 + i])
-			waits_proc__peek(lister->wait->tid, lister->wait->args[1 + i], &sets[i], size);
+			waits_proc__peek(lister->wait->tid, lister->wait->args[1 + i], &sets[i],
+					 size);
 	}
 
 	for (int fd = 0; fd < nr; fd++) {

@@ -101,11 +101,10 @@ static int replay_process(struct wall_clock *wall, u32 pid, u32 flags, replay_ba
 		.buf_size	= sizeof(records),
 		.pid		= pid,
 	};
-	int err = 0;
+	int fd = evlist__tracking_fd(wall->evsel->evlist, 0), err = 0;
 
 	while (!err && arg.stage != PERF_REPLAY_STAGE_DONE)
-		err = ioctl(evlist__tracking_fd(wall->evsel->evlist, 0), PERF_EVENT_IOC_REPLAY, &arg) ?
-		      -errno : fn(records, arg.used, data);
+		err = ioctl(fd, PERF_EVENT_IOC_REPLAY, &arg) ? -errno : fn(records, arg.used, data);
 
 	return err;
 }

@@ -129,7 +129,6 @@ static void write_span(struct wall_ledger *ledger, const struct wall_thread *thr
 		wall_output__sample(ledger->out, stack->sample, &span);
 }
 
-
 static void pay(struct wall_ledger *ledger, struct wall_thread *thread, enum wall_account account,
 		u64 time)
 {
@@ -434,7 +433,9 @@ static struct wall_detail detail_of(struct wall_ledger *ledger, const struct per
 	struct wait_facts facts;
 
 	wait__classify(wait, &facts);
-	detail.object = wait_kind__is_futex(facts.kind) ? facts.lock : wait->fd >= 0 ? wait->ino : 0;
+	detail.object = wait_kind__is_futex(facts.kind) ? facts.lock :
+			wait->fd >= 0			? wait->ino :
+							  0;
 	detail.flags = (wait->state == WAIT_STATE_UNINTERRUPTIBLE ? WALL_UNINTERRUPTIBLE : 0) |
 		       (facts.timed ? WALL_TIMED : 0) |
 		       ((facts.writes && !facts.reads) || facts.connects ? WALL_WRITES : 0) |

@@ -29,7 +29,7 @@ static void name_lock(struct thread *thread, u64 weight, u64 object, char *text)
 	enum wait_kind kind = wall_clock__kind(weight);
 
 	if (!object)
-		strcpy(text, "-");
+		scnprintf(text, TEXT_SIZE, "-");
 	else if (!wait_kind__is_futex(kind))
 		scnprintf(text, TEXT_SIZE, "%s:[%" PRIu64 "]", kind == WAIT_PIPE ? "pipe" :
 			  kind == WAIT_SOCKET || kind == WAIT_ACCEPT ? "socket" : "inode", object);
@@ -43,7 +43,7 @@ static void name_waker(const struct wall_detail *detail, char *text)
 		scnprintf(text, TEXT_SIZE, "%u:%s", detail->waker_tid,
 			  printable_comm(detail->waker_comm));
 	else
-		strcpy(text, wall_detail__cause(detail->cause));
+		scnprintf(text, TEXT_SIZE, "%s", wall_detail__cause(detail->cause));
 }
 
 void wall_clock__fprintf_lock(struct evsel *evsel, struct perf_sample *sample,

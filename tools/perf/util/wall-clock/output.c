@@ -124,6 +124,7 @@ void wall_output__sample(struct wall_output *out, const union perf_event *stack,
 	words[wall_output__place(out, PERF_SAMPLE_TID)] = ids.val64;
 	words[wall_output__place(out, PERF_SAMPLE_TIME)] = span->time;
 	words[wall_output__place(out, PERF_SAMPLE_PERIOD)] = span->period;
-	words[sample->header.size / sizeof(u64) - (type & PERF_SAMPLE_CGROUP ? 3 : 2)] = span->weight;
+	words[sample->header.size / sizeof(u64) - (type & PERF_SAMPLE_CGROUP ? 3 : 2)] =
+		span->weight;
 	out->used += sample->header.size;
 }

@@ -33,7 +33,8 @@ const char *wall_clock__state_name(unsigned int state)
 /* Like the next, "-" for a sample of another event. */
 const char *evsel__thread_state(struct evsel *evsel, u64 weight)
 {
-	return evsel__is_wall_clock(evsel) ? wall_clock__state_name(wall_clock__state(weight)) : "-";
+	return evsel__is_wall_clock(evsel) ? wall_clock__state_name(wall_clock__state(weight)) :
+					     "-";
 }
 
 const char *evsel__waits_for(struct evsel *evsel, u64 weight)

@@ -21,7 +21,8 @@ static void show_stack(struct wall_clock *wall, const struct perf_record_waker *
 	union perf_event *sample = memset(words, 0, size);
 	int chain = wall_output__place(&wall->out, PERF_SAMPLE_CALLCHAIN);
 
-	sample->header = (struct perf_event_header){ PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, size };
+	sample->header =
+		(struct perf_event_header){ PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, size };
 	words[1] = wall->evsel->core.id[0];
 	words[1 + wall_output__place(&wall->out, PERF_SAMPLE_TID)] = ids.val64;
 	words[1 + wall_output__place(&wall->out, PERF_SAMPLE_TIME)] = waker->time;

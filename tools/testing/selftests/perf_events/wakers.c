@@ -123,8 +123,9 @@ TEST_F(wakers, thread_is_named_with_its_stack_once)
 	EXPECT_EQ(waker->cause, PERF_WAKER_TASK);
 	EXPECT_EQ(waker->waker_tid, getpid());
 	EXPECT_STREQ(waker->comm, "releaser");
-	EXPECT_GT(find_user_frame(chain_of(waker), find_kernel_frame(chain_of(waker), 1, "vfs_write"),
-				  release), 0);
+	EXPECT_GT(find_user_frame(chain_of(waker),
+				  find_kernel_frame(chain_of(waker), 1, "vfs_write"), release),
+		  0);
 	EXPECT_EQ(ended(self->fd), NULL);
 }
 
@@ -152,6 +153,12 @@ TEST_F(wakers, wait_that_no_replay_saw_gives_nothing)
 	EXPECT_NE(ended(other), NULL);
 }
 
+static void tick_for_ever(void)
+{
+	for (;;)
+		usleep(100000);
+}
+
 /* This thread keeps the CPU busy, so it is the one that the timer interrupts. */
 TEST_F(wakers, timer_does_not_blame_the_thread_that_it_interrupts)
 {
@@ -159,11 +166,11 @@ TEST_F(wakers, timer_does_not_blame_the_thread_that_it_interrupts)
 	pid_t child;
 
 	run_on(0);
-	child = SLEEPER(for (;;) usleep(100000));
+	child = SLEEPER(tick_for_ever());
 	do {
 		waker = mark(self->fd, child).records;
-		for (volatile int i = 0; i < 1000000; i++)
-			;
+		for (int i = 0; i < 3000000; i++)
+			asm("");
 	} while (waker->header.type != PERF_RECORD_WAKER);
 
 	EXPECT_EQ(waker->cause, PERF_WAKER_TIMER);
@@ -228,8 +235,7 @@ static struct perf_record_waker *woken_by_root(uint64_t caps, bool changes, pid_
 	must(!pipe(go) && !pipe(done));
 	*waker = SLEEPER(must(read(go[0], &byte, 1) == 1);
 			 release();
-			 if (changes)
-				become_nobody(0);
+			 changes ? become_nobody(0) : (void)0;
 			 must(write(done[1], "", 1) == 1);
 			 close(go[1]);
 			 must(!read(go[0], &byte, 1)));
@@ -329,7 +335,8 @@ TEST_F(wakers, small_buffer_loses_nothing)
 
 TEST_F(wakers, flag_needs_waits_or_nothing_else)
 {
-	static const uint32_t others[] = { PERF_REPLAY_SLEEPING, PERF_REPLAY_TASKS, PERF_REPLAY_BY_PID };
+	static const uint32_t others[] = { PERF_REPLAY_SLEEPING, PERF_REPLAY_TASKS,
+					   PERF_REPLAY_BY_PID };
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
 		struct replay replay = replay_of(PERF_REPLAY_WAKERS | others[i], 4096);

@@ -287,7 +287,11 @@ static void put_compound(struct parser *p, char tag)
 		put_function(p);
 	} else {
 		tagged(p, 'L');
-		put(p, "%s", tag == 'R' ? "&" : tag == 'Q' ? "&mut " : tag == 'P' ? "*const " : "*mut ");
+		put(p, "%s",
+		    tag == 'R' ? "&" :
+		    tag == 'Q' ? "&mut " :
+		    tag == 'P' ? "*const " :
+				 "*mut ");
 		put_type(p, false);
 	}
 }
@@ -295,8 +299,9 @@ static void put_compound(struct parser *p, char tag)
 static void put_type(struct parser *p, bool in_value)
 {
 	static const char * const basic[26] = {
-		"i8", "bool", "char", "f64", "str", "f32", NULL, "u8", "isize", "usize", NULL, "i32",
-		"u32", "i128", "u128", "_", NULL, NULL, "i16", "u16", "()", "...", NULL, "i64", "u64", "!"
+		"i8", "bool", "char", "f64", "str", "f32", NULL, "u8", "isize", "usize", NULL,
+		"i32", "u32", "i128", "u128", "_", NULL, NULL, "i16", "u16", "()", "...", NULL,
+		"i64", "u64", "!"
 	};
 	char tag = *p->at;
 
@@ -315,7 +320,7 @@ static void put_type(struct parser *p, bool in_value)
 	p->depth--;
 }
 
-/* Returns a string to free, or NULL. The crate that made the instance may follow, and is dropped. */
+/* Returns a string to free, or NULL. The crate that made the instance is dropped. */
 char *rust_v0_demangle_sym(const char *symbol)
 {
 	struct parser p;
