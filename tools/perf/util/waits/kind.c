@@ -149,7 +149,7 @@ static void classify_call(const struct perf_record_wait *wait, struct wait_facts
 	bool forks = call->kind == WAIT_CHILD && strncmp(facts->call, "wait", 4);
 
 	/* All of these sleep interruptibly but vfork. Anything else is a detour in the kernel. */
-	if (forks ^ (wait->state == WAIT_STATE_UNINTERRUPTIBLE)) {
+	if (wait->state == WAIT_STATE_UNINTERRUPTIBLE ? !forks : forks) {
 		facts->kind = wait->fd >= 0 && call->kind == WAIT_FILE ? WAIT_FILE : WAIT_KERNEL;
 		return;
 	}
