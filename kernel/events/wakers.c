@@ -197,6 +197,8 @@ static void end_wait(struct perf_wake_mark *mark, enum perf_waker_cause cause)
 
 	lockdep_assert_held(&mark->task->pi_lock);
 
+	/* For the buffer of the callchain, and the rules of its walk. */
+	guard(rcu)();
 	mark->cause = cause;
 	mark->time = set->event->clock();
 	mark->futex = cause == PERF_WAKER_TIMER ? futex_of(mark->task) : 0;
