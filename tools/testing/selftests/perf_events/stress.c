@@ -15,6 +15,7 @@
 #include <linux/perf_inject.h>
 #include <linux/perf_overhead.h>
 #include <linux/perf_waits.h>
+#include <linux/perf_wakers.h>
 
 #include "replay.h"
 #include "bpf_programs.h"
@@ -76,7 +77,11 @@ static void check_record(const struct perf_event_header *header, size_t room)
 	must(header->size >= sizeof(*header) && header->size <= room && !(header->size % 8));
 	must(header->type &&
 	     (header->type < PERF_RECORD_MAX || header->type == PERF_RECORD_INJECT ||
-	      header->type == PERF_RECORD_SKIPPED || header->type == PERF_RECORD_WAIT));
+	      header->type == PERF_RECORD_SKIPPED || header->type == PERF_RECORD_WAIT ||
+	      header->type == PERF_RECORD_WAKER));
+	if (header->type == PERF_RECORD_WAKER)
+		must(((const struct perf_record_waker *)header)->nr * 8 <=
+		     header->size - sizeof(struct perf_record_waker));
 	if (header->type == PERF_RECORD_WAIT)
 		must(((const struct perf_record_wait *)header)->memory_size <= 64);
 	if (header->type == PERF_RECORD_MMAP2)
