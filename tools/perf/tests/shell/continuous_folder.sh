@@ -57,7 +57,8 @@ export -f deploys
 
 case_folder_stays_within_its_limit_and_keeps_all_names() {
 	need_continuous
-	continuous dir -- bash -c 'deploys 1 2'
+	# The limit is on top of perf and its libraries, which a low rate would meet only by chance.
+	continuous dir -F 2000 -- bash -c 'deploys 1 3'
 	limit=$(($(du -sk dir | cut -f1) + 9000))
 	echo mine >dir/.notes
 	mkdir -p .debug/kept
@@ -70,7 +71,7 @@ case_folder_stays_within_its_limit_and_keeps_all_names() {
 	perf script -i dir -G -F comm,ip,sym >names
 	holds "$(grep -c ' hot_a$' names) > 60"
 	lacks names '^ *app .*unknown'
-	holds "$(find dir/programs -path '*/app/*' -name elf | wc -l) < 12"
+	holds "$(find dir/programs -path '*/app/*' -name elf | wc -l) < 20"
 	has dir/.notes mine
 	[ -d .debug/kept ]
 }
