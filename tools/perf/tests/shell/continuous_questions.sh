@@ -208,15 +208,19 @@ case_diff_shows_no_change_for_unchanged_code() {
 		phase() {
 			for _ in 1 2 3 4; do sleep 1 & ./a plain 200; "$1" plain "$2"; wait; done
 		}
-		phase ./svc-1.0 200; date +%s.%N >deploy; phase ./svc-1.1 500' >/dev/null
-	deploy=$(date -d "@$(cut -d. -f1 deploy)" +%T).$(cut -d. -f2 deploy | tr -cd 0-9)
+		phase ./svc-1.0 200; echo $EPOCHREALTIME >deploy; phase ./svc-1.1 500' >/dev/null
+	deploy=$(date -d "@$(cut -d. -f1 deploy)" +%T).$(cut -d. -f2 deploy)
 	perf diff dir --until "$deploy" --since "$deploy" >compared
 	equal "$(grep -c ' hot_b ' compared)" 1
 	has compared ' hot_b  \(svc-1.1\)'
 	near "$(awk '/ hot_b / { print $3 }' compared)" 0.3 0.03
 	near "$(awk '/ hot_a / { print $3 }' compared)" 0 0.02
 	perf data convert -i dir --until "$deploy" --since "$deploy" --to-flamegraph page.html
-	equal "$(grep -o '"svc-1\..*' page.html | grep -o 'svc-1\..' | sort -u)" svc-1.1
+	# The names of the frames whose parent is the root.
+	grep '^"texts"' page.html | cut -d[ -f2- | sed 's/","/"\n"/g' >texts
+	grep '^"nodes"' page.html | grep -o '\[0,[0-9]*,' | cut -d, -f2 |
+		while read -r text; do sed -n "$((text + 1))p" texts; done >commands
+	equal "$(grep -o 'svc-1\..' commands)" svc-1.1
 }
 
 run_cases
