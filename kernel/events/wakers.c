@@ -49,7 +49,8 @@ static bool attach(struct perf_wake_mark *mark)
 	struct perf_wake_mark *other;
 	unsigned int nr = 0;
 
-	guard(raw_spinlock_irq)(&task->pi_lock);
+	lockdep_assert_held(&task->pi_lock);
+
 	if (task_is_running(task) || READ_ONCE(task->__state) & (TASK_WAKING | TASK_DEAD) ||
 	    task_curr(task) || task->nvcsw + task->nivcsw != mark->switches)
 		return false;
@@ -60,8 +61,9 @@ static bool attach(struct perf_wake_mark *mark)
 	}
 
 	hlist_add_head(&mark->of_task, &task->perf_wake_marks);
-	guard(raw_spinlock)(&mark->set->lock);
+	raw_spin_lock(&mark->set->lock);
 	list_add_tail(&mark->of_set, &mark->set->waiting);
+	raw_spin_unlock(&mark->set->lock);
 	return true;
 }
 
@@ -70,6 +72,7 @@ int perf_wakers_mark(struct perf_event *event, struct task_struct *task, unsigne
 {
 	struct perf_wakers *set = set_of(event);
 	struct perf_wake_mark *mark = set ? kzalloc(sizeof(*mark), GFP_KERNEL_ACCOUNT) : NULL;
+	bool attached;
 
 	if (!mark)
 		return -ENOMEM;
@@ -79,7 +82,10 @@ int perf_wakers_mark(struct perf_event *event, struct task_struct *task, unsigne
 	mark->pid = task_tgid_nr_ns(task, event->ns);
 	mark->tid = task_pid_nr_ns(task, event->ns);
 	mark->switches = switches;
-	if (!attach(mark))
+	raw_spin_lock_irq(&task->pi_lock);
+	attached = attach(mark);
+	raw_spin_unlock_irq(&task->pi_lock);
+	if (!attached)
 		perf_wakers_drop(mark);
 	return 0;
 }
@@ -108,9 +114,13 @@ void perf_wakers_drop(struct perf_wake_mark *mark)
 
 static struct perf_wake_mark *any_mark(struct perf_wakers *set)
 {
-	guard(raw_spinlock_irq)(&set->lock);
-	return list_first_entry_or_null(&set->waiting, struct perf_wake_mark, of_set) ?:
+	struct perf_wake_mark *mark;
+
+	raw_spin_lock_irq(&set->lock);
+	mark = list_first_entry_or_null(&set->waiting, struct perf_wake_mark, of_set) ?:
 	       list_first_entry_or_null(&set->ended, struct perf_wake_mark, of_set);
+	raw_spin_unlock_irq(&set->lock);
+	return mark;
 }
 
 /* No replay is under way. A waker holds a pi_lock for as long as it uses the event. */
@@ -123,10 +133,11 @@ void perf_wakers_free(struct perf_event *event)
 		return;
 
 	while ((mark = any_mark(set))) {
-		scoped_guard(raw_spinlock_irq, &mark->task->pi_lock) {
-			guard(raw_spinlock)(&set->lock);
-			perf_wakers_unlink(mark);
-		}
+		raw_spin_lock_irq(&mark->task->pi_lock);
+		raw_spin_lock(&set->lock);
+		perf_wakers_unlink(mark);
+		raw_spin_unlock(&set->lock);
+		raw_spin_unlock_irq(&mark->task->pi_lock);
 		perf_wakers_drop(mark);
 		cond_resched();
 	}
@@ -198,7 +209,7 @@ static void end_wait(struct perf_wake_mark *mark, enum perf_waker_cause cause)
 	lockdep_assert_held(&mark->task->pi_lock);
 
 	/* For the buffer of the callchain, and the rules of its walk. */
-	guard(rcu)();
+	rcu_read_lock();
 	mark->cause = cause;
 	mark->time = set->event->clock();
 	mark->futex = cause == PERF_WAKER_TIMER ? futex_of(mark->task) : 0;
@@ -209,7 +220,7 @@ static void end_wait(struct perf_wake_mark *mark, enum perf_waker_cause cause)
 	}
 
 	nr = chain ? min_t(u64, chain->nr, PERF_WAKER_MAX_FRAMES) : 0;
-	guard(raw_spinlock)(&set->lock);
+	raw_spin_lock(&set->lock);
 	list_move_tail(&mark->of_set, &set->ended);
 	if (nr > WAKERS_WORDS - set->used) {
 		WRITE_ONCE(set->used, WAKERS_WORDS);
@@ -219,6 +230,8 @@ static void end_wait(struct perf_wake_mark *mark, enum perf_waker_cause cause)
 		mark->nr = nr;
 		WRITE_ONCE(set->used, set->used + nr);
 	}
+	raw_spin_unlock(&set->lock);
+	rcu_read_unlock();
 }
 
 void __perf_wakers_wake(struct task_struct *task)

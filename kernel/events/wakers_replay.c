@@ -21,8 +21,8 @@ static struct perf_wake_mark *take_mark(struct perf_replay_call *call, struct pe
 	struct perf_wake_mark *mark, *found = NULL;
 
 	BUILD_BUG_ON(ARRAY_SIZE(call->waker_words) < PERF_WAKER_MAX_FRAMES);
+	lockdep_assert_held(&task->pi_lock);
 
-	guard(raw_spinlock_irq)(&task->pi_lock);
 	hlist_for_each_entry(mark, &task->perf_wake_marks, of_task) {
 		if (mark->set == set && mark->cause)
 			found = mark;
@@ -34,9 +34,10 @@ static struct perf_wake_mark *take_mark(struct perf_replay_call *call, struct pe
 	    call->room - call->arg.used)
 		return ERR_PTR(-ENOSPC);
 
-	guard(raw_spinlock)(&set->lock);
+	raw_spin_lock(&set->lock);
 	memcpy(call->waker_words, set->words + found->first, found->nr * sizeof(u64));
 	perf_wakers_unlink(found);
+	raw_spin_unlock(&set->lock);
 	return found;
 }
 
@@ -93,7 +94,9 @@ int perf_replay_wakers_of(struct perf_replay_call *call, struct task_struct *tas
 	struct perf_wake_mark *mark;
 
 	while (set && !hlist_empty(&task->perf_wake_marks)) {
+		raw_spin_lock_irq(&task->pi_lock);
 		mark = take_mark(call, set, task);
+		raw_spin_unlock_irq(&task->pi_lock);
 		if (IS_ERR_OR_NULL(mark))
 			return PTR_ERR_OR_ZERO(mark);
 
@@ -109,10 +112,13 @@ int perf_replay_wakers_of(struct perf_replay_call *call, struct task_struct *tas
 static struct task_struct *next_woken(struct perf_wakers *set)
 {
 	struct perf_wake_mark *mark;
+	struct task_struct *task;
 
-	guard(raw_spinlock_irq)(&set->lock);
+	raw_spin_lock_irq(&set->lock);
 	mark = list_first_entry_or_null(&set->ended, struct perf_wake_mark, of_set);
-	return mark ? get_task_struct(mark->task) : NULL;
+	task = mark ? get_task_struct(mark->task) : NULL;
+	raw_spin_unlock_irq(&set->lock);
+	return task;
 }
 
 /* All of them, also those of threads that have exited or left the scope. */

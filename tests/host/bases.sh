@@ -28,7 +28,7 @@ record_everywhere() {
 				\$record -q -z -o \$out.packed -- $READ_ZEROES
 				\$record -q -o - -- $READ_ZEROES >\$out.pipe
 				sleep 1000 | cat &
-				\$perf waits -a -o \$out.waits >\$out.text
+				\$perf waits --full -a -o \$out.waits >\$out.text
 			done
 		END
 	done
@@ -70,7 +70,7 @@ case_each_perf_records_on_each_kernel_and_the_other_reads_it() {
 			done
 
 			for reader in "${bases[@]}"; do
-				"$(perf_of "$reader" series)" waits -f -i "$out.waits" 2>said | diff "$out.text" -
+				"$(perf_of "$reader" series)" waits --full -f -i "$out.waits" 2>said | diff "$out.text" -
 			done
 			has "$out.text" 'waits for pipe:'
 		done
