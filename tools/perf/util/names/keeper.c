@@ -184,12 +184,13 @@ static void take_program(struct keeper *keeper, struct kept_file *file, struct s
 static void take_jit_map(struct keeper *keeper, struct kept_file *file, const struct look *look)
 {
 	const struct sight *sight = &look->sight;
-	u64 first_hit = file->asked.first_hit ?: keeper->spaces.now;
+	u64 first_hit = file->unsettled_hit ?: file->asked.first_hit ?: keeper->spaces.now;
 	u64 since = file->noted.fate ? file->noted.since + 1 : file->id.ino_generation;
 	u64 changed = sight->changed > 0 ? (u64)sight->changed : first_hit;
 	struct file_version changing = sight->is;
 
 	file->sight = *sight;
+	file->unsettled_hit = sight->unsettled ? first_hit : 0;
 	list_del_init(&file->jit_node);
 	if (!look->jit_has_ended)
 		list_add(&file->jit_node, &keeper->jits);

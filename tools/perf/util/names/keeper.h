@@ -50,6 +50,8 @@ struct kept_file {
 	u64 misses, due_tick;
 	/* Until its process has been seen to end. */
 	struct list_head jit_node;
+	/* The first sample that no look at its map has accounted for yet, or 0. */
+	u64 unsettled_hit;
 };
 
 /* Notes which contents the sampled files have, and has them saved. */

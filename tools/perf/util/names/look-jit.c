@@ -156,7 +156,7 @@ static int save(const struct look_setup *setup, struct look *look, int fd, const
 	};
 	u64 key = digest__of_words(inode, ARRAY_SIZE(inode)), mtime = statx__ns(st->stx_mtime);
 	struct sight *sight = &look->sight;
-	u64 size = st->stx_size, before = sight->is.size;
+	u64 size = st->stx_size, before = sight->is.size, written;
 	struct build_id digest = sight->is.digest;
 	bool grown = key == sight->stamp && size > before;
 	char path[PATH_MAX];
@@ -178,12 +178,16 @@ static int save(const struct look_setup *setup, struct look *look, int fd, const
 	if (err)
 		return err;
 
+	/* The copy may also be of the lines from before that write. */
+	written = grown ? mtime : last_write(fd, mtime);
+	if (written != mtime && extend(setup, &digest, fd, 0, size))
+		return -ENODATA;
+
 	/* A map that is written on request may be far older than the samples before the next. */
 	if (!grown && sight->mtime / 2 + mtime / 2 < setup->started)
 		sight->changed = 1;
 	else
-		sight->changed = (grown ? mtime : last_write(fd, mtime)) -
-				 look__wall_offset(setup, look);
+		sight->changed = written - look__wall_offset(setup, look);
 
 	sight->at_once = grown && is_one_line(fd, before, size);
 	sight->is.fate = FILE_COPIED;
@@ -215,6 +219,7 @@ void look__at_jit_map(const struct look_setup *setup, struct look *look)
 	close(fd);
 
 	/* It was cut short while it was read, and the next look will see what became of it. */
+	look->sight.unsettled = err == -ENODATA || (fd >= 0 && !st.stx_size);
 	look->err = err == -ENODATA ? 0 : err;
 	is->flags = ended && !err ? FILE_IS_FINAL : 0;
 	look->jit_has_ended = ended;

@@ -41,6 +41,8 @@ struct sight {
 	int folder;
 	/* Its map has changed in one step, by one line. */
 	bool at_once;
+	/* Its map was being written anew, so the look says nothing of the samples before it. */
+	bool unsettled;
 };
 
 /* The process of the first sample, that of the last, and that one's parent. */
