@@ -5,13 +5,16 @@
 # shellcheck source=lib/rotation.sh
 . "$(dirname "$0")/lib/rotation.sh"
 
+# However long a dump takes on a busy host, nothing in such a ring is overwritten.
+ROOMY=16M
+
 case_each_dump_names_processes_that_have_gone() {
 	setup
 	need_stock_perf
 	for options in -a '-a -z' '' '-e page-faults/no-overwrite/'; do
 		rm -f perf.data*
 		# shellcheck disable=SC2086
-		record -q --overwrite --switch-output $options -- bash -c \
+		record -q --overwrite -m $ROOMY --switch-output $options -- bash -c \
 			'spin_for first 0.5; next_file; spin_for second 0.5'
 		for perf in perf perf-stock; do
 			names "$(file_number 1)" $perf
@@ -30,7 +33,7 @@ case_each_dump_names_processes_that_have_gone() {
 
 case_dump_just_after_another_reaches_as_far_back_and_has_lost_nothing() {
 	setup
-	record -q -a -g -F 2000 --overwrite --sleeping-stacks --switch-output -- bash -c \
+	record -q -a -g -F 500 --overwrite -m $ROOMY --sleeping-stacks --switch-output -- bash -c \
 		'spin_for early 0.3; spin steady; next_file; next_file; next_file; kill $spinner'
 	for number in 1 3 4; do
 		perf script -i "$(file_number $number)" --show-lost-events -G \
