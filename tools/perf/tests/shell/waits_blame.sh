@@ -143,9 +143,9 @@ case_wait_that_never_ends_is_explained_by_a_snapshot() {
 
 case_lock_that_is_tried_in_vain_leads_to_its_holder() {
 	stage hopeless
-	top --for 2 "$scene"
-	grep -A1 ' s  retrier ' text >retrier
-	has retrier 'still behind rehasher '
+	# The last snapshot may meet it between two tries, and then names nobody.
+	leads() { top --for 1 "$scene" && grep -A1 ' s  retrier ' text | grep 'behind rehasher '; }
+	wait_for leads
 }
 
 case_bystander_in_the_backend_is_not_blamed() {

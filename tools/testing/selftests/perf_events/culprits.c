@@ -318,7 +318,7 @@ static void chain(void)
 
 static __own_frame void tick(void)
 {
-	usleep(20000);
+	usleep(500000);
 }
 
 static void answer_beside_ticker(void)
