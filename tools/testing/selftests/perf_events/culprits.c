@@ -126,7 +126,7 @@ static __own_frame void try_again(void)
 
 	do {
 		clock_gettime(CLOCK_REALTIME, &until);
-		until.tv_nsec += 3000000;
+		until.tv_nsec += 30000000;
 		until.tv_sec += until.tv_nsec / 1000000000;
 		until.tv_nsec %= 1000000000;
 	} while (pthread_mutex_timedlock(&index_lock, &until));
