@@ -91,7 +91,7 @@ static void put_doing(struct printer *printer, const struct blame_node *node)
 		    waits_stack__sign(span->stack, span->kind == WAIT_FUTEX)->rank ==
 			    RANK_ASLEEP)) {
 		call = waits_stack__library_call(span->stack);
-		call += call ? strspn(call, "_") : 0;
+		call = call ? call + strspn(call, "_") : NULL;
 		fputs("slept", printer->out);
 		if (call)
 			fprintf(printer->out, " in %s,",
