@@ -11,6 +11,7 @@
 #include <linux/perf_wakers.h>
 
 #include "blame.h"
+#include "util/order.h"
 #include "util/waits/runtime.h"
 #include "util/waits/words.h"
 
@@ -324,8 +325,6 @@ static void count_votes(struct blame *blame, struct blame_node *node)
 			break;
 	}
 }
-
-#define ORDER(a, b)	(((a) > (b)) - ((a) < (b)))
 
 /* Time that a thread has spent running was lost by nobody, and so counts for half. */
 static int compare_groups(const void *a, const void *b)

@@ -7,8 +7,7 @@
 #include <linux/perf_wakers.h>
 
 #include "blame.h"
-
-#define ORDER(a, b)	(((a) > (b)) - ((a) < (b)))
+#include "util/order.h"
 
 static int compare_starts(const void *a, const void *b)
 {

@@ -19,6 +19,7 @@
 #include "util/build-id.h"
 #include "util/data.h"
 #include "util/debug.h"
+#include "util/order.h"
 #include "util/path.h"
 #include "util/periodic.h"
 #include "util/printable.h"
@@ -181,8 +182,6 @@ static bool is_folder(const char *path)
 	return !stat(path, &info) && S_ISDIR(info.st_mode) &&
 	       !(has_entry(path, "data", &info) && S_ISREG(info.st_mode));
 }
-
-#define ORDER(a, b)	(((a) > (b)) - ((a) < (b)))
 
 static int compare_members(const void *a, const void *b)
 {

@@ -9,6 +9,7 @@
 
 #include "chains.h"
 #include "runtime.h"
+#include "util/order.h"
 #include "util/printable.h"
 #include "words.h"
 
@@ -101,8 +102,6 @@ static void make_groups(struct waits *waits, const struct waits_link *links,
 
 	hashmap__clear(&by_key);
 }
-
-#define ORDER(a, b)	(((a) > (b)) - ((a) < (b)))
 
 static u64 lasted(const struct waits_link *link)
 {

@@ -10,6 +10,7 @@
 #include "lock.h"
 #include "state.h"
 #include "util/hist.h"
+#include "util/order.h"
 #include "util/printable.h"
 #include "util/sample.h"
 #include "util/sort.h"
@@ -74,8 +75,6 @@ static struct wall_detail detail_of_entry(struct hist_entry *he)
 	detail_of(hists_to_evsel(he->hists), he->raw_data, he->raw_size, &detail);
 	return detail;
 }
-
-#define ORDER(a, b)	(((a) > (b)) - ((a) < (b)))
 
 /* An address means something only within its process. */
 static int space_of(struct hist_entry *he)
