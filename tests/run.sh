@@ -203,6 +203,10 @@ if [ "$TIMES" = "$tmp/times" ]; then
 	say "Where the time went. Two suites run at a time."
 	print_times
 fi
+# Once more at the end, which may be all that is kept of a long run.
+for log in "$logs"/*.log; do
+	! grep -aq '^not ok ' "$log" || cat "$log.summary"
+done
 awk '/^not ok / { failed++ }
 	/^ok .*# SKIP/ { skipped++; next }
 	/^ok / { passed++ }

@@ -83,6 +83,15 @@ case_children_that_exist_already_are_followed() {
 	equal "$(awk '{ print $1 }' samples | sort -u)" file_waiters
 }
 
+# Some of them exit after perf has read the rings, and before it looks at the threads.
+case_last_sleep_of_a_thread_has_its_name() {
+	setup
+	# shellcheck disable=SC2016
+	record --wall-clock=1 sh -c 'for _ in $(seq 150); do usleep 20000 & usleep 20000; done; wait'
+	lacks samples '^ *:[0-9]+ .* asleep'
+	holds "$(spent usleep asleep) > 20 * 2e7"
+}
+
 case_window_inside_a_sleep_has_its_part_of_it() {
 	setup
 	record --wall-clock sleep 3

@@ -546,16 +546,18 @@ void wall_ledger__last_figures(struct wall_ledger *ledger, const struct perf_rec
 			       bool in_scope)
 {
 	struct wall_thread *thread = find_thread(ledger, wait->tid);
+	/* The last look may have come after its EXIT, when readers no longer know its name. */
+	u64 until = min_t(u64, ledger->looked, wait->time);
 
 	if (!thread || thread->time > wait->time || (thread->seen == WALL_UNSEEN && !in_scope))
 		return;
 
-	extend_sleep(thread, min_t(u64, ledger->looked, wait->time));
+	extend_sleep(thread, until);
 	add_time(thread, wait);
 	pay_timer_samples(ledger, thread);
 	end_wait(ledger, &thread->accounts[thread->seen].last.detail);
 	if (thread->waker)
-		pay(ledger, thread, WALL_ASLEEP, ledger->looked);
+		pay(ledger, thread, WALL_ASLEEP, until);
 	take_figures(thread, wait);
 }
 
@@ -623,7 +625,10 @@ void wall_ledger__check_join(struct wall_ledger *ledger, u32 tid, u64 address, u
 		settle_join(ledger, joined);
 }
 
-/* Those that the last roll call missed have left the cgroup, or their EXIT was lost. */
+/*
+ * Those that the last roll call missed have left the cgroup, or their EXIT was lost or is yet
+ * to be read. So they are paid at a time before the rings were last read.
+ */
 void wall_ledger__drop_absent(struct wall_ledger *ledger)
 {
 	struct hashmap_entry *entry, *next;
@@ -633,7 +638,8 @@ void wall_ledger__drop_absent(struct wall_ledger *ledger)
 		struct wall_thread *thread = entry->pvalue;
 
 		if (thread->roll_call != ledger->roll_call)
-			wall_ledger__exit(ledger, thread->tid, ledger->looked, false);
+			wall_ledger__exit(ledger, thread->tid,
+					  max(ledger->next_earliest, thread->exec_time + 1), false);
 	}
 }
 
