@@ -49,6 +49,26 @@ case_other_users_can_read_nothing_that_is_saved() {
 	equal "$(stat -c %a ".debug$PWD/app")" 700
 }
 
+# Each file system has a worker of its own, and the deep path keeps them busy together.
+case_workers_make_the_same_folders_at_once() {
+	need_spinners
+	deep=$PWD$(printf '/f%.0s' $(seq 400))
+	for variant in a b c d; do
+		mkdir -p "$deep/$variant"
+		mount -t tmpfs none "$deep/$variant"
+		at_end "umount $deep/$variant"
+		cp $variant "$deep/$variant/app"
+	done
+	for _ in 1 2 3 4 5; do
+		rm -rf .debug
+		# shellcheck disable=SC2016
+		perf record -e cpu-clock:u -F 1000 sh -c 'for app; do $app plain 100 & done; wait' \
+			sh "$deep"/?/app >/dev/null 2>said
+		lacks said 'Cannot save'
+		equal "$(find ".debug$deep" -name elf | sed 's|/app/.*||' | sort -u | wc -l)" 4
+	done
+}
+
 case_copy_outlasts_an_overwrite_for_stock_perf_too() {
 	need_spinners
 	need_stock_perf

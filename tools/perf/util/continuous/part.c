@@ -96,7 +96,7 @@ static int claim_folder(void)
 	/* mkdir_p() takes no relative path. */
 	path__join(mark, sizeof(mark), given_folder[0] == '/' ? "" : "/proc/self/cwd",
 		   given_folder);
-	if ((mkdir_p(mark, 0700) && errno != EEXIST) || !realpath(given_folder, folder))
+	if (mkdir_p(mark, 0700) || !realpath(given_folder, folder))
 		return refuse(strerror(errno));
 	if (is_in_usual_cache())
 		return refuse("choose a folder outside the build-id cache");

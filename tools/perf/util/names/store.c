@@ -88,7 +88,7 @@ static int make_folder(char *path)
 	int err;
 
 	*slash = '\0';
-	err = mkdir_p(path, 0700) && errno != EEXIST ? -errno : 0;
+	err = mkdir_p(path, 0700) ? -errno : 0;
 	*slash = '/';
 	return err;
 }
