@@ -3,7 +3,7 @@
 # Runs each script of bench/guest/ in a guest whose clock counts instructions, and fails if a
 # target is missed. One with a line "# stock too" first runs on the base's own kernel,
 # one with "# installed too" runs again with the perf of make install, and one with "# on host"
-# runs among this machine's programs.
+# runs among this machine's programs. One with "# many CPUs" runs on 2 and then on 64, on x86_64.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
 cd "$top"
@@ -40,7 +40,11 @@ for name in "${names[@]}"; do
 		STOCK=1 scripts/build.sh kernel
 		STOCK=1 scripts/guest.sh run
 	fi
-	if ! grep -qx '# on host' "$SCRIPT"; then
+	if grep -qx '# many CPUs' "$SCRIPT"; then
+		[ "$variant" = x86_64 ] || continue
+		VARIANT=x86_64-large scripts/build.sh kernel
+		for cpus in 2 64; do VARIANT=x86_64-large CPUS=$cpus scripts/guest.sh run; done
+	elif ! grep -qx '# on host' "$SCRIPT"; then
 		scripts/guest.sh run
 	elif [ "$arch" = "$host" ]; then
 		scripts/build.sh installed installed-stock servers

@@ -1,8 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # build.sh config|kernel|modules|perf|perf-stock|tests|menuconfig...: builds for ARCH, if sources changed.
-# Four more are for this machine only: "installed" is the perf of make install, "installed-stock" a
-# stock perf with the same libraries, and "servers" and "culprits" are programs that the tests profile.
+# Five more are for this machine only: "installed" is the perf of make install, "installed-stock" a
+# stock perf with the same libraries, "servers" and "culprits" are programs that the tests profile,
+# and "policies" are those of the security modules that they try.
 # With no argument, it installs the compilers and assembles the tree, and builds nothing.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -44,9 +45,10 @@ wanted_config() {
 	if [ "$debug" = 1 ]; then
 		cat "$top/scripts/configs/debug.config"
 	fi
-	if [[ $variant == *-small ]]; then
-		cat "$top/scripts/configs/small.config"
-	fi
+	case $variant in
+	*-small) cat "$top/scripts/configs/small.config" ;;
+	*-large) cat "$top"/scripts/configs/{small,large}.config ;;
+	esac
 	if [ "$flavour" = stock ]; then
 		return
 	elif [ -e "$chosen" ]; then
@@ -200,6 +202,20 @@ build_culprits() {
 	when_stale "$shared/culprits/stamp" "Building the culprits" make_culprits -- "$top/tests/culprits"
 }
 
+# To install AppArmor would load its profiles into this machine's kernel.
+make_policies() {
+	fetch_packages /var/lib/dpkg/status --reinstall apparmor checkpolicy
+	unpack_packages "$tmp/tools"
+	export PATH=$tmp/tools/sbin:$tmp/tools/usr/sbin:$tmp/tools/usr/bin:$PATH
+	apparmor_parser --config-file /dev/null -QK -M "$tmp/tools/etc/apparmor.d/abi/3.0" \
+		-o "$shared/policies/apparmor.bin" "$top/tests/policies/apparmor"
+	checkpolicy -U allow -o "$shared/policies/selinux.bin" "$top/tests/policies/selinux"
+}
+
+build_policies() {
+	when_stale "$shared/policies/stamp" "Building the policies" make_policies -- "$top/tests/policies"
+}
+
 build_tests() {
 	local objects=$cache/series/tests-$variant
 	when_stale "$objects/stamp" "Building the $variant selftests" make_tests -- \
@@ -226,7 +242,7 @@ for what; do
 	perf-stock) build_perf perf-stock stock ;;
 	installed) build_installed series ;;
 	installed-stock) build_installed stock ;;
-	config | servers | culprits | tests) "build_$what" ;;
+	config | servers | culprits | policies | tests) "build_$what" ;;
 	menuconfig) menuconfig ;;
 	esac
 done

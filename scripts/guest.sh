@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # guest.sh run|shell|demo: boots a guest that lives in RAM. 'make help' lists the settings.
-# The tests add CMDLINE, TIMEOUT, BOOTS, KVM=0, BUILT=1 (skip the build), TESTKIT=1 (fill /opt),
+# The tests add CMDLINE, TIMEOUT, BOOTS, CPUS, KVM=0, BUILT=1 (skip the build), TESTKIT=1 (fill /opt),
 # SERVERS=1 (HOST=1 has those of build.sh too) and INSTALLED=1 (the perfs of HOST=1, without its files).
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -107,11 +107,11 @@ kvm_works() {
 # guest's TSC is the host's, so state its rate. ACPI and PCI would add minutes to a cold build.
 tsc_khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
 if [ "${ICOUNT:-0}" = 1 ]; then
-	qemu+=(-accel tcg -smp 1 -icount 'shift=0,sleep=off') tsc_khz=1000000
+	qemu+=(-accel tcg -smp "${CPUS:-1},sockets=${CPUS:-1}" -icount 'shift=0,sleep=off') tsc_khz=1000000
 elif kvm_works; then
-	qemu+=(-accel kvm -smp '2,sockets=2')
+	qemu+=(-accel kvm -smp "${CPUS:-2},sockets=${CPUS:-2}")
 else
-	qemu+=(-accel tcg -smp '2,sockets=2')
+	qemu+=(-accel tcg -smp "${CPUS:-2},sockets=${CPUS:-2}")
 	# With ERMS and FSRM, Linux copies with an instruction that QEMU emulates byte by byte.
 	# A fifth level of page tables makes each miss in its TLB dearer.
 	[ "$arch" != x86_64 ] || qemu+=(-cpu 'max,-erms,-fsrm,-la57')
@@ -147,8 +147,10 @@ ran_stale_breakpoint() {
 	[[ $code == *' <'* && $code != *' cc <'* ]]
 }
 
-# For the same reason as above, x86 may give up on its APIC timer; init then stops before the job.
-for _ in $(seq "${BOOTS:-10}"); do
+# For the same reason as above, x86 may give up on its APIC timer; init then stops before the job,
+# and that is none of the BOOTS.
+boots=${BOOTS:-10}
+for _ in {1..20}; do
 	if [ "$mode" = shell ]; then
 		"${qemu[@]}" -chardev "stdio,id=tty,signal=off,logfile=$tmp/console" -serial chardev:tty
 	else
@@ -162,6 +164,7 @@ for _ in $(seq "${BOOTS:-10}"); do
 		say "QEMU ran a breakpoint that was gone: starting again"
 		# That takes two CPUs that run at the same time. From now on they take turns.
 		qemu=("${qemu[@]/#tcg*/tcg,thread=single}")
+		((--boots)) || break
 	elif ! grep -aq 'APIC timer disabled' "$tmp/console"; then
 		break
 	fi

@@ -15,7 +15,9 @@ struct hlist_head;
 struct perf_callchain_entry;
 struct perf_event;
 struct perf_event_context;
+struct perf_event_cost;
 struct perf_event_pmu_context;
+struct perf_overhead;
 struct perf_sample_data;
 struct pt_regs;
 struct task_struct;
@@ -24,7 +26,9 @@ struct task_struct;
 struct perf_task_span {
 	u64 mark, runtime;
 	unsigned long switches;
-	unsigned int nr_events;
+	/* At an exit: whether an event is being taken apart, and a reference to its account. */
+	bool has_event;
+	struct perf_overhead *payer;
 };
 
 #ifdef CONFIG_PERF_EVENTS_OVERHEAD
@@ -32,9 +36,14 @@ extern struct static_key_false_deferred perf_overhead_key;
 #define perf_overhead_on()	static_branch_unlikely(&perf_overhead_key.key)
 
 int perf_overhead_ioctl(struct perf_event *event, struct perf_overhead_query __user *uarg);
-void perf_overhead_free(struct perf_event *event);
+int perf_overhead_inherit(struct perf_event *child);
+void perf_overhead_sync_child(struct perf_event *child);
+void perf_overhead_close(struct perf_event *event);
+#define perf_cost_of(event)	READ_ONCE((event)->cost)
+void perf_cost_free(struct perf_event_cost *cost, u64 mark);
+void perf_cost_end_exit(struct perf_task_span *span);
 void perf_note_throttled(struct perf_event *event, bool throttled);
-#define perf_is_throttled(event)	unlikely((event)->cost.throttled_since)
+#define perf_is_throttled(event)	unlikely(atomic64_read(&(event)->time_throttled) & 1)
 #else
 #define perf_overhead_on()	false
 
@@ -44,7 +53,20 @@ static inline int perf_overhead_ioctl(struct perf_event *event,
 	return -ENOTTY;
 }
 
-static inline void perf_overhead_free(struct perf_event *event) { }
+static inline int perf_overhead_inherit(struct perf_event *child)
+{
+	return 0;
+}
+
+static inline struct perf_event_cost *perf_cost_of(struct perf_event *event)
+{
+	return NULL;
+}
+
+static inline void perf_overhead_sync_child(struct perf_event *child) { }
+static inline void perf_overhead_close(struct perf_event *event) { }
+static inline void perf_cost_free(struct perf_event_cost *cost, u64 mark) { }
+static inline void perf_cost_end_exit(struct perf_task_span *span) { }
 static inline void perf_note_throttled(struct perf_event *event, bool throttled) { }
 
 static inline bool perf_is_throttled(struct perf_event *event)
@@ -84,10 +106,8 @@ void perf_cost_end_record(void);
 /* Around what a task's events need at its fork, exec and exit. These may be preempted. */
 void perf_cost_begin_task(struct perf_task_span *span);
 void perf_cost_end_task(struct perf_task_span *span, struct task_struct *task);
-void perf_cost_begin_exit(struct perf_task_span *span);
-void perf_cost_end_exit(struct perf_task_span *span);
-/* Ends a span in which an inherited event was freed, a grace period after that. */
-void perf_cost_end_free(u64 mark);
+/* Before each event of an exiting task. perf_cost_end_exit() has to follow in any case. */
+void perf_cost_exit_event(struct perf_task_span *span, struct perf_event *event);
 
 /*
  * These keep their marks to themselves, which spares the hottest paths a register.
@@ -119,7 +139,22 @@ do {										\
 	}									\
 } while (0)
 
-void perf_overhead_sync_child(struct perf_event *child);
+u64 perf_cost_begin_handler(void);
+void perf_cost_end_handler(u64 mark);
+
+/*
+ * For a PMU's driver, with interrupts disabled. The overflows in @call count as one
+ * interrupt, and their events share the time that the driver takes.
+ */
+#define perf_cost_handler(call)							\
+do {										\
+	u64 __mark = perf_overhead(perf_cost_begin_handler());			\
+										\
+	call;									\
+	if (IS_ENABLED(CONFIG_PERF_EVENTS_OVERHEAD) && __mark)			\
+		perf_cost_end_handler(__mark);					\
+} while (0)
+
 u64 perf_budget_extra_period(struct perf_event *event, u64 period);
 
 #endif /* _LINUX_PERF_OVERHEAD_H */

@@ -37,10 +37,10 @@ static void perf_budget_set_active(struct perf_budget_cpu *cpu, struct perf_even
 {
 	u64 now;
 
-	if (event->overhead_active == active)
+	if (event->cost->active == active)
 		return;
 
-	event->overhead_active = active;
+	event->cost->active = active;
 	if (active ? cpu->nr_active++ : --cpu->nr_active)
 		return;
 
@@ -123,11 +123,12 @@ static void perf_budget_review(struct perf_budget *budget, struct perf_budget_cp
 	perf_budget_unlock(cpu);
 }
 
+/* Only a cost of sampling needs its @event. */
 void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
 			const struct perf_budget_cost *cost, u64 now)
 {
 	struct perf_budget_cpu *cpu = this_cpu_ptr(budget->cpus);
-	bool unknown = cost->sampling && !event->overhead_active;
+	bool unknown = cost->sampling && !event->cost->active;
 	u64 ns = cost->sampling + cost->hit + cost->fixed;
 
 	local64_add(ns, &cpu->spent);
@@ -137,8 +138,10 @@ void perf_budget_charge(struct perf_budget *budget, struct perf_event *event,
 		if (local64_add_return(cost->hit, &cpu->hits) > READ_ONCE(cpu->hit_limit)) {
 			/* Once for each window. */
 			WRITE_ONCE(cpu->hit_limit, U64_MAX);
-			WRITE_ONCE(budget->overrun, true);
-			irq_work_queue(&budget->on_overrun);
+			if (!READ_ONCE(budget->overrun)) {
+				WRITE_ONCE(budget->overrun, true);
+				irq_work_queue(&budget->on_overrun);
+			}
 		}
 	}
 
@@ -161,7 +164,7 @@ static void perf_budget_stretch(struct perf_event *event, u32 scale)
 {
 	u64 period = event->attr.sample_period;
 
-	event->overhead_scale = scale;
+	event->cost->scale = scale;
 	if (event->attr.freq)
 		return;
 
@@ -204,7 +207,7 @@ void perf_budget_moved(struct perf_budget *budget, struct perf_event *event, boo
 		perf_budget_unlock(cpu);
 	}
 
-	if (!active || event->overhead_scale || !is_sampling_event(event) || event->attr.freq)
+	if (!active || event->cost->scale || !is_sampling_event(event) || event->attr.freq)
 		return;
 
 	/* These write whatever they are given. */
@@ -233,6 +236,6 @@ u64 perf_budget_extra_period(struct perf_event *event, u64 period)
 	if (!budget)
 		return 0;
 
-	event->overhead_scale = this_cpu_read(budget->cpus->scale);
-	return perf_scale_period(period, event->overhead_scale) - period;
+	event->cost->scale = this_cpu_read(budget->cpus->scale);
+	return perf_scale_period(period, event->cost->scale) - period;
 }

@@ -64,28 +64,6 @@ struct perf_budget {
 
 DECLARE_PER_CPU(atomic64_t, perf_budget_idle_watch);
 
-/*
- * A stopwatch is one word, so that an NMI or another CPU can read it. That word is twice
- * its time. While it runs, the clock's reading is left out of that, and 1 is added.
- */
-static inline bool perf_watch_runs(s64 word)
-{
-	return word & 1;
-}
-
-/* What to add to start it, or to stop it. */
-static inline s64 perf_watch_click(bool start, u64 now)
-{
-	return start ? 1 - 2 * now : 2 * now - 1;
-}
-
-static inline u64 perf_watch_read(const atomic64_t *watch, u64 now)
-{
-	s64 word = atomic64_read(watch);
-
-	return (word >> 1) + (perf_watch_runs(word) ? now : 0);
-}
-
 static inline u64 perf_budget_profiled(struct perf_budget_cpu *cpu, u64 now)
 {
 	return perf_watch_read(&cpu->profiled, now);

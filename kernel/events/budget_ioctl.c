@@ -165,7 +165,7 @@ static int perf_budget_change(struct perf_overhead *overhead,
 
 int perf_budget_set(struct perf_event *event, const struct perf_overhead_query *query)
 {
-	struct perf_overhead *overhead = event->overhead;
+	struct perf_overhead *overhead = perf_overhead_of(event);
 	int err;
 
 	lockdep_assert_held(&perf_overhead_mutex);

@@ -22,6 +22,8 @@
 #define MIN_WINDOW_NS	(100 * NSEC_PER_USEC)
 #define MIN_CYCLE_NS	(10 * NSEC_PER_MSEC)
 #define MAX_CYCLE_NS	(4ULL * NSEC_PER_SEC)
+/* After a pause was refused, as somebody else needs the tracepoint. */
+#define RETRY_NS	(500 * NSEC_PER_MSEC)
 /* Fractions are fixed point. */
 #define ONE		65536
 
@@ -172,7 +174,7 @@ static void perf_pause_charge(struct perf_pause *pause, struct perf_event *event
 
 	pause->runtime = runtime;
 	pause->toggle_cost = pause->toggle_cost ? (3 * pause->toggle_cost + ns) / 4 : 2 * ns;
-	atomic64_inc(&event->cost.totals[PERF_OVERHEAD_PAUSE].count);
+	atomic64_inc(&event->cost->totals[PERF_OVERHEAD_PAUSE].count);
 
 	guard(irqsave)();
 	perf_cost_add(event, PERF_OVERHEAD_PAUSE, ns);
@@ -248,7 +250,22 @@ static bool perf_pause_plan(struct perf_pause *pause, u64 window_took)
 	return pause->window < pause->cycle / 2 && pause->hit_share > 4;
 }
 
-static void perf_pause_ride_out(struct perf_pause *pause)
+static void perf_pause_end_storm(struct perf_pause *pause)
+{
+	int cpu;
+
+	/* Nothing runs for the budget on a CPU that is offline. */
+	cpus_read_lock();
+	on_each_cpu(perf_gate_end_storm, pause, 1);
+	for_each_cpu_andnot(cpu, cpu_possible_mask, cpu_online_mask) {
+		per_cpu_ptr(pause->budget->cpus, cpu)->in_storm = false;
+		perf_gate_open_for_good(&per_cpu_ptr(pause->budget->cpus, cpu)->gate);
+	}
+	cpus_read_unlock();
+}
+
+/* Returns false, having disturbed no other CPU, if the probes may not be paused. */
+static bool perf_pause_ride_out(struct perf_pause *pause)
 {
 	bool storm = true;
 	u64 start;
@@ -257,7 +274,7 @@ static void perf_pause_ride_out(struct perf_pause *pause)
 	pause->window = MIN_WINDOW_NS;
 	pause->cycle = MIN_CYCLE_NS;
 	if (!perf_pause_turn_all_off(pause, perf_gate_begin_storm))
-		return;
+		return false;
 
 	do {
 		start = ktime_get_ns();
@@ -278,30 +295,25 @@ static void perf_pause_ride_out(struct perf_pause *pause)
 		on_each_cpu(perf_gate_close, pause, 1);
 		storm = perf_pause_plan(pause, ktime_get_ns() - start);
 	} while (storm && !kthread_should_stop() && perf_pause_turn_all_off(pause, NULL));
+
+	perf_pause_end_storm(pause);
+	return true;
 }
 
 static int perf_pause_thread(void *data)
 {
 	struct perf_pause *pause = data;
-	int cpu;
 
 	/* A window that this thread is late to close costs as much as many. */
 	sched_set_fifo_low(current);
 
 	while (!kthread_should_stop()) {
 		perf_pause_sleep(pause, U64_MAX, true);
-		perf_pause_ride_out(pause);
 
-		/* Nothing runs for the budget on a CPU that is offline. */
-		cpus_read_lock();
-		on_each_cpu(perf_gate_end_storm, pause, 1);
-		for_each_cpu_andnot(cpu, cpu_possible_mask, cpu_online_mask) {
-			per_cpu_ptr(pause->budget->cpus, cpu)->in_storm = false;
-			perf_gate_open_for_good(&per_cpu_ptr(pause->budget->cpus, cpu)->gate);
-		}
-		cpus_read_unlock();
+		/* No hit wakes this thread while the overrun is still noted. */
+		if (!perf_pause_ride_out(pause))
+			perf_pause_sleep(pause, ktime_get_ns() + RETRY_NS, false);
 
-		/* If the probes could not be paused, the storm goes on: do not spin. */
 		WRITE_ONCE(pause->budget->overrun, false);
 		perf_pause_sleep(pause, ktime_get_ns() + MIN_CYCLE_NS, false);
 	}

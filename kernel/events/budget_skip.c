@@ -52,16 +52,16 @@ static void perf_block_start(struct perf_event *event, struct perf_budget_cpu *c
 	u32 one_in = min_t(u64, perf_scale_period(event->attr.sample_period, scale), S32_MAX);
 	u32 pick = reciprocal_scale(prandom_u32_state(&cpu->random), one_in);
 
-	event->cost.block.before = left + pick;
-	event->cost.block.after = one_in - pick - 1;
-	event->cost.block.one_in = one_in;
-	event->cost.block.scale = scale;
+	event->cost->block.before = left + pick;
+	event->cost->block.after = one_in - pick - 1;
+	event->cost->block.one_in = one_in;
+	event->cost->block.scale = scale;
 }
 
 /* A long block from a storm must not swallow the rare hits that come after it. */
 static bool perf_block_is_stale(struct perf_event *event, struct perf_budget_cpu *cpu)
 {
-	return event->cost.block.scale / 2 > perf_block_scale(cpu) + PERF_SCALE_ONE;
+	return event->cost->block.scale / 2 > perf_block_scale(cpu) + PERF_SCALE_ONE;
 }
 
 /* For how many hits this one stands as far as pauses go. It may be none. */
@@ -90,16 +90,16 @@ bool perf_budget_skip(struct perf_overhead *overhead, struct perf_event *event,
 	if (!weight)
 		return true;
 
-	if (!event->cost.block.one_in || perf_block_is_stale(event, cpu))
+	if (!event->cost->block.one_in || perf_block_is_stale(event, cpu))
 		perf_block_start(event, cpu, 0);
-	if (event->cost.block.before) {
-		event->cost.block.before--;
+	if (event->cost->block.before) {
+		event->cost->block.before--;
 		return true;
 	}
 
-	data->period *= (u64)event->cost.block.one_in * weight;
-	event->overhead_scale = min_t(u64, (u64)event->cost.block.scale * weight, U32_MAX);
-	perf_block_start(event, cpu, event->cost.block.after);
+	data->period *= (u64)event->cost->block.one_in * weight;
+	event->cost->scale = min_t(u64, (u64)event->cost->block.scale * weight, U32_MAX);
+	perf_block_start(event, cpu, event->cost->block.after);
 	return false;
 }
 
@@ -119,23 +119,24 @@ bool __perf_budget_skips_hit(struct hlist_head *events, u64 count)
 	u32 weight, before;
 	u64 now;
 
-	if (!event || READ_ONCE(first->next) || !event->overhead_active || event->hw.state)
+	if (!event || READ_ONCE(first->next) || event->hw.state)
 		return false;
 
 	overhead = perf_overhead_of(event);
-	if (!overhead || !READ_ONCE(overhead->skips) || READ_ONCE(overhead->event->filter))
+	if (!overhead || !event->cost->active || !READ_ONCE(overhead->skips) ||
+	    READ_ONCE(overhead->event->filter))
 		return false;
 
 	cpu = this_cpu_ptr(overhead->budget->cpus);
 	now = sched_clock_noinstr();
 	weight = perf_gate_weight(overhead, cpu, now);
-	before = READ_ONCE(event->cost.block.before);
+	before = READ_ONCE(event->cost->block.before);
 	if (weight && (!before || perf_block_is_stale(event, cpu)))
 		return false;
 
-	WRITE_ONCE(event->cost.block.before, before - !!weight);
+	WRITE_ONCE(event->cost->block.before, before - !!weight);
 	local64_add(count * weight, &event->count);
-	atomic64_inc(&event->cost.totals[PERF_OVERHEAD_SKIP].count);
+	atomic64_inc(&event->cost->totals[PERF_OVERHEAD_SKIP].count);
 	perf_budget_cost_of_hit(&cost, overhead, READ_ONCE(overhead->skip_ns));
 	perf_budget_charge(overhead->budget, event, &cost, now);
 	return true;

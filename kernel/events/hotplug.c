@@ -13,20 +13,26 @@
 /* Leaders come last, so that no group is enabled before it is whole. */
 static DEFINE_PER_CPU(struct list_head, perf_parked);
 
+/* A PMU may free what its events point to when a CPU goes, so it has to opt in. */
+static bool perf_hotplug_can_park(struct perf_event *leader)
+{
+	unsigned int all = leader->pmu->capabilities;
+	struct perf_event *sibling;
+
+	for_each_sibling_event(sibling, leader)
+		all &= sibling->pmu->capabilities;
+	return all & PERF_PMU_CAP_HOTPLUG;
+}
+
 int perf_hotplug_ioctl(struct perf_event *event, unsigned long arg)
 {
 	if (arg || event->ctx->task || event->group_leader != event)
 		return -EINVAL;
+	if (!perf_hotplug_can_park(event))
+		return -EOPNOTSUPP;
 
 	event->hotplug.survives = true;
 	return 0;
-}
-
-/* Other PMUs may free what their events point to when a CPU goes. */
-static bool perf_hotplug_can_park(struct perf_event *event)
-{
-	return event->pmu_ctx->pmu->task_ctx_nr != perf_invalid_context &&
-	       !is_exclusive_pmu(event->pmu_ctx->pmu) && event->group_leader->hotplug.survives;
 }
 
 void perf_hotplug_park(struct perf_event_context *ctx, int cpu)
@@ -37,11 +43,15 @@ void perf_hotplug_park(struct perf_event_context *ctx, int cpu)
 	lockdep_assert_held(&ctx->mutex);
 
 	/* All states are noted first, as taking out a leader may change those of its siblings. */
-	list_for_each_entry(event, &ctx->event_list, event_entry)
+	list_for_each_entry(event, &ctx->event_list, event_entry) {
 		event->hotplug.enabled = READ_ONCE(event->state) > PERF_EVENT_STATE_OFF;
+		/* A sibling may have joined since the leader asked. */
+		if (event->hotplug.survives && !perf_hotplug_can_park(event))
+			event->hotplug.survives = false;
+	}
 
 	list_for_each_entry_safe(event, next, &ctx->event_list, event_entry) {
-		if (!perf_hotplug_can_park(event))
+		if (!event->group_leader->hotplug.survives)
 			continue;
 
 		perf_remove_from_context(event, 0);

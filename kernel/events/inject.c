@@ -228,8 +228,5 @@ int perf_inject_ioctl(struct perf_event *event, u32 mask)
 			return err;
 	}
 
-	if (mask & PERF_INJECT_MODULE_MAPS)
-		perf_module_maps_subscribe(event);
-
-	return 0;
+	return mask & PERF_INJECT_MODULE_MAPS ? perf_module_maps_subscribe(event) : 0;
 }

@@ -49,9 +49,12 @@ void perf_inject_write(void *batch);
 int perf_allow_kernel_addresses(void);
 
 #ifdef CONFIG_PERF_EVENTS_MODULE_MAPS
-void perf_module_maps_subscribe(struct perf_event *event);
+int perf_module_maps_subscribe(struct perf_event *event);
 #else
-static inline void perf_module_maps_subscribe(struct perf_event *event) { }
+static inline int perf_module_maps_subscribe(struct perf_event *event)
+{
+	return -EOPNOTSUPP;
+}
 #endif
 
 #endif /* _KERNEL_EVENTS_INJECT_H */

@@ -4,7 +4,6 @@
  */
 #include <linux/cleanup.h>
 #include <linux/cpu.h>
-#include <linux/list.h>
 #include <linux/mutex.h>
 #include <linux/notifier.h>
 #include <linux/sched.h>
@@ -32,24 +31,24 @@ struct perf_module_map {
 static DEFINE_MUTEX(perf_module_mutex);
 /* By position, which rises with each load. Unlike an address, it can be given out as a cursor. */
 static DEFINE_XARRAY(perf_module_maps);
-static HLIST_HEAD(perf_module_subscribers);
+/* Events, by their addresses. They are so few that a list would waste room in all the others. */
+static DEFINE_XARRAY_FLAGS(perf_module_subscribers, XA_FLAGS_ACCOUNT);
 static unsigned long perf_module_position;
 
-void perf_module_maps_subscribe(struct perf_event *event)
+int perf_module_maps_subscribe(struct perf_event *event)
 {
 	guard(mutex)(&perf_module_mutex);
-	if (hlist_unhashed(&event->module_maps_entry))
-		hlist_add_head(&event->module_maps_entry, &perf_module_subscribers);
+	return xa_err(xa_store(&perf_module_subscribers, (unsigned long)event, event, GFP_KERNEL));
 }
 
 /* The event's file is being released, so nobody can subscribe it meanwhile. */
 void perf_module_maps_unsubscribe(struct perf_event *event)
 {
-	if (hlist_unhashed_lockless(&event->module_maps_entry))
+	if (!xa_load(&perf_module_subscribers, (unsigned long)event))
 		return;
 
 	guard(mutex)(&perf_module_mutex);
-	hlist_del_init(&event->module_maps_entry);
+	xa_erase(&perf_module_subscribers, (unsigned long)event);
 }
 
 /* Called by task_call_func(): if @task is not running, it cannot start until we return. */
@@ -100,6 +99,7 @@ static int perf_module_add_map(struct module *mod, const struct perf_module_layo
 	struct perf_code_range range = is_init ? layout->init_text : layout->text;
 	struct perf_module_map *map;
 	struct perf_event *event;
+	unsigned long index;
 
 	if (!range.size)
 		return 0;
@@ -120,11 +120,11 @@ static int perf_module_add_map(struct module *mod, const struct perf_module_layo
 	}
 
 	/* These hide addresses from everybody, so also from those who asked before. */
-	if (hlist_empty(&perf_module_subscribers) || READ_ONCE(kptr_restrict) >= 2 ||
+	if (xa_empty(&perf_module_subscribers) || READ_ONCE(kptr_restrict) >= 2 ||
 	    security_locked_down(LOCKDOWN_PERF))
 		return 0;
 
-	hlist_for_each_entry(event, &perf_module_subscribers, module_maps_entry) {
+	xa_for_each(&perf_module_subscribers, index, event) {
 		struct perf_inject_batch batch = {
 			.event		= event,
 			.records	= &map->record,

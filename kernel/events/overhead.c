@@ -5,7 +5,9 @@
  * While anybody's accounting is on, the work of every event is timed. Otherwise
  * an NMI of one recording would be billed to the recording that it interrupts.
  */
+#include <kunit/visibility.h>
 #include <linux/cleanup.h>
+#include <linux/export.h>
 #include <linux/irqflags.h>
 #include <linux/percpu.h>
 #include <linux/ptrace.h>
@@ -19,6 +21,19 @@ struct perf_cost_hit {
 	u64 probe, sample;
 };
 
+/* More than overflow together in practice. Any others get no share. */
+#define MAX_OVERFLOWS	8
+
+/* One run of a PMU's handler. Interrupts are disabled, which keeps its events alive. */
+struct perf_cost_handler {
+	bool open;
+	unsigned int nr;
+	struct {
+		struct perf_event *event;
+		struct perf_overhead *payer;
+	} overflows[MAX_OVERFLOWS];
+};
+
 struct perf_cost_cpu {
 	/* All time that has been charged here, to anybody or to nobody. */
 	local64_t charged;
@@ -28,6 +43,7 @@ struct perf_cost_cpu {
 	/* Those that have an account, and the one noted last, which is only compared. */
 	struct perf_event *sharers, *last_sharer;
 	unsigned int nr_shares;
+	struct perf_cost_handler handler;
 };
 
 static DEFINE_PER_CPU(struct perf_cost_cpu, perf_cost_cpu);
@@ -53,6 +69,7 @@ u64 perf_cost_begin(void)
 {
 	return __perf_cost_begin();
 }
+EXPORT_SYMBOL_IF_KUNIT(perf_cost_begin);
 
 /* Ends the span of @mark at @now, and returns its own time. */
 static __always_inline u64 perf_cost_close(u64 mark, u64 now)
@@ -86,8 +103,8 @@ static __always_inline void perf_cost_charge(struct perf_overhead *overhead,
 
 	/* Samples are counted where they are written: a span may have none, or several. */
 	if (type != PERF_OVERHEAD_SAMPLE)
-		atomic64_inc(&event->cost.totals[type].count);
-	atomic64_add(ns, &event->cost.totals[type].ns);
+		atomic64_inc(&event->cost->totals[type].count);
+	atomic64_add(ns, &event->cost->totals[type].ns);
 
 	budget = READ_ONCE(overhead->budget);
 	if (budget)
@@ -105,7 +122,7 @@ void perf_cost_add(struct perf_event *event, enum perf_overhead_type type, u64 n
 {
 	struct perf_budget *budget = perf_budget_of(event);
 
-	atomic64_add(ns, &event->cost.totals[type].ns);
+	atomic64_add(ns, &event->cost->totals[type].ns);
 	if (budget)
 		perf_cost_tell_budget(budget, event, type, ns, sched_clock_noinstr());
 }
@@ -126,14 +143,14 @@ void perf_cost_count_sample(struct perf_event *event, unsigned int size)
 	if (!overhead)
 		return;
 
-	atomic64_inc(&event->cost.totals[PERF_OVERHEAD_SAMPLE].count);
+	atomic64_inc(&event->cost->totals[PERF_OVERHEAD_SAMPLE].count);
 	if (!READ_ONCE(overhead->budget))
 		return;
 
 	perf_budget_charge_reader(overhead->budget, size);
-	if (event->overhead_scale > PERF_SCALE_ONE)
-		atomic64_add(event->overhead_scale - PERF_SCALE_ONE,
-			     &event->cost.totals[PERF_OVERHEAD_SPARED].count);
+	if (event->cost->scale > PERF_SCALE_ONE)
+		atomic64_add(event->cost->scale - PERF_SCALE_ONE,
+			     &event->cost->totals[PERF_OVERHEAD_SPARED].count);
 }
 
 struct perf_callchain_entry *perf_cost_callchain(struct pt_regs *regs, bool kernel, bool user,
@@ -162,24 +179,74 @@ static __always_inline struct perf_overhead *perf_overhead_at(struct perf_event 
 	return overhead;
 }
 
+/* Returns 0 inside another handler, which then takes the overflows of both. */
+u64 perf_cost_begin_handler(void)
+{
+	struct perf_cost_handler *handler = &this_cpu_ptr(&perf_cost_cpu)->handler;
+
+	if (handler->open)
+		return 0;
+
+	handler->open = true;
+	barrier();
+	return __perf_cost_begin();
+}
+EXPORT_SYMBOL_IF_KUNIT(perf_cost_begin_handler);
+
+void perf_cost_end_handler(u64 mark)
+{
+	struct perf_cost_handler *handler = &this_cpu_ptr(&perf_cost_cpu)->handler;
+	u64 now = sched_clock_noinstr(), ns = perf_cost_close(mark, now);
+
+	for (unsigned int i = 0; i < handler->nr; i++)
+		perf_cost_charge(handler->overflows[i].payer, handler->overflows[i].event,
+				 PERF_OVERHEAD_SAMPLE, perf_cost_part(ns, handler->nr, i), now);
+
+	handler->open = false;
+	barrier();
+	handler->nr = 0;
+}
+EXPORT_SYMBOL_IF_KUNIT(perf_cost_end_handler);
+
+/* Returns whether this overflow stands for an interrupt. A PMU may buffer many for one. */
+static bool perf_cost_note_overflow(struct perf_event *event, struct perf_overhead *payer)
+{
+	struct perf_cost_cpu *cpu = this_cpu_ptr(&perf_cost_cpu);
+	struct perf_cost_handler *handler = &cpu->handler;
+	unsigned int nr = handler->nr, i = 0;
+
+	while (i < nr && handler->overflows[i].event != event)
+		i++;
+	if (handler->open && i == nr && nr < MAX_OVERFLOWS) {
+		handler->overflows[handler->nr++].event = event;
+		handler->overflows[i].payer = payer;
+	}
+
+	/* A buffer is also emptied at a context switch, which takes no interrupt. */
+	return !nr && (!cpu->sharing || in_nmi());
+}
+
 /* Also sets the period that follows the interrupt. */
 void perf_cost_end_interrupt(u64 mark, struct perf_event *event, struct pt_regs *regs)
 {
 	struct perf_overhead *overhead = perf_overhead_of(event);
 	struct perf_overhead *payer = perf_overhead_at(event, regs);
+	bool counts;
 	u64 now;
 
 	if (!mark)
 		return;
 
-	if (payer)
-		atomic64_inc(&event->cost.totals[PERF_OVERHEAD_INTERRUPT].count);
+	counts = perf_cost_note_overflow(event, payer) && payer;
+	if (counts)
+		atomic64_inc(&event->cost->totals[PERF_OVERHEAD_INTERRUPT].count);
 	if (overhead && READ_ONCE(overhead->budget))
-		perf_budget_interrupt(overhead->budget, event, payer);
+		perf_budget_interrupt(overhead->budget, event, counts);
 
 	now = sched_clock_noinstr();
 	perf_cost_charge(payer, event, PERF_OVERHEAD_SAMPLE, perf_cost_close(mark, now), now);
 }
+EXPORT_SYMBOL_IF_KUNIT(perf_cost_end_interrupt);
 
 static __always_inline struct perf_cost_hit *perf_cost_hit(int rctx)
 {
@@ -197,10 +264,11 @@ void perf_cost_begin_tracepoint(void)
 /* Returns true if a budget does without this sample. */
 bool perf_cost_begin_software(struct perf_event *event, struct perf_sample_data *data)
 {
+	struct perf_event_cost *cost = perf_cost_of(event);
 	u64 mark;
 
 	/* Only an event with a budget is ever marked active. */
-	if (event->overhead_active && perf_budget_skip(perf_overhead_of(event), event, data))
+	if (cost && cost->active && perf_budget_skip(cost->overhead, event, data))
 		return true;
 
 	mark = __perf_cost_begin();
@@ -221,7 +289,7 @@ void perf_cost_end_software(struct perf_event *event, struct pt_regs *regs)
 	if (!payer)
 		return;
 
-	atomic64_inc(&event->cost.totals[PERF_OVERHEAD_ENTRY].count);
+	atomic64_inc(&event->cost->totals[PERF_OVERHEAD_ENTRY].count);
 	if (READ_ONCE(payer->budget))
 		perf_budget_charge(payer->budget, event,
 				   &(struct perf_budget_cost){ .fixed = payer->entry_ns },
@@ -240,7 +308,7 @@ void perf_cost_count_steps(struct hlist_head *events)
 		if (!payer)
 			continue;
 
-		atomic64_inc(&event->cost.totals[PERF_OVERHEAD_STEP].count);
+		atomic64_inc(&event->cost->totals[PERF_OVERHEAD_STEP].count);
 		if (READ_ONCE(payer->budget))
 			perf_budget_charge(payer->budget, event,
 					   &(struct perf_budget_cost){ .fixed = payer->step_ns },
@@ -264,9 +332,9 @@ void perf_cost_end_tracepoint(struct perf_event *event, struct pt_regs *regs, in
 	if (!payer)
 		return;
 
-	atomic64_inc(&event->cost.totals[PERF_OVERHEAD_TRACEPOINT].count);
-	atomic64_add(ns - sample, &event->cost.totals[PERF_OVERHEAD_TRACEPOINT].ns);
-	atomic64_add(sample, &event->cost.totals[PERF_OVERHEAD_SAMPLE].ns);
+	atomic64_inc(&event->cost->totals[PERF_OVERHEAD_TRACEPOINT].count);
+	atomic64_add(ns - sample, &event->cost->totals[PERF_OVERHEAD_TRACEPOINT].ns);
+	atomic64_add(sample, &event->cost->totals[PERF_OVERHEAD_SAMPLE].ns);
 	if (READ_ONCE(payer->budget)) {
 		struct perf_budget_cost cost = { .sampling = sample };
 
@@ -302,8 +370,8 @@ static void perf_cost_add_sharer(struct perf_event *event)
 	cpu->nr_shares++;
 
 	/* An account keeps the hooks on, so the end of this span will clear its shares. */
-	if (perf_overhead_of(event) && !event->cost.shares++) {
-		event->cost.next_sharer = cpu->sharers;
+	if (perf_overhead_of(event) && !event->cost->shares++) {
+		event->cost->next_sharer = cpu->sharers;
 		cpu->sharers = event;
 	}
 }
@@ -363,8 +431,8 @@ noinline void perf_cost_end_shared(u64 mark, enum perf_overhead_type type)
 		return;
 
 	ns = perf_cost_close(mark, now);
-	for (event = cpu->sharers; event; event = event->cost.next_sharer) {
-		for (; event->cost.shares; event->cost.shares--)
+	for (event = cpu->sharers; event; event = event->cost->next_sharer) {
+		for (; event->cost->shares; event->cost->shares--)
 			perf_cost_charge(perf_overhead_of(event), event, type,
 					 perf_cost_part(ns, cpu->nr_shares, index++) +
 					 perf_cost_share_bias, now);
@@ -390,8 +458,9 @@ static noinline void perf_cost_empty_shared_span(struct perf_event *event)
 static __always_inline u64 perf_cost_unseen(void (*span)(struct perf_event *event))
 {
 	static struct perf_overhead overhead;
-	static struct perf_event event = { .overhead = &overhead };
-	atomic64_t *seen = &event.cost.totals[PERF_OVERHEAD_SWITCH].ns;
+	static struct perf_event_cost cost = { .overhead = &overhead };
+	static struct perf_event event = { .cost = &cost };
+	atomic64_t *seen = &cost.totals[PERF_OVERHEAD_SWITCH].ns;
 	s64 start, least = S64_MAX;
 	const int spans = 16;
 

@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 #include <linux/perf_overhead.h>
 #include <linux/rcupdate.h>
+#include <linux/refcount.h>
 
 /* Scales, by which a budget lowers a rate, and the count of spared samples are fixed point. */
 #define PERF_SCALE_SHIFT	8
@@ -15,7 +16,7 @@
 struct perf_budget;
 struct perf_pause_probe;
 
-/* The account of an event and its children. Hooks find it under RCU, and only read it. */
+/* The account of an event and its children. */
 struct perf_overhead {
 	/* Set once, with a reference. */
 	struct perf_budget *budget;
@@ -30,13 +31,48 @@ struct perf_overhead {
 	/* Among that probe's accounts, under event_mutex. */
 	struct list_head probe_node;
 	struct perf_event *event;
-	struct rcu_head rcu;
+	/* @event is gone, and its budget goes a grace period later. */
+	bool closed;
+	/* One for each struct perf_event_cost, and for each exit that is being timed. */
+	refcount_t users;
+	/* The part of PERF_OVERHEAD_LIFECYCLE that no event was left to take. */
+	atomic64_t exit_ns;
+};
+
+/*
+ * What one event has cost. Each child of an inherited event has its own, so that CPUs do
+ * not compete for a cache line, and hands it to the parent when it ends. It is freed with
+ * its event, so RCU keeps it and its account.
+ */
+struct perf_event_cost {
+	struct perf_overhead *overhead;
+	/* By how much a budget has stretched the period now running; 0 if not. */
+	unsigned int scale;
+	/* The event is scheduled in, and its budget knows. */
+	bool active;
+
+	/* A budget keeps one hit, at random, of each block. That one weighs @one_in. */
+	struct {
+		u32 before, after;
+		u32 one_in, scale;
+	} block;
+
+	/* While a switch or a rotation is being timed: the list of the events that share it. */
+	struct perf_event *next_sharer;
+	unsigned int shares;
+
+	struct {
+		atomic64_t count;
+		atomic64_t ns;
+	} totals[PERF_OVERHEAD_MAX];
 };
 
 static inline struct perf_overhead *perf_overhead_of(struct perf_event *event)
 {
-	/* Pairs with the release in perf_overhead_enable(). */
-	return READ_ONCE((event->parent ?: event)->overhead);
+	/* Pairs with the release in perf_cost_attach(). */
+	struct perf_event_cost *cost = perf_cost_of(event);
+
+	return cost ? cost->overhead : NULL;
 }
 
 static inline struct perf_budget *perf_budget_of(struct perf_event *event)
@@ -75,7 +111,33 @@ static inline u64 perf_cost_part(u64 ns, u32 nr, u32 index)
 	return div_u64_rem(ns, nr, &rest) + (index < rest);
 }
 
+/*
+ * A stopwatch is one word, so that an NMI or another CPU can read it. That word is twice
+ * its time. While it runs, the clock's reading is left out of that, and 1 is added.
+ */
+static inline bool perf_watch_runs(s64 word)
+{
+	return word & 1;
+}
+
+/* What to add to start it, or to stop it. */
+static inline s64 perf_watch_click(bool start, u64 now)
+{
+	return start ? 1 - 2 * now : 2 * now - 1;
+}
+
+static inline u64 perf_watch_read(const atomic64_t *watch, u64 now)
+{
+	s64 word = atomic64_read(watch);
+
+	return (word >> 1) + (perf_watch_runs(word) ? now : 0);
+}
+
 extern struct mutex perf_overhead_mutex;
+
+int perf_overhead_enable(struct perf_event *event);
+void perf_overhead_put(struct perf_overhead *overhead);
+void perf_overhead_charge_exit(struct perf_overhead *overhead, u64 ns);
 
 void perf_cost_reset(void);
 u64 perf_cost_take(u64 mark);

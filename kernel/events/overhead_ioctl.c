@@ -1,91 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * PERF_EVENT_IOC_OVERHEAD: opening, reading and closing an event's account.
+ * PERF_EVENT_IOC_OVERHEAD: its arguments, and reading what an event has cost.
  */
 #include <linux/cleanup.h>
 #include <linux/mutex.h>
 #include <linux/sched/clock.h>
 #include <linux/security.h>
-#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "overhead.h"
 
 #define OVERHEAD_BUDGETS	(PERF_OVERHEAD_SET_BUDGET | PERF_OVERHEAD_SHARE_BUDGET)
 
-/* Deferred, so that an unprivileged user cannot keep the kernel patching its text. */
-DEFINE_STATIC_KEY_DEFERRED_FALSE(perf_overhead_key, HZ);
-
 /* Serializes giving events their accounts and budgets. Nests outside cpus_read_lock(). */
 DEFINE_MUTEX(perf_overhead_mutex);
-
-static int perf_overhead_enable(struct perf_event *event)
-{
-	struct perf_overhead *overhead;
-
-	if (event->overhead)
-		return 0;
-
-	overhead = kzalloc_obj(*overhead, GFP_KERNEL_ACCOUNT);
-	if (!overhead)
-		return -ENOMEM;
-	overhead->event = event;
-	overhead->privileged = event->attr.exclude_kernel && !perf_allow_kernel();
-
-	static_branch_deferred_inc(&perf_overhead_key);
-	if (static_key_count(&perf_overhead_key.key.key) == 1) {
-		/* A tracepoint that began before the hooks were live has a stale mark. */
-		synchronize_rcu();
-		perf_cost_reset();
-	}
-
-	/* Publishes a cleared account to perf_overhead_of(). */
-	smp_store_release(&event->overhead, overhead);
-	return 0;
-}
-
-/* @child is off its CPU for good. The lock keeps a reader from seeing its cost twice. */
-void perf_overhead_sync_child(struct perf_event *child)
-{
-	struct perf_event_cost *from = &child->cost, *to = &child->parent->cost;
-
-	/* Its holder may have sent an interrupt to do this. */
-	lockdep_assert(in_hardirq() || lockdep_is_held(&child->parent->child_mutex));
-
-	for (int type = 0; type < PERF_OVERHEAD_MAX; type++) {
-		s64 count = atomic64_read(&from->totals[type].count);
-		s64 ns = atomic64_read(&from->totals[type].ns);
-
-		if (count || ns) {
-			atomic64_add(count, &to->totals[type].count);
-			atomic64_add(ns, &to->totals[type].ns);
-		}
-	}
-}
-
-/* @event has no children left, and is off its CPU. */
-void perf_overhead_free(struct perf_event *event)
-{
-	struct perf_overhead *overhead = event->overhead;
-
-	if (!overhead)
-		return;
-
-	WRITE_ONCE(event->overhead, NULL);
-	if (overhead->budget)
-		perf_budget_leave(overhead);
-	kfree_rcu(overhead, rcu);
-	static_branch_slow_dec_deferred(&perf_overhead_key);
-}
 
 /* On the CPU that @event is active on, perhaps in an NMI. */
 void perf_note_throttled(struct perf_event *event, bool throttled)
 {
-	u64 now = sched_clock_noinstr(), since = event->cost.throttled_since;
-
-	event->cost.throttled_since = throttled ? now : 0;
-	if (since && now > since)
-		atomic64_add(now - since, &(event->parent ?: event)->cost.time_throttled);
+	if (perf_is_throttled(event) != throttled)
+		atomic64_add(perf_watch_click(throttled, local_clock()), &event->time_throttled);
 }
 
 static int perf_overhead_check(struct perf_event *event, const struct perf_overhead_query *query)
@@ -119,7 +53,7 @@ static int perf_overhead_apply(struct perf_event *event, const struct perf_overh
 	int err;
 
 	guard(mutex)(&perf_overhead_mutex);
-	if (perf_overhead_forbidden(event->overhead))
+	if (perf_overhead_forbidden(perf_overhead_of(event)))
 		return -EACCES;
 
 	err = perf_overhead_enable(event);
@@ -129,22 +63,29 @@ static int perf_overhead_apply(struct perf_event *event, const struct perf_overh
 	return perf_budget_set(event, query);
 }
 
-static void perf_overhead_add(struct perf_overhead_total *totals, struct perf_event *event)
+/* Returns the time for which @event was throttled. @totals may be NULL. */
+static u64 perf_overhead_add(struct perf_overhead_total *totals, struct perf_event *event)
 {
-	for (int type = 0; type < PERF_OVERHEAD_MAX; type++) {
-		totals[type].count += atomic64_read(&event->cost.totals[type].count);
-		totals[type].ns += atomic64_read(&event->cost.totals[type].ns);
+	for (int type = 0; totals && type < PERF_OVERHEAD_MAX; type++) {
+		totals[type].count += atomic64_read(&event->cost->totals[type].count);
+		totals[type].ns += atomic64_read(&event->cost->totals[type].ns);
 	}
+
+	/* The clock of a CPU that has just throttled it may be ahead of this one's. */
+	return max_t(s64, perf_watch_read(&event->time_throttled, local_clock()), 0);
 }
 
-static void perf_overhead_sum(struct perf_overhead_total *totals, struct perf_event *event)
+/* The same for @event and its children. */
+static u64 perf_overhead_sum(struct perf_overhead_total *totals, struct perf_event *event)
 {
 	struct perf_event *child;
+	u64 throttled;
 
 	guard(mutex)(&event->child_mutex);
-	perf_overhead_add(totals, event);
+	throttled = perf_overhead_add(totals, event);
 	list_for_each_entry(child, &event->child_list, child_list)
-		perf_overhead_add(totals, child);
+		throttled += perf_overhead_add(totals, child);
+	return throttled;
 }
 
 static int perf_overhead_read(struct perf_event *event, struct perf_overhead_query *query)
@@ -157,8 +98,9 @@ static int perf_overhead_read(struct perf_event *event, struct perf_overhead_que
 	if (perf_overhead_forbidden(overhead))
 		return -EACCES;
 
-	if (overhead && nr)
-		perf_overhead_sum(totals, event);
+	query->time_throttled = perf_overhead_sum(overhead && nr ? totals : NULL, event);
+	if (overhead)
+		totals[PERF_OVERHEAD_LIFECYCLE].ns += atomic64_read(&overhead->exit_ns);
 	totals[PERF_OVERHEAD_SPARED].count >>= PERF_SCALE_SHIFT;
 
 	/* Each of the two paths of a hit makes only one count. */
@@ -171,7 +113,6 @@ static int perf_overhead_read(struct perf_event *event, struct perf_overhead_que
 		perf_budget_read(overhead->budget, query);
 
 	perf_event_read_value(event, &query->time_enabled, &query->time_running);
-	query->time_throttled = atomic64_read(&event->cost.time_throttled);
 	scoped_guard(preempt)
 		query->time = event->clock();
 	query->nr_totals = PERF_OVERHEAD_MAX;

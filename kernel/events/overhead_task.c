@@ -27,9 +27,6 @@ static DEFINE_PER_CPU(struct perf_cost_record, perf_cost_record);
 /* The event that has last begun a record. Only compared. */
 static DEFINE_PER_CPU(struct perf_event *, perf_cost_recording);
 
-/* What the last exit and the last freeing cost for each event, which was gone by then. */
-static u64 perf_cost_exit_ns, perf_cost_free_ns;
-
 static unsigned long perf_task_switches(void)
 {
 	return current->nvcsw + current->nivcsw;
@@ -159,7 +156,7 @@ static void perf_cost_charge_events(struct task_struct *task, u64 ns_each)
 		if (!perf_overhead_of(event))
 			continue;
 
-		atomic64_inc(&event->cost.totals[PERF_OVERHEAD_LIFECYCLE].count);
+		atomic64_inc(&event->cost->totals[PERF_OVERHEAD_LIFECYCLE].count);
 		perf_cost_add(event, PERF_OVERHEAD_LIFECYCLE, ns_each);
 	}
 }
@@ -175,13 +172,26 @@ void perf_cost_begin_task(struct perf_task_span *span)
 	span->runtime = task_sched_runtime(current);
 }
 
-/* The CPU's marks leave out nested spans, but mean nothing once other tasks have run. */
+/*
+ * Ends the span, and begins the next. The CPU's marks leave out nested spans, but mean
+ * nothing once other tasks have run.
+ */
 static u64 perf_cost_take_task(struct perf_task_span *span)
 {
-	if (span->switches == perf_task_switches())
-		return perf_cost_take(span->mark);
+	u64 ns;
 
-	return task_sched_runtime(current) - span->runtime;
+	lockdep_assert_preemption_disabled();
+
+	if (span->switches == perf_task_switches()) {
+		ns = perf_cost_take(span->mark);
+	} else {
+		ns = max_t(s64, task_sched_runtime(current) - span->runtime, 0);
+		span->mark = perf_cost_begin();
+		span->switches = perf_task_switches();
+	}
+
+	span->runtime += ns;
+	return ns;
 }
 
 /* Splits the span among the events that @task has now. */
@@ -199,29 +209,32 @@ void perf_cost_end_task(struct perf_task_span *span, struct task_struct *task)
 		perf_cost_charge_events(task, div_u64(perf_cost_take_task(span), nr));
 }
 
-void perf_cost_begin_exit(struct perf_task_span *span)
+/* The first event also pays for what comes before it, and the last for what comes after. */
+void perf_cost_exit_event(struct perf_task_span *span, struct perf_event *event)
 {
-	perf_cost_begin_task(span);
+	if (!span->mark)
+		return;
 
-	guard(rcu)();
-	guard(preempt)();
-	span->nr_events = perf_cost_nr_events(current);
-	perf_cost_charge_events(current,
-				READ_ONCE(perf_cost_exit_ns) + READ_ONCE(perf_cost_free_ns));
+	perf_cost_end_exit(span);
+	span->has_event = true;
+	span->payer = perf_overhead_of(event);
+	if (span->payer) {
+		refcount_inc(&span->payer->users);
+		atomic64_inc(&event->cost->totals[PERF_OVERHEAD_LIFECYCLE].count);
+	}
 }
 
 void perf_cost_end_exit(struct perf_task_span *span)
 {
-	if (!span->mark || !span->nr_events)
+	u64 ns;
+
+	if (!span->has_event)
 		return;
 
 	guard(preempt)();
-	WRITE_ONCE(perf_cost_exit_ns, div_u64(perf_cost_take_task(span), span->nr_events));
-}
-
-/* In an RCU callback. The event's context went the same way, and is taken to have cost as much. */
-void perf_cost_end_free(u64 mark)
-{
-	if (mark)
-		WRITE_ONCE(perf_cost_free_ns, 2 * perf_cost_take(mark));
+	ns = perf_cost_take_task(span);
+	if (span->payer) {
+		perf_overhead_charge_exit(span->payer, ns);
+		perf_overhead_put(span->payer);
+	}
 }

@@ -3,6 +3,7 @@
  * KUnit tests of the arithmetic behind perf's cost accounting and budgets.
  */
 #include <kunit/test.h>
+#include <linux/delay.h>
 #include <linux/prandom.h>
 
 #include "budget_control.h"
@@ -59,6 +60,39 @@ static void shares_add_up(struct kunit *test)
 			sum += perf_cost_part(1009, nr, i);
 		KUNIT_EXPECT_EQ(test, sum, 1009);
 	}
+}
+
+#define TOTAL(cost, type)	(&(cost)->totals[PERF_OVERHEAD_##type])
+
+/* As s390's cpum_sf and Intel's PEBS deliver them. */
+static void buffered_overflows_share_one_interrupt_and_the_drivers_time(struct kunit *test)
+{
+	struct perf_event_cost *costs = kunit_kcalloc(test, 2, sizeof(*costs), GFP_KERNEL);
+	struct perf_event *events = kunit_kcalloc(test, 2, sizeof(*events), GFP_KERNEL);
+	struct perf_overhead overhead = {};
+	unsigned long flags;
+	u64 mark;
+
+	KUNIT_ASSERT_TRUE(test, costs && events);
+	for (int i = 0; i < 2; i++) {
+		costs[i].overhead = &overhead;
+		events[i].cost = &costs[i];
+	}
+
+	local_irq_save(flags);
+	mark = perf_cost_begin_handler();
+	mdelay(4);
+	for (int i = 0; i < 20; i++)
+		perf_cost_end_interrupt(perf_cost_begin(), &events[i % 2], NULL);
+	perf_cost_end_handler(mark);
+	/* This one comes from a driver that does not time itself. */
+	perf_cost_end_interrupt(perf_cost_begin(), &events[0], NULL);
+	local_irq_restore(flags);
+
+	KUNIT_EXPECT_EQ(test, atomic64_read(&TOTAL(&costs[0], INTERRUPT)->count), 2);
+	KUNIT_EXPECT_EQ(test, atomic64_read(&TOTAL(&costs[1], INTERRUPT)->count), 0);
+	for (int i = 0; i < 2; i++)
+		KUNIT_EXPECT_GT(test, atomic64_read(&TOTAL(&costs[i], SAMPLE)->ns), 1900000);
 }
 
 /* After a window in which 10000 ns were earned. */
@@ -139,6 +173,7 @@ static struct kunit_case perf_overhead_cases[] = {
 	KUNIT_CASE(nested_spans_get_their_own_time),
 	KUNIT_CASE(span_is_never_negative_and_mark_never_off),
 	KUNIT_CASE(shares_add_up),
+	KUNIT_CASE(buffered_overflows_share_one_interrupt_and_the_drivers_time),
 	KUNIT_CASE(scale_follows_the_overspend),
 	KUNIT_CASE(fixed_cost_takes_up_to_half),
 	KUNIT_CASE(one_dear_sample_ends_no_window),
@@ -154,4 +189,5 @@ static struct kunit_suite perf_overhead_suite = {
 
 kunit_test_suite(perf_overhead_suite);
 MODULE_DESCRIPTION("KUnit tests of perf's cost accounting and budgets");
+MODULE_IMPORT_NS("EXPORTED_FOR_KUNIT_TESTING");
 MODULE_LICENSE("GPL");

@@ -81,13 +81,15 @@ static int perf_replay_resume(struct perf_replay_call *call)
 	if (arg->stage != PERF_REPLAY_STAGE_DONE) {
 		call->scan = arg->stage & REPLAY_STAGE_SCAN;
 		call->timeouts = FIELD_GET(REPLAY_STAGE_TIMEOUTS, arg->stage);
+		call->mm_stuck = arg->stage & REPLAY_STAGE_MM_STUCK;
 		arg->stage &= REPLAY_STAGE_MASK;
 		err = perf_replay_fill(call);
 	}
 
 	if (err) {
 		arg->stage |= FIELD_PREP(REPLAY_STAGE_SCAN, call->scan) |
-			      FIELD_PREP(REPLAY_STAGE_TIMEOUTS, call->timeouts);
+			      FIELD_PREP(REPLAY_STAGE_TIMEOUTS, call->timeouts) |
+			      FIELD_PREP(REPLAY_STAGE_MM_STUCK, call->mm_stuck);
 		return err;
 	}
 
@@ -114,7 +116,8 @@ static bool perf_replay_scope_is_valid(struct perf_event *event, const struct pe
 static int perf_replay_check(struct perf_event *event, const struct perf_replay *arg)
 {
 	u32 what = arg->flags & ~(REPLAY_SCOPES | PERF_REPLAY_DESCENDANTS | PERF_REPLAY_EXPLAIN);
-	u32 stage = arg->stage & ~(REPLAY_STAGE_SCAN | REPLAY_STAGE_TIMEOUTS);
+	u32 stage = arg->stage & ~(REPLAY_STAGE_SCAN | REPLAY_STAGE_TIMEOUTS |
+				   REPLAY_STAGE_MM_STUCK);
 	u32 scope = arg->flags & REPLAY_SCOPES;
 
 	if (arg->reserved || !perf_replay_scope_is_valid(event, arg))

@@ -37,10 +37,14 @@ enum perf_replay_stage {
 /* The task has its FORK, but no COMM yet. */
 #define REPLAY_FORKED		1ULL
 
-/* Between calls, the cursor's stage also carries call->scan and call->timeouts. */
+/* Between calls, the cursor's stage also carries the fields of these names. */
 #define REPLAY_STAGE_MASK	GENMASK(7, 0)
 #define REPLAY_STAGE_SCAN	BIT(8)
 #define REPLAY_STAGE_TIMEOUTS	GENMASK(11, 9)
+#define REPLAY_STAGE_MM_STUCK	BIT(12)
+
+/* For a lock. It is long enough for a huge fork. */
+#define REPLAY_PATIENCE_MS	512U
 
 /* Pids, threads and mappings looked at in one call, whether or not they give a record. */
 #define REPLAY_MAX_STEPS	8192
@@ -70,6 +74,8 @@ struct perf_replay_call {
 	bool scan;
 	/* How often this replay has given up waiting for a lock. */
 	unsigned int timeouts;
+	/* It has done so for the mmap_lock of the process at the cursor. */
+	bool mm_stuck;
 	/* A sample is cut short for want of this file; and until when the call waits for files. */
 	u64 awaits;
 	unsigned long deadline;
@@ -98,7 +104,8 @@ int perf_replay_skip(struct perf_replay_call *call, struct task_struct *task,
 		     enum perf_skipped_part part, enum perf_skipped_cause cause);
 int perf_replay_breathe(struct perf_replay_call *call);
 
-int perf_replay_lock(struct perf_replay_call *call, struct rw_semaphore *lock);
+int perf_replay_lock(struct perf_replay_call *call, struct rw_semaphore *lock,
+		     unsigned int patience);
 bool perf_replay_visible(struct perf_replay_call *call, struct task_struct *task);
 int perf_replay_begin_look(struct perf_replay_call *call, struct task_struct *leader);
 bool perf_replay_allowed(struct perf_replay_call *call, struct task_struct *task);

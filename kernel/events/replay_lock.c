@@ -14,9 +14,6 @@
 
 #include "replay.h"
 
-/* Long enough for a huge fork. Each time-out halves it, so that many stuck tasks cost little. */
-#define REPLAY_PATIENCE_MS	512U
-
 struct replay_alarm {
 	struct timer_list timer;
 	struct task_struct *task;
@@ -28,8 +25,12 @@ static void replay_ring_alarm(struct timer_list *timer)
 	set_notify_signal(container_of(timer, struct replay_alarm, timer)->task);
 }
 
-/* Takes @lock for reading. Returns -ETIME if it is stuck, and -EAGAIN for a signal. */
-int perf_replay_lock(struct perf_replay_call *call, struct rw_semaphore *lock)
+/*
+ * Takes @lock for reading. Returns -ETIME if it is stuck, and -EAGAIN for a signal. Each
+ * time-out halves the @patience of the next wait, so that many stuck tasks cost little.
+ */
+int perf_replay_lock(struct perf_replay_call *call, struct rw_semaphore *lock,
+		     unsigned int patience)
 {
 	struct replay_alarm alarm = { .task = current };
 	bool in_time;
@@ -43,7 +44,7 @@ int perf_replay_lock(struct perf_replay_call *call, struct rw_semaphore *lock)
 		return -EAGAIN;
 
 	timer_setup_on_stack(&alarm.timer, replay_ring_alarm, 0);
-	mod_timer(&alarm.timer, jiffies + msecs_to_jiffies(REPLAY_PATIENCE_MS >> call->timeouts));
+	mod_timer(&alarm.timer, jiffies + msecs_to_jiffies(patience >> call->timeouts));
 	err = down_read_interruptible(lock);
 	in_time = timer_delete_sync(&alarm.timer);
 	timer_destroy_on_stack(&alarm.timer);
@@ -71,7 +72,8 @@ bool perf_replay_visible(struct perf_replay_call *call, struct task_struct *task
  */
 int perf_replay_begin_look(struct perf_replay_call *call, struct task_struct *leader)
 {
-	return call->perfmon ? 0 : perf_replay_lock(call, &leader->signal->exec_update_lock);
+	return call->perfmon ? 0 :
+	       perf_replay_lock(call, &leader->signal->exec_update_lock, REPLAY_PATIENCE_MS);
 }
 
 /* Could the caller open an event on @task? */

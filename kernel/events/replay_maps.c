@@ -183,7 +183,7 @@ static int replay_some_vmas(struct perf_replay_call *call, struct mm_struct *mm)
 		if (err != -EBUSY)
 			return err;
 
-		err = perf_replay_lock(call, &mm->mmap_lock);
+		err = perf_replay_lock(call, &mm->mmap_lock, REPLAY_PATIENCE_MS);
 		if (err)
 			return err;
 	}

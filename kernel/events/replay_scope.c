@@ -12,32 +12,66 @@
 #include <linux/pid_namespace.h>
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/stat.h>
 
 #include "replay.h"
 #include "internal.h"
 
 /* The longest list that is picked from. */
 #define REPLAY_MAX_LISTED	(2 * REPLAY_MAX_STEPS)
+/* To try one pid costs about as much as to list so many tasks. */
+#define REPLAY_LISTED_PER_PID	4
 
-/* RCU keeps both the context and its events. The ring is only compared. */
+static int replay_compare_cpu(const void *cpu, const struct rb_node *node)
+{
+	return *(const int *)cpu - rb_entry(node, struct perf_event, group_node)->cpu;
+}
+
+/* The ring is only compared. */
+static bool replay_has_ring(struct perf_event *event, struct perf_buffer *rb)
+{
+	return READ_ONCE((READ_ONCE(event->parent) ?: event)->rb) == rb;
+}
+
+/* All events of a ring are on one CPU, which is the first key of this tree. */
+static bool replay_groups_have_ring(struct perf_event_groups *groups, int cpu,
+				    struct perf_buffer *rb)
+{
+	struct perf_event *leader, *sibling;
+	struct rb_node *node;
+
+	rb_for_each(node, &cpu, &groups->tree, replay_compare_cpu) {
+		leader = rb_entry(node, struct perf_event, group_node);
+		if (replay_has_ring(leader, rb))
+			return true;
+
+		for_each_sibling_event(sibling, leader) {
+			if (replay_has_ring(sibling, rb))
+				return true;
+		}
+	}
+
+	return false;
+}
+
+/* RCU keeps the context. */
 static bool replay_writes_to_ring(struct task_struct *task, struct perf_event *event)
 {
 	struct perf_event_context *ctx = rcu_dereference_raw(task->perf_event_ctxp);
 	struct perf_buffer *rb = READ_ONCE(event->rb);
-	struct perf_event *own, *parent;
+	unsigned long flags;
+	bool found;
 
 	lockdep_assert_in_rcu_read_lock();
 
 	if (!ctx || !rb)
 		return false;
 
-	list_for_each_entry_rcu(own, &ctx->event_list, event_entry) {
-		parent = READ_ONCE(own->parent);
-		if (READ_ONCE((parent ?: own)->rb) == rb)
-			return true;
-	}
-
-	return false;
+	raw_spin_lock_irqsave(&ctx->lock, flags);
+	found = replay_groups_have_ring(&ctx->flexible_groups, event->cpu, rb) ||
+		replay_groups_have_ring(&ctx->pinned_groups, event->cpu, rb);
+	raw_spin_unlock_irqrestore(&ctx->lock, flags);
+	return found;
 }
 
 /*
@@ -347,7 +381,7 @@ static bool replay_has_cgroup(struct perf_replay_call *call)
 /* Fills call->picked, or else sets call->scan. */
 static void replay_list_scope(struct perf_replay_call *call)
 {
-	unsigned int left = REPLAY_MAX_LISTED;
+	unsigned int left = REPLAY_MAX_LISTED, listed;
 
 	lockdep_assert_in_rcu_read_lock();
 
@@ -364,7 +398,16 @@ static void replay_list_scope(struct perf_replay_call *call)
 		call->scan = !replay_list_all(call, &left);
 
 	/* A long list leaves half of the call for the processes that it has given. */
-	call->steps += (REPLAY_MAX_LISTED - left) / 4;
+	listed = REPLAY_MAX_LISTED - left;
+	call->steps += listed / 4;
+
+	/*
+	 * Each batch would go through the list again, which soon takes longer than to try
+	 * every pid once. But where few threads have changed, there are few batches.
+	 */
+	if (!call->picked.complete && !(call->arg.flags & PERF_REPLAY_CHANGED) &&
+	    listed * (listed / REPLAY_MAX_PICKED) > REPLAY_LISTED_PER_PID * READ_ONCE(nr_threads))
+		call->scan = true;
 }
 
 /* The lowest pid from the cursor's on that may be a process in scope; 0 if there is none. */

@@ -259,11 +259,14 @@ static int replay_process(struct perf_replay_call *call, struct task_struct *lea
 	return arg->flags & PERF_REPLAY_MAPS ? perf_replay_maps(call, leader) : 0;
 }
 
-static void replay_seek(struct perf_replay *arg, u32 tgid)
+static void replay_seek(struct perf_replay_call *call, u32 tgid)
 {
+	struct perf_replay *arg = &call->arg;
+
 	if (arg->tgid == tgid)
 		return;
 
+	call->mm_stuck = false;
 	arg->stage = REPLAY_LEADER;
 	arg->tgid = tgid;
 	arg->tid = 0;
@@ -283,13 +286,13 @@ int perf_replay_tasks(struct perf_replay_call *call)
 		if (!pid)
 			break;
 
-		replay_seek(arg, pid);
+		replay_seek(call, pid);
 		scoped_guard(rcu)
 			leader = get_pid_task(find_pid_ns(pid, call->event->ns), PIDTYPE_TGID);
 
 		err = leader ? replay_process(call, leader) : 0;
 		if (!err) {
-			replay_seek(arg, pid + 1);
+			replay_seek(call, pid + 1);
 			err = perf_replay_breathe(call);
 		}
 	}

@@ -252,8 +252,8 @@ static int replay_sample(struct perf_replay_call *call, struct task_struct *task
 		return 0;
 
 	reads_user = sleeper.user && (!attr->exclude_callchain_user || dump);
-	if (reads_user)
-		perf_user_stack_open(&stack, task, sleeper.returns);
+	if (reads_user && perf_user_stack_open(&stack, call, task, sleeper.returns))
+		return -EAGAIN;
 	mm_locked = reads_user && !stack.mm;
 
 	word = put_leading_fields((u64 *)(header + 1), call, tid, &sleeper);

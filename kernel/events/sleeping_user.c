@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Reading another task's stack without ever waiting for it. Whatever has that
- * task stuck, be it userfaultfd, swap or its mmap_lock, must not catch the
- * profiler too; so nothing is faulted in, and a chain ends where that would be.
+ * Reading another task's stack. Whatever has that task stuck, be it userfaultfd,
+ * swap or its mmap_lock, must not catch the profiler too. So nothing is faulted in,
+ * a chain ends where that would be, and the wait for the lock is short.
  */
 #include <linux/highmem.h>
 #include <linux/mm.h>
@@ -13,10 +13,12 @@
 #include <linux/uprobes.h>
 
 #include "eh_frame.h"
-#include "sleeping_user.h"
+#include "replay.h"
 
 /* How far into a function without a frame its system call is looked for. */
 #define MAX_LEAF_SIZE	1024
+/* Less than for maps, since snapshots come again and again. */
+#define PATIENCE_MS	(REPLAY_PATIENCE_MS / 4)
 
 /* Only @task changes its list, so the caller has to keep it from running. */
 void perf_user_returns_save(struct perf_user_returns *returns, struct task_struct *task)
@@ -31,17 +33,35 @@ void perf_user_returns_save(struct perf_user_returns *returns, struct task_struc
 #endif
 }
 
-/* The caller has checked that it may trace @task. */
-void perf_user_stack_open(struct perf_user_stack *stack, struct task_struct *task,
-			  const struct perf_user_returns *returns)
+/* The threads of a process that is stuck cost one wait among them. */
+static int perf_user_stack_lock(struct perf_replay_call *call, struct mm_struct *mm)
 {
+	int err;
+
+	if (call->mm_stuck)
+		return down_read_trylock(&mm->mmap_lock) ? 0 : -ETIME;
+
+	err = perf_replay_lock(call, &mm->mmap_lock, PATIENCE_MS);
+	call->mm_stuck = err == -ETIME;
+	return err;
+}
+
+/* The caller has checked that it may trace @task. Returns -EAGAIN for a signal. */
+int perf_user_stack_open(struct perf_user_stack *stack, struct perf_replay_call *call,
+			 struct task_struct *task, const struct perf_user_returns *returns)
+{
+	int err;
+
 	lockdep_assert_held(&task->signal->exec_update_lock);
 
 	*stack = (struct perf_user_stack){ .mm = get_task_mm(task), .returns = returns };
-	if (stack->mm && !mmap_read_trylock(stack->mm)) {
+	err = stack->mm ? perf_user_stack_lock(call, stack->mm) : 0;
+	if (err) {
 		mmput_async(stack->mm);
 		stack->mm = NULL;
 	}
+
+	return err == -ETIME ? 0 : err;
 }
 
 void perf_user_stack_close(struct perf_user_stack *stack)
@@ -50,7 +70,7 @@ void perf_user_stack_close(struct perf_user_stack *stack)
 		put_page(stack->page);
 
 	if (stack->mm) {
-		mmap_read_unlock(stack->mm);
+		up_read(&stack->mm->mmap_lock);
 		mmput_async(stack->mm);
 	}
 }

@@ -5,6 +5,8 @@
 #include <linux/perf_eh_frame.h>
 #include <linux/perf_sleeping.h>
 
+struct perf_replay_call;
+
 /* As many as uretprobes nest. */
 #define PERF_USER_MAX_RETURNS	64
 
@@ -18,7 +20,7 @@ struct perf_user_returns {
 
 /* Another task's memory, and the callchain that is being found in it. */
 struct perf_user_stack {
-	/* With a reference, and mmap_lock held for reading. NULL if that meant waiting. */
+	/* With a reference, and mmap_lock held for reading. NULL if that lock is stuck. */
 	struct mm_struct *mm;
 	/* The page that was read last, with a reference, and its address. */
 	struct page *page;
@@ -31,8 +33,8 @@ struct perf_user_stack {
 };
 
 void perf_user_returns_save(struct perf_user_returns *returns, struct task_struct *task);
-void perf_user_stack_open(struct perf_user_stack *stack, struct task_struct *task,
-			  const struct perf_user_returns *returns);
+int perf_user_stack_open(struct perf_user_stack *stack, struct perf_replay_call *call,
+			 struct task_struct *task, const struct perf_user_returns *returns);
 size_t perf_user_stack_copy(struct perf_user_stack *stack, unsigned long addr, void *to,
 			    size_t size);
 size_t perf_user_stack_dump(struct perf_user_stack *stack, unsigned long sp, void *to, size_t size);

@@ -141,13 +141,13 @@ int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u3
 		err = attach && times.state && perf_replay_wants_wakers(call) ?
 		      perf_wakers_mark(call->event, task, times.switches) : 0;
 		err = err ?: perf_replay_sample(call, task, tid, in_exec);
+		if (!err && attach && times.state)
+			err = perf_wait_describe_call(wait, call, task);
 		if (err) {
 			call->arg.used = start;
 			return err;
 		}
 
-		if (attach && times.state)
-			perf_wait_describe_call(wait, task);
 		if (times.state && may_see_lock(call, task))
 			perf_wait_describe_lock(wait, task, call->event->ns);
 

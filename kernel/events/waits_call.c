@@ -172,13 +172,15 @@ static void find_selected(struct perf_record_wait *wait, struct perf_user_stack 
 	wait->events = events;
 }
 
-static void read_object(struct perf_record_wait *wait, struct task_struct *task,
-			enum wait_object object)
+static int read_object(struct perf_record_wait *wait, struct perf_replay_call *call,
+		       struct task_struct *task, enum wait_object object)
 {
 	struct perf_user_stack memory;
 	long fd;
 
-	perf_user_stack_open(&memory, task, NULL);
+	if (perf_user_stack_open(&memory, call, task, NULL))
+		return -EAGAIN;
+
 	if (object == WAIT_FUTEX)
 		read_futex(wait, &memory);
 	else if (object == WAIT_POLL)
@@ -192,6 +194,7 @@ static void read_object(struct perf_record_wait *wait, struct task_struct *task,
 		wait->memory_size = perf_user_stack_copy(&memory, wait->args[2], wait->memory,
 							 sizeof(struct flock));
 	perf_user_stack_close(&memory);
+	return 0;
 }
 
 /* A call that was stopped goes on as restart_syscall, with its arguments still in place. */
@@ -211,14 +214,15 @@ static int resumed_call(struct task_struct *task)
 	return __NR_restart_syscall;
 }
 
-static void find_object(struct perf_record_wait *wait, struct task_struct *task)
+static int find_object(struct perf_record_wait *wait, struct perf_replay_call *call,
+		       struct task_struct *task)
 {
 	enum wait_object object = wait_object(wait->nr);
-	int first = max((int)wait->args[0], -1), second = wait->args[1], out_fd = -1;
+	int first = max((int)wait->args[0], -1), second = wait->args[1], out_fd = -1, err = 0;
 
 	switch (object) {
 	case WAIT_NOTHING:
-		return;
+		return 0;
 	case WAIT_FD:
 		wait->fd = first;
 		break;
@@ -237,7 +241,7 @@ static void find_object(struct perf_record_wait *wait, struct task_struct *task)
 		break;
 	case WAIT_FUTEX:
 		wait->refused = (unsigned long)READ_ONCE(task->perf_wait_refused);
-		read_object(wait, task, object);
+		err = read_object(wait, call, task, object);
 		break;
 	case WAIT_FCNTL:
 		wait->fd = first;
@@ -245,11 +249,12 @@ static void find_object(struct perf_record_wait *wait, struct task_struct *task)
 			break;
 		fallthrough;
 	default:
-		read_object(wait, task, object);
+		err = read_object(wait, call, task, object);
 	}
 
 	if (wait->fd >= 0)
 		perf_wait_describe_file(wait, task, out_fd);
+	return err;
 }
 
 #ifdef CONFIG_POSIX_TIMERS
@@ -303,15 +308,16 @@ static u16 alarm_flags(struct task_struct *task)
 }
 #endif
 
-/* The caller has checked that it may trace @task. */
-void perf_wait_describe_call(struct perf_record_wait *wait, struct task_struct *task)
+/* The caller has checked that it may trace @task. Returns -EAGAIN for a signal. */
+int perf_wait_describe_call(struct perf_record_wait *wait, struct perf_replay_call *call,
+			    struct task_struct *task)
 {
 	unsigned long args[ARRAY_SIZE(wait->args)] = {};
 
 	lockdep_assert_held(&task->signal->exec_update_lock);
 
 	if (!try_get_task_stack(task))
-		return;
+		return 0;
 
 	wait->flags |= PERF_WAIT_CALL;
 	wait->nr = syscall_get_nr(task, task_pt_regs(task));
@@ -328,9 +334,9 @@ void perf_wait_describe_call(struct perf_record_wait *wait, struct task_struct *
 
 	wait->flags |= alarm_flags(task);
 	if (wait->flags & PERF_WAIT_COMPAT)
-		return;
+		return 0;
 
 	if (wait->nr == __NR_restart_syscall)
 		wait->nr = resumed_call(task);
-	find_object(wait, task);
+	return find_object(wait, call, task);
 }

@@ -9,7 +9,10 @@ struct task_struct;
 /* For @out_fd: there is one file, and how it was opened says which way the data goes. */
 #define PERF_WAIT_BY_MODE	(-2)
 
-void perf_wait_describe_call(struct perf_record_wait *wait, struct task_struct *task);
+struct perf_replay_call;
+
+int perf_wait_describe_call(struct perf_record_wait *wait, struct perf_replay_call *call,
+			    struct task_struct *task);
 void perf_wait_describe_file(struct perf_record_wait *wait, struct task_struct *task, int out_fd);
 
 #ifdef CONFIG_PERF_EVENTS_WAITS_LOCKS

@@ -12,6 +12,8 @@
 
 /* Two CPUs' clocks may differ by this much. */
 #define CLOCK_SKEW_NS	(100 * NSEC_PER_USEC)
+/* Unstable ones are only kept within a tick of a clock that may itself go by ticks. */
+#define UNSTABLE_SKEW_NS	(2 * TICK_NSEC)
 
 /**
  * sched_task_ran_since - has a task been on a CPU?
@@ -31,7 +33,7 @@ bool sched_task_ran_since(struct task_struct *p, u64 since)
 
 	/* A task is no longer current a moment before its departure is noted. */
 	departure = READ_ONCE(p->sched_info.last_departure);
-	return departure + CLOCK_SKEW_NS >= since ||
+	return departure + (sched_clock_stable() ? CLOCK_SKEW_NS : UNSTABLE_SKEW_NS) >= since ||
 	       READ_ONCE(p->sched_info.last_arrival) > departure;
 }
 

@@ -7,9 +7,16 @@
 
 #include "trace.h"
 
-/* A kprobe or a uprobe takes long to arm, and costs more for a while after that. */
+/*
+ * A kprobe or a uprobe takes long to arm, and costs more for a while after that. User events
+ * and synthetic events pass for tracepoints, but to unregister one drops a reference to it.
+ * For a user event, it also writes to each process that has one, and waits for its mmap_lock.
+ */
 bool perf_pause_suits(struct trace_event_call *call)
 {
+	if (call->flags & TRACE_EVENT_FL_DYNAMIC)
+		return false;
+
 	return call->flags & TRACE_EVENT_FL_TRACEPOINT || is_syscall_trace_event(call);
 }
 

@@ -58,6 +58,14 @@ case_offset_is_zero_with_nokaslr() {
 	equal "$offset" 0x0
 }
 
+case_wake_up_is_not_missed_with_an_unstable_clock() {
+	CMDLINE=tsc=unstable in_guest x86_64 <<-END
+		dmesg | grep 'sched_clock: Marking unstable\|Marking TSC unstable'
+		waits -t run_just_after_a_replay_is_never_missed >results || { cat results; exit 1; }
+	END
+	has results '^ok 1 waits.run_just_after'
+}
+
 case_s390_states_its_offset_and_x86_reads_it() {
 	boot s390 big
 	[ "$offset" != 0x0 ] || fail "s390 does not run where it is linked"

@@ -49,6 +49,34 @@ case_pmu_with_a_fixed_rate_is_refused_with_the_cause() {
 		perf record --max-overhead=1% -a -e fixed_rate/config=0/ true
 }
 
+# budgeted_event [OPTION...]: the event and the precision of a recording with a budget.
+budgeted_event() {
+	perf record -N --max-overhead=1% "$@" true 2>said || fail "$(cat said)"
+	perf evlist -v | grep -v '^dummy' >attr
+}
+
+case_default_event_is_one_that_can_keep_the_budget() {
+	setup
+	need_module mock_cycles
+	[ ! -e /sys/bus/event_source/devices/cpu ] || skip "this machine's own PMU takes the cycles"
+	at_end 'rmmod mock_cycles'
+
+	insmod "$PERF_TEST_MODULES/mock_cycles.ko" plain=1
+	perf record -q -N true
+	perf evlist -v | grep 'cycles.*precise_ip: 3'
+	budgeted_event
+	has attr cycles
+	lacks attr precise_ip
+	refuses 'cannot hold cycles' perf record --max-overhead=1% -e cycles:pp true
+	rmmod mock_cycles
+
+	insmod "$PERF_TEST_MODULES/mock_cycles.ko"
+	budgeted_event -a
+	has attr '^cpu-clock'
+	has said '^Sampling cpu-clock'
+	top_until 'PerfTop.*cpu-clock' --max-overhead=1%
+}
+
 case_bad_budgets_are_refused_with_the_cause() {
 	setup
 	refuses 'leaves no room' perf record --max-overhead=0 true

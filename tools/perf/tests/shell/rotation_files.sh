@@ -257,4 +257,18 @@ case_cpu_that_comes_back_is_sampled_again() {
 	has cpus '^ *busy +\[0*1\]'
 }
 
+case_event_that_cannot_come_back_with_its_cpu_says_so() {
+	need_root
+	need_module mock_cycles
+	online=/sys/devices/system/cpu/cpu1/online
+	[ -e $online ] || skip "needs a second CPU"
+	insmod "$PERF_TEST_MODULES/mock_cycles.ko"
+	at_end "rmmod mock_cycles; echo 1 >$online"
+	perf record -B -a -e odd_cycles/config=0/ sleep 1 2>said
+	lacks said 'ended on'
+	perf record -B -a -e odd_cycles/config=0/ -e cpu-clock \
+		sh -c "echo 0 >$online; echo 1 >$online; sleep 1" 2>said
+	equal "$(sed -n 's/ after .*//p' said)" 'odd_cycles/config=0/ ended on CPU 1'
+}
+
 run_cases

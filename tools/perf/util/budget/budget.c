@@ -145,7 +145,8 @@ int budget__open(struct budget *budget)
 		return 0;
 
 	budget->interrupt_ns =
-		meter->estimates.of[OVERHEAD_KIND_INTERRUPT].ns[PERF_OVERHEAD_INTERRUPT];
+		meter->estimates.of[OVERHEAD_KIND_PMU].ns[PERF_OVERHEAD_INTERRUPT] ?:
+		meter->estimates.of[OVERHEAD_KIND_TIMER].ns[PERF_OVERHEAD_INTERRUPT];
 	if (open_holder(budget))
 		return -1;
 

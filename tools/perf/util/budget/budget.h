@@ -51,6 +51,7 @@ struct budget {
 
 int budget__parse(const struct option *opt, const char *text, int unset);
 int budget__config(struct budget *budget, const char *value);
+void budget__fit_event(struct evsel *evsel, struct record_opts *opts);
 int budget__configure(struct budget *budget, struct evlist *evlist,
 		      struct record_opts *opts);
 

@@ -101,6 +101,8 @@ static void warn_about_pairs(struct evlist *evlist)
 int budget__configure(struct budget *budget, struct evlist *evlist,
 		      struct record_opts *opts)
 {
+	struct evsel *evsel;
+
 	if (!budget->ppm)
 		return 0;
 
@@ -111,6 +113,8 @@ int budget__configure(struct budget *budget, struct evlist *evlist,
 
 	opts->period = true;
 	opts->period_set = true;
+	evlist__for_each_entry(evlist, evsel)
+		budget__fit_event(evsel, opts);
 	warn_about_pairs(evlist);
 	return 0;
 }

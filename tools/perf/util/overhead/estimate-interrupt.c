@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Estimating the part of an interrupt that the kernel's hooks cannot see: getting
- * in, getting out, and programming the timer. A loop that reads the clock sees
+ * in, getting out, and programming a timer. A loop that reads the clock sees
  * the whole as a gap; the estimate is that less what the kernel charged for it.
  */
 #include <stdlib.h>
@@ -16,13 +16,14 @@
 #include "table.h"
 #include "util/periodic.h"
 
-#define PERIOD_NS	(250 * NSEC_PER_USEC)
+/* In nanoseconds, or in cycles. */
+#define PERIOD		(250 * NSEC_PER_USEC)
 #define WANTED		21
 #define ENOUGH		5
 #define PATIENCE_NS	(100 * NSEC_PER_MSEC)
 
 /*
- * Spins until the ring says that our own timer has interrupted, and returns the
+ * Spins until the ring says that our own event has interrupted, and returns the
  * gap that this left. Ticks and other tasks make gaps too, but leave the ring alone.
  */
 static s64 next_gap(struct perf_event_mmap_page *ring, u64 end)
@@ -73,13 +74,14 @@ static int compare(const void *a, const void *b)
 }
 
 /* 0 if there is no telling. */
-u32 estimate_interrupt_ns(void)
+u32 estimate_interrupt_ns(enum overhead_kind kind)
 {
+	bool timer = kind == OVERHEAD_KIND_TIMER;
 	struct perf_event_attr attr = {
 		.size		= sizeof(attr),
-		.type		= PERF_TYPE_SOFTWARE,
-		.config		= PERF_COUNT_SW_CPU_CLOCK,
-		.sample_period	= PERIOD_NS,
+		.type		= timer ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE,
+		.config		= timer ? PERF_COUNT_SW_CPU_CLOCK : PERF_COUNT_HW_CPU_CYCLES,
+		.sample_period	= PERIOD,
 		.exclude_kernel	= 1,
 	};
 	struct perf_overhead_query query = { .flags = PERF_OVERHEAD_ENABLE };
@@ -90,7 +92,7 @@ u32 estimate_interrupt_ns(void)
 	int fd, nr = 0;
 
 	/* Without high-resolution timers, a sample rides on the tick, whose cost is not ours. */
-	if (clock_getres(CLOCK_MONOTONIC, &resolution) || resolution.tv_nsec > PERIOD_NS)
+	if (timer && (clock_getres(CLOCK_MONOTONIC, &resolution) || resolution.tv_nsec > PERIOD))
 		return 0;
 
 	fd = syscall(__NR_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
@@ -106,7 +108,7 @@ u32 estimate_interrupt_ns(void)
 	if (nr < ENOUGH || unseen[nr / 2] <= 0 || unseen[nr / 2] > PERF_OVERHEAD_INTERRUPT_NS_MAX)
 		return 0;
 
-	pr_debug("An interrupt is taken to cost %lld ns more than is charged\n",
-		 (long long)unseen[nr / 2]);
+	pr_debug("An interrupt of %s is taken to cost %lld ns more than is charged\n",
+		 timer ? "the timer" : "the PMU", (long long)unseen[nr / 2]);
 	return unseen[nr / 2];
 }

@@ -64,8 +64,10 @@ static enum overhead_kind kind_of(struct evsel *evsel)
 		return kind_of_tracepoint(evsel);
 	if (attr->type == PERF_TYPE_BREAKPOINT || evsel__is_tool(evsel))
 		return OVERHEAD_KIND_OTHER;
-	if (attr->type != PERF_TYPE_SOFTWARE || evsel__is_clock(evsel))
-		return attr->sample_period ? OVERHEAD_KIND_INTERRUPT : OVERHEAD_KIND_OTHER;
+	if (evsel__is_clock(evsel))
+		return attr->sample_period ? OVERHEAD_KIND_TIMER : OVERHEAD_KIND_OTHER;
+	if (attr->type != PERF_TYPE_SOFTWARE)
+		return attr->sample_period ? OVERHEAD_KIND_PMU : OVERHEAD_KIND_OTHER;
 
 	return evsel__is_dummy_event(evsel) || evsel__is_bpf_output(evsel) ? OVERHEAD_KIND_OTHER :
 									     OVERHEAD_KIND_SOFTWARE;
@@ -80,10 +82,14 @@ static const struct overhead_estimate *estimate_of(struct overhead_estimates *al
 		return estimate;
 
 	estimate->tried = true;
-	if (kind == OVERHEAD_KIND_INTERRUPT)
-		estimate->ns[PERF_OVERHEAD_INTERRUPT] = estimate_interrupt_ns();
+	if (kind == OVERHEAD_KIND_TIMER || kind == OVERHEAD_KIND_PMU)
+		estimate->ns[PERF_OVERHEAD_INTERRUPT] = estimate_interrupt_ns(kind);
 	else
 		estimate_hits(all, kind);
+
+	/* A PMU that buffers its samples leaves no gap to measure. */
+	if (kind == OVERHEAD_KIND_PMU && !estimate->ns[PERF_OVERHEAD_INTERRUPT])
+		*estimate = *estimate_of(all, OVERHEAD_KIND_TIMER);
 	return estimate;
 }
 

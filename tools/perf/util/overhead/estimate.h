@@ -12,7 +12,8 @@ struct evsel;
 /* Events of one kind are entered in the same way. */
 enum overhead_kind {
 	OVERHEAD_KIND_OTHER,
-	OVERHEAD_KIND_INTERRUPT,
+	OVERHEAD_KIND_TIMER,
+	OVERHEAD_KIND_PMU,
 	OVERHEAD_KIND_SOFTWARE,
 	OVERHEAD_KIND_TRACEPOINT,
 	OVERHEAD_KIND_RAW_SYSCALL,
@@ -43,7 +44,7 @@ const struct overhead_estimate *overhead_estimates__for(struct overhead_estimate
 /* Labels in perf's own code, for it to put uprobes on. */
 extern const char overhead_site_nop[], overhead_site_store[];
 
-u32 estimate_interrupt_ns(void);
+u32 estimate_interrupt_ns(enum overhead_kind kind);
 void estimate_hits(struct overhead_estimates *all, enum overhead_kind kind);
 
 #endif /* __PERF_OVERHEAD_ESTIMATE_H */

@@ -116,7 +116,7 @@ TEST_F(budget, stretches_a_pmus_period_and_lowers_its_frequency)
 }
 
 /* Returns the errno of asking for a budget on the module's PMU. */
-static int budget_on_fixed_rate(int module, const char *parameters, uint64_t period)
+static int budget_on_fixed_rate(uint64_t period)
 {
 	struct perf_event_attr attr = {
 		.size		= sizeof(attr),
@@ -125,29 +125,26 @@ static int budget_on_fixed_rate(int module, const char *parameters, uint64_t per
 	};
 	int fd, err;
 
-	must(!syscall(__NR_finit_module, module, parameters, 0));
 	attr.type = read_number("/sys/bus/event_source/devices/fixed_rate/type");
 	fd = open_event(&attr, -1, 0);
 	err = set_budget(fd, 10000);
 	must(!ask(fd, .flags = PERF_OVERHEAD_ENABLE));
 	close(fd);
-	must(!syscall(__NR_delete_module, "fixed_rate", 0));
 	return err;
 }
 
 TEST_F(budget, pmu_has_to_opt_in_unless_the_event_only_counts)
 {
-	char path[PATH_MAX];
-	int module;
-
-	snprintf(path, sizeof(path), "%s/fixed_rate.ko", getenv("PERF_TEST_MODULES") ?: "");
-	module = open(path, O_RDONLY);
-	if (module < 0)
+	if (!load_module("fixed_rate", ""))
 		SKIP(return, "needs PERF_TEST_MODULES");
 
-	EXPECT_EQ(budget_on_fixed_rate(module, "", 100000), EOPNOTSUPP);
-	EXPECT_EQ(budget_on_fixed_rate(module, "", 0), 0);
-	EXPECT_EQ(budget_on_fixed_rate(module, "opts_in=1", 100000), 0);
+	EXPECT_EQ(budget_on_fixed_rate(100000), EOPNOTSUPP);
+	EXPECT_EQ(budget_on_fixed_rate(0), 0);
+	unload_module("fixed_rate");
+
+	load_module("fixed_rate", "opts_in=1");
+	EXPECT_EQ(budget_on_fixed_rate(100000), 0);
+	unload_module("fixed_rate");
 }
 
 TEST_F(budget, hits_that_are_skipped_early_still_count)

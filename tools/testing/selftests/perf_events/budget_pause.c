@@ -87,6 +87,47 @@ TEST_F(pausing, another_user_of_a_paused_tracepoint_misses_nothing)
 	EXPECT_EQ(read_event(other, 0), 1000);
 }
 
+/* How often the budget's thread has gone to sleep. */
+static int sleeps_of_the_thread(void)
+{
+	FILE *status = popen("grep ^voluntary /proc/$(pidof perf_pause)/status", "r");
+	int sleeps;
+
+	must(fscanf(status, "%*s %d", &sleeps) == 1);
+	pclose(status);
+	return sleeps;
+}
+
+TEST_F(pausing, pause_that_is_refused_is_seldom_tried_again)
+{
+	int other = open_accounted(tracepoint(SEEKS), 0, 0);
+	uint64_t end = now(CLOCK_MONOTONIC) + 1000 * MSEC;
+
+	start_pausing(self->fd);
+	while (now(CLOCK_MONOTONIC) < end)
+		seek(1000);
+
+	EXPECT_EQ(COUNT(self->fd, PAUSE), 0);
+	EXPECT_LT(sleeps_of_the_thread(), 15);
+
+	close(other);
+	storm(self->fd, 1);
+}
+
+TEST_F(pausing, synthetic_event_is_no_tracepoint)
+{
+	int fd;
+
+	if (!kernel_has("SYNTH_EVENTS"))
+		SKIP(return, "needs CONFIG_SYNTH_EVENTS");
+
+	must(!write_text(TRACEFS "/synthetic_events", "made_up u64 value"));
+	fd = open_accounted(tracepoint("synthetic/made_up"), 1, PERF_SAMPLE_PERIOD);
+	EXPECT_EQ(ask(fd, .flags = PAUSING, .budget_ppm = 1000), EOPNOTSUPP);
+	close(fd);
+	EXPECT_EQ(write_text(TRACEFS "/synthetic_events", "!made_up"), 0);
+}
+
 TEST_F(pausing, pausing_needs_a_tracepoint_and_privilege)
 {
 	int clock = open_accounted(software_event(PERF_COUNT_SW_CPU_CLOCK), MSEC,

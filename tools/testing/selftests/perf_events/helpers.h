@@ -143,6 +143,27 @@ static inline const char *sibling(const char *name)
 	return access(path, X_OK) ? NULL : path;
 }
 
+/* Loads one of the tests' own modules. Returns false if it is not to be had. */
+static inline bool load_module(const char *name, const char *parameters)
+{
+	char path[PATH_MAX];
+	int file;
+
+	snprintf(path, sizeof(path), "%s/%s.ko", getenv("PERF_TEST_MODULES") ?: "", name);
+	file = open(path, O_RDONLY);
+	if (file < 0)
+		return false;
+
+	must(!syscall(__NR_finit_module, file, parameters, 0));
+	close(file);
+	return true;
+}
+
+static inline void unload_module(const char *name)
+{
+	must(!syscall(__NR_delete_module, name, 0));
+}
+
 /* Has caller32 use @fd, as its standard input, and returns its exit code. */
 static inline int call_from_32bit(int fd, const char *what)
 {
@@ -162,6 +183,17 @@ static inline struct perf_event_attr software_event(int config)
 		.size	= sizeof(struct perf_event_attr),
 		.type	= PERF_TYPE_SOFTWARE,
 		.config	= config,
+	};
+}
+
+static inline struct perf_event_attr event_of_pmu(const char *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "/sys/bus/event_source/devices/%s/type", name);
+	return (struct perf_event_attr){
+		.size	= sizeof(struct perf_event_attr),
+		.type	= read_number(path),
 	};
 }
 

@@ -91,6 +91,31 @@ TEST_F(hotplug, leader_or_sibling_can_be_closed_meanwhile)
 	close(orphan);
 }
 
+TEST_F(hotplug, every_pmu_of_the_group_has_to_opt_in)
+{
+	struct perf_event_attr cycles;
+	int alone, sibling;
+
+	if (!load_module("mock_cycles", ""))
+		SKIP(return, "needs PERF_TEST_MODULES");
+
+	cycles = event_of_pmu("odd_cycles");
+	alone = open_event(&cycles, -1, 1);
+	EXPECT_EQ(survive(alone), EOPNOTSUPP);
+
+	/* This joins a group that has asked already. */
+	sibling = syscall(__NR_perf_event_open, &cycles, -1, 1, self->fd, 0);
+	ASSERT_GE(sibling, 0);
+	set_online(false);
+	set_online(true);
+	EXPECT_FALSE(counts(self->fd));
+
+	close(alone);
+	close(sibling);
+	close(self->fd);
+	unload_module("mock_cycles");
+}
+
 TEST_F(hotplug, bad_arguments_are_refused)
 {
 	EXPECT_EQ(errno_of(ioctl(self->fd, PERF_EVENT_IOC_SURVIVE_HOTPLUG, 1)), EINVAL);

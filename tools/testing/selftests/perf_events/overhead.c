@@ -206,6 +206,60 @@ TEST_F(overhead, two_recordings_each_see_their_own)
 	EXPECT_EQ(total_ns(self->plain), 0);
 }
 
+/* Returns what following one child through its fork and its exit has cost the event. */
+static uint64_t cost_of_a_child(struct perf_event_attr attr)
+{
+	uint64_t ns;
+	pid_t child;
+	int fd;
+
+	attr.inherit = 1;
+	fd = open_accounted(attr, 0, 0);
+	child = fork();
+	if (!child)
+		_exit(0);
+	must(!exit_code(child));
+	ns = NS(fd, LIFECYCLE);
+	close(fd);
+	return ns;
+}
+
+TEST_F(overhead, an_exit_is_charged_to_its_own_events)
+{
+	int keeps_hooks = open_accounted(software_event(PERF_COUNT_SW_DUMMY), 0, 0);
+
+	if (!load_module("mock_cycles", "exit_ms=1000"))
+		SKIP(return, "needs PERF_TEST_MODULES");
+
+	EXPECT_GT(cost_of_a_child(event_of_pmu("odd_cycles")), 900 * MSEC);
+	EXPECT_LT(cost_of_a_child(software_event(PERF_COUNT_SW_CPU_CLOCK)), 500 * MSEC);
+	unload_module("mock_cycles");
+	close(keeps_hooks);
+}
+
+TEST_F(overhead, children_from_before_the_account_are_charged_too)
+{
+	struct perf_event_attr attr = tracepoint(SEEKS);
+	pid_t child;
+	int fd;
+
+	attr.inherit = 1;
+	fd = open_event(&attr, 0, -1);
+	child = fork();
+	if (!child) {
+		seek(10);
+		raise(SIGSTOP);
+		seek(100);
+		_exit(0);
+	}
+
+	ASSERT_EQ(waitpid(child, NULL, WUNTRACED), child);
+	ASSERT_EQ(ask(fd, .flags = PERF_OVERHEAD_ENABLE), 0);
+	kill(child, SIGCONT);
+	ASSERT_EQ(exit_code(child), 0);
+	EXPECT_EQ(COUNT(fd, TRACEPOINT), 100);
+}
+
 TEST_F(overhead, costs_of_children_outlive_them)
 {
 	struct perf_event_attr attr = tracepoint(SEEKS);

@@ -28,12 +28,10 @@ TEST(event_of_a_pmu_that_was_unloaded_is_refused)
 		.sample_type	= PERF_SAMPLE_PERIOD,
 		.comm		= 1,
 	};
-	char path[PATH_MAX];
 	struct ring ring;
 	int fd;
 
-	snprintf(path, sizeof(path), "%s/fixed_rate.ko", getenv("PERF_TEST_MODULES") ?: "");
-	if (syscall(__NR_finit_module, open(path, O_RDONLY), "opts_in=1 revocable=1", 0))
+	if (!load_module("fixed_rate", "opts_in=1 revocable=1"))
 		SKIP(return, "needs fixed_rate.ko in PERF_TEST_MODULES");
 
 	attr.type = read_number("/sys/bus/event_source/devices/fixed_rate/type");

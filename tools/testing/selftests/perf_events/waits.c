@@ -259,6 +259,84 @@ static void spin(void)
 		now(CLOCK_MONOTONIC);
 }
 
+/* Moves @since on. */
+static bool has_changed(int fd, pid_t pid, uint64_t *since)
+{
+	struct replay replay = replay_of(WAITS | PERF_REPLAY_CHANGED, 4096);
+
+	replay.arg.pid = pid;
+	replay.arg.since = *since;
+	must(!replay_finish(&replay, fd));
+	free(replay.records);
+	*since = replay.arg.now;
+	return replay.size;
+}
+
+/*
+ * With tsc=unstable, a CPU's clock can lag by a tick. Whoever touches its run queue from
+ * another CPU pulls it forward, so the waker is on the sleeper's CPU.
+ */
+TEST_F(waits, run_just_after_a_replay_is_never_missed)
+{
+	int *wanted = mmap(NULL, sizeof(*wanted), PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int fd = open_stacks(0, false), missed = 0;
+	uint64_t since = 0;
+	pid_t child;
+	char byte;
+
+	run_on(sysconf(_SC_NPROCESSORS_ONLN) - 1);
+	child = CHILD(while (read(self->ends[0], &byte, 1) == 1));
+	CHILD(must(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}));
+	      for (;;)
+		      if (__atomic_load_n(wanted, __ATOMIC_ACQUIRE))
+			      *wanted = write(self->ends[1], "", 1) != 1);
+	run_on(0);
+
+	for (int round = 0; round < 600; round++) {
+		while (has_changed(fd, child, &since))
+			usleep(1000);
+
+		__atomic_store_n(wanted, 1, __ATOMIC_RELEASE);
+		while (__atomic_load_n(wanted, __ATOMIC_ACQUIRE))
+			usleep(1000);
+		missed += !has_changed(fd, child, &since);
+	}
+
+	EXPECT_EQ(missed, 0);
+}
+
+static void *map_and_unmap(void *unused)
+{
+	for (;;)
+		munmap(mmap(NULL, 1 << 18, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+			    -1, 0), 1 << 18);
+	return NULL;
+}
+
+TEST_F(waits, busy_mmap_lock_costs_no_stack_and_no_futex)
+{
+	static int word;
+	pid_t child = CHILD(start_threads(2, map_and_unmap);
+			    syscall(__NR_futex, &word, FUTEX_WAIT, 0, NULL));
+	int lost = 0;
+
+	while (wait_of(child)->nr != __NR_futex)
+		;
+
+	for (int round = 0; round < 200; round++) {
+		struct look look = look_since(child, PERF_REPLAY_EXPLAIN, 0);
+		struct perf_record_skipped *record;
+
+		lost += !look.wait->memory_size;
+		for_each_record(record, &look.replay)
+			lost += record->header.type == PERF_RECORD_SKIPPED;
+		free(look.replay.records);
+	}
+
+	/* A hypervisor may stop the holder of the lock for longer than a replay waits. */
+	EXPECT_LE(lost, 4);
+}
+
 TEST_F(waits, runnable_thread_has_a_sample)
 {
 	struct look look;
