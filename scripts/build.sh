@@ -204,11 +204,12 @@ build_culprits() {
 
 # To install AppArmor would load its profiles into this machine's kernel.
 make_policies() {
+	local features=$tmp/tools/etc/apparmor.d/abi/3.0
 	fetch_packages /var/lib/dpkg/status --reinstall apparmor checkpolicy
 	unpack_packages "$tmp/tools"
 	export PATH=$tmp/tools/sbin:$tmp/tools/usr/sbin:$tmp/tools/usr/bin:$PATH
-	apparmor_parser --config-file /dev/null -QK -M "$tmp/tools/etc/apparmor.d/abi/3.0" \
-		-o "$shared/policies/apparmor.bin" "$top/tests/policies/apparmor"
+	apparmor_parser --config-file /dev/null -QK --kernel-features "$features" \
+		--policy-features "$features" -o "$shared/policies/apparmor.bin" "$top/tests/policies/apparmor"
 	checkpolicy -U allow -o "$shared/policies/selinux.bin" "$top/tests/policies/selinux"
 }
 

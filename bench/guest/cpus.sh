@@ -6,15 +6,20 @@
 . ./lib.sh
 
 declare -A figure
+# An emulated interrupt is slow, and all CPUs share one of the host's.
+clock=(-e cpu-clock -F 10)
 threads=$(crowd 1 1000 0)
 
 # start PERF NAME TARGET...: the time to start, the descriptors and the peak memory.
 start() {
 	local before memory
-	read -r before _ _ memory < <(stopwatch "$1" record -q -o perf.data -e cpu-clock "${@:3}" --)
+	for _ in 1 2 3; do
+		stopwatch "$1" record -q -o perf.data "${clock[@]}" "${@:3}" --
+	done | sort -n >timings
+	read -r before _ _ memory <timings
 	figure[$1 $2 ms]=$before figure[$1 $2 KiB]=$memory
 	# shellcheck disable=SC2016
-	figure[$1 $2 descriptors]=$("$1" record -q -B -o perf.data -e cpu-clock "${@:3}" -- \
+	figure[$1 $2 descriptors]=$("$1" record -q -B -o perf.data "${clock[@]}" "${@:3}" -- \
 		sh -c 'ls /proc/$PPID/fd | wc -l')
 }
 
@@ -31,8 +36,8 @@ compare() {
 
 # In ns, by the scope of a ring.
 snapshot_of_a_thread() {
-	perf record -q -B -o perf.data -e cpu-clock -p "$1" --sleeping-stacks --overhead true
-	calc "$(cost tool 'sleeping stacks' 5) / 1000"
+	perf record -q -B -o perf.data "${clock[@]}" -p "$1" --sleeping-stacks=200 --overhead sleep 3
+	calc "$(cost tool 'sleeping stacks' 5) / $(cost tool 'sleeping stacks' 4) / 1000"
 }
 
 # As systemd sets them.
@@ -40,7 +45,7 @@ ulimit -Hn 524288
 ulimit -Sn 1024
 
 # The first run of each perf fills the build-id cache.
-for perf in perf perf-stock; do $perf record -q -e cpu-clock -a true; done
+for perf in perf perf-stock; do $perf record -q "${clock[@]}" -a true; done
 if [ "$(nproc)" = 2 ]; then
 	snapshot_of_a_thread "$threads" >"$results/snapshot.2"
 	exit

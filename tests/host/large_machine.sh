@@ -14,14 +14,14 @@ setup() {
 
 large() { DEBUG=0 VARIANT=x86_64-large in_guest x86_64; }
 
-# These are the limits that the kernel gives init, and an ordinary user cannot raise them.
-case_threads_times_cpus_may_be_more_than_the_descriptors() {
+# The limits are those that systemd sets. --wall-clock needs 64,000 descriptors here.
+case_ordinary_user_can_watch_1000_threads_on_64_cpus() {
 	setup
-	ICOUNT=1 CPUS=64 MEM=4G large <<-'END'
+	CPUS=64 MEM=4G large <<-'END'
 		chmod 777 .
+		ulimit -Hn 524288
+		ulimit -Sn 1024
 		setpriv --reuid 65534 --regid 65534 --clear-groups env HOME=/work sh -ec '
-			ulimit -Sn 1024
-			ulimit -Hn 4096
 			pid=$(./crowd 1 1000 0)
 			nproc >cpus
 			perf waits --json $pid >waits
