@@ -3,8 +3,7 @@
 # Runs each script of bench/guest/ in a guest whose clock counts instructions, and fails if a
 # target is missed. One with a line "# stock too" first runs on the base's own kernel,
 # one with "# installed too" runs again with the perf of make install, and one with "# on host"
-# runs among this machine's programs. One with "# many CPUs" runs on 2 and then on 64, on x86_64,
-# and by the real clock: QEMU takes minutes to boot so many while it counts.
+# runs among this machine's programs. One with "# many CPUs" runs on 2 and then on 64, on x86_64.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
 cd "$top"
@@ -44,7 +43,7 @@ for name in "${names[@]}"; do
 	if grep -qx '# many CPUs' "$SCRIPT"; then
 		[ "$variant" = x86_64 ] || continue
 		VARIANT=x86_64-large scripts/build.sh kernel
-		for cpus in 2 64; do ICOUNT=0 VARIANT=x86_64-large CPUS=$cpus scripts/guest.sh run; done
+		for cpus in 2 64; do VARIANT=x86_64-large CPUS=$cpus scripts/guest.sh run; done
 	elif ! grep -qx '# on host' "$SCRIPT"; then
 		scripts/guest.sh run
 	elif [ "$arch" = "$host" ]; then

@@ -107,17 +107,19 @@ kvm_works() {
 # guest's TSC is the host's, so state its rate. ACPI and PCI would add minutes to a cold build.
 tsc_khz=$(awk '/^bogomips/ { printf "%d", $3 * 500; exit }' /proc/cpuinfo)
 if [ "${ICOUNT:-0}" = 1 ]; then
-	qemu+=(-accel tcg -smp 1 -icount 'shift=0,sleep=off') tsc_khz=1000000
+	# With many CPUs, each turn of a delay loop takes QEMU long. At 8 ns an instruction there are fewer.
+	qemu+=(-accel tcg -smp "${CPUS:-1},sockets=${CPUS:-1}" -icount "shift=$((${CPUS:-0} ? 3 : 0)),sleep=off")
+	tsc_khz=1000000
 elif kvm_works; then
 	qemu+=(-accel kvm -smp "${CPUS:-2},sockets=${CPUS:-2}")
 else
-	# Many CPUs take turns, or they would spin on each other's locks. Each would also calibrate.
+	# Many CPUs take turns, or they would spin on each other's locks.
 	qemu+=(-accel "tcg${CPUS:+,thread=single}" -smp "${CPUS:-2},sockets=${CPUS:-2}")
-	cmdline+=${CPUS:+ lpj=10000000}
 	# With ERMS and FSRM, Linux copies with an instruction that QEMU emulates byte by byte.
 	# A fifth level of page tables makes each miss in its TLB dearer.
 	[ "$arch" != x86_64 ] || qemu+=(-cpu 'max,-erms,-fsrm,-la57')
 fi
+cmdline+=${CPUS:+ lpj=4000000}
 [ "$arch" != x86_64 ] || cmdline+=" tsc_early_khz=${tsc_khz:-0} tsc=reliable no_timer_check"
 # QEMU itself refuses every write to these.
 if [ $on_host = 1 ]; then

@@ -6,17 +6,14 @@
 . ./lib.sh
 
 declare -A figure
-# An emulated interrupt is slow, and all CPUs share one of the host's.
+# The clock counts the instructions of all CPUs, at 8 ns each, so their samples have to be few.
 clock=(-e cpu-clock -F 10)
 threads=$(crowd 1 1000 0)
 
 # start PERF NAME TARGET...: the time to start, the descriptors and the peak memory.
 start() {
 	local before memory
-	for _ in 1 2 3; do
-		stopwatch "$1" record -q -o perf.data "${clock[@]}" "${@:3}" --
-	done | sort -n >timings
-	read -r before _ _ memory <timings
+	read -r before _ _ memory < <(stopwatch "$1" record -q -o perf.data "${clock[@]}" "${@:3}" --)
 	figure[$1 $2 ms]=$before figure[$1 $2 KiB]=$memory
 	# shellcheck disable=SC2016
 	figure[$1 $2 descriptors]=$("$1" record -q -B -o perf.data "${clock[@]}" "${@:3}" -- \
@@ -36,8 +33,8 @@ compare() {
 
 # In ns, by the scope of a ring.
 snapshot_of_a_thread() {
-	perf record -q -B -o perf.data "${clock[@]}" -p "$1" --sleeping-stacks=200 --overhead sleep 3
-	calc "$(cost tool 'sleeping stacks' 5) / $(cost tool 'sleeping stacks' 4) / 1000"
+	perf record -q -B -o perf.data "${clock[@]}" -p "$1" --sleeping-stacks --overhead true
+	calc "$(cost tool 'sleeping stacks' 5) / 1000"
 }
 
 # As systemd sets them.
@@ -51,7 +48,11 @@ if [ "$(nproc)" = 2 ]; then
 	exit
 fi
 
-compare -a 15 -a
-compare '-p, 1,000 threads' '' -p "$threads"
+compare '-p, 1,000 threads' 1 -p "$threads"
 heading 'a snapshot, for each thread (ns)' "$(nproc) CPUs" '2 CPUs'
 row --sleeping-stacks "$(snapshot_of_a_thread "$threads")" "$(cat "$results/snapshot.2")" '' 1.3
+kill "$threads"
+compare '-a, idle' 15 -a
+grow_crowd 100
+compare '-a, crowd' 15 -a
+compare '-a, crowd, small rings' '' -a -m 8

@@ -12,8 +12,16 @@
 
 /* Two CPUs' clocks may differ by this much. */
 #define CLOCK_SKEW_NS	(100 * NSEC_PER_USEC)
+
 /* Unstable ones are only kept within a tick of a clock that may itself go by ticks. */
-#define UNSTABLE_SKEW_NS	(2 * TICK_NSEC)
+static u64 clock_skew(void)
+{
+#ifdef CONFIG_HAVE_UNSTABLE_SCHED_CLOCK
+	if (!sched_clock_stable())
+		return 2 * TICK_NSEC;
+#endif
+	return CLOCK_SKEW_NS;
+}
 
 /**
  * sched_task_ran_since - has a task been on a CPU?
@@ -33,7 +41,7 @@ bool sched_task_ran_since(struct task_struct *p, u64 since)
 
 	/* A task is no longer current a moment before its departure is noted. */
 	departure = READ_ONCE(p->sched_info.last_departure);
-	return departure + (sched_clock_stable() ? CLOCK_SKEW_NS : UNSTABLE_SKEW_NS) >= since ||
+	return departure + clock_skew() >= since ||
 	       READ_ONCE(p->sched_info.last_arrival) > departure;
 }
 

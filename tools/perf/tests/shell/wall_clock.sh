@@ -87,7 +87,8 @@ case_children_that_exist_already_are_followed() {
 case_last_sleep_of_a_thread_has_its_name() {
 	setup
 	# shellcheck disable=SC2016
-	record --wall-clock=1 sh -c 'for _ in $(seq 150); do usleep 20000 & usleep 20000; done; wait'
+	record --wall-clock=1 \
+		sh -c 'for _ in $(seq 150); do usleep 20000 & usleep 20000; done; wait'
 	lacks samples '^ *:[0-9]+ .* asleep'
 	holds "$(spent usleep asleep) > 20 * 2e7"
 }

@@ -57,8 +57,7 @@ static struct fuse_in_header *register_entries(int device)
 			.addr	= (uintptr_t)buffers[cpu],
 			.len	= 2,
 		};
-		memcpy((void *)sqes[cpu] + offsetof(struct io_uring_sqe, cmd),
-		       &(struct fuse_uring_cmd_req){ .qid = cpu }, sizeof(struct fuse_uring_cmd_req));
+		((struct fuse_uring_cmd_req *)sqes[cpu][0].cmd)->qid = cpu;
 	}
 
 	*(uint32_t *)(queue + params.sq_off.tail) = cpus;

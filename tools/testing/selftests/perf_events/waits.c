@@ -259,6 +259,22 @@ static void spin(void)
 		now(CLOCK_MONOTONIC);
 }
 
+static void read_bytes(int fd)
+{
+	for (;;)
+		read_byte((void *)(long)fd);
+}
+
+/* It never sleeps, but gives way to any other task. */
+static void write_when_wanted(int fd, int *wanted)
+{
+	must(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}));
+	for (;;) {
+		if (__atomic_load_n(wanted, __ATOMIC_ACQUIRE))
+			*wanted = write(fd, "", 1) != 1;
+	}
+}
+
 /* Moves @since on. */
 static bool has_changed(int fd, pid_t pid, uint64_t *since)
 {
@@ -282,14 +298,10 @@ TEST_F(waits, run_just_after_a_replay_is_never_missed)
 	int fd = open_stacks(0, false), missed = 0;
 	uint64_t since = 0;
 	pid_t child;
-	char byte;
 
 	run_on(sysconf(_SC_NPROCESSORS_ONLN) - 1);
-	child = CHILD(while (read(self->ends[0], &byte, 1) == 1));
-	CHILD(must(!sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){}));
-	      for (;;)
-		      if (__atomic_load_n(wanted, __ATOMIC_ACQUIRE))
-			      *wanted = write(self->ends[1], "", 1) != 1);
+	child = CHILD(read_bytes(self->ends[0]));
+	CHILD(write_when_wanted(self->ends[1], wanted));
 	run_on(0);
 
 	for (int round = 0; round < 600; round++) {
