@@ -281,4 +281,18 @@ case_bad_input_is_refused() {
 	has refusal "\[$$[],]"
 }
 
+case_refusal_of_all_events_names_the_setting() {
+	need_kernel_option PERF_EVENTS_WAITS
+	zcat /proc/config.gz | grep SECURITY_PERF_EVENTS_RESTRICT >/dev/null ||
+		skip "needs a kernel with Debian's third level of paranoia"
+	set_sysctl perf_event_paranoid 3
+	for command in "waits $$" 'record --continuous folder true' 'record --wall-clock true'; do
+		# shellcheck disable=SC2086
+		refuses '^kernel.perf_event_paranoid is 3.*CAP_SYS_ADMIN' \
+			as_nobody perfmon perf $command
+		equal "$(wc -l <refusal)" 2
+	done
+	as_nobody sys_admin perf record -q -e cpu-clock true
+}
+
 run_cases

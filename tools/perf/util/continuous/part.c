@@ -26,6 +26,7 @@
 #include "util/printable.h"
 #include "util/record.h"
 #include "util/recorder/recorder.h"
+#include "util/replay/abilities.h"
 #include "util/time-of-day/parse.h"
 #include "util/util.h"
 
@@ -139,7 +140,8 @@ static int add_defaults(const char **argv)
 		return 0;
 	if (recorder__was_given("output") || opts->threads_spec || opts->kcore)
 		return refuse("it cannot go with -o, --threads or --kcore");
-	if (claim_folder())
+	/* Or the check of --all-cgroups would come first, and blame the kernel. */
+	if (kernel__check_paranoia() || claim_folder())
 		return -EINVAL;
 
 	scnprintf(output, sizeof(output), "--output=%s/" FOLDER_FILE, folder);

@@ -4,6 +4,7 @@
  * each ability is tried beforehand, once, on an event of its own.
  */
 #include <errno.h>
+#include <limits.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 #include <linux/perf_replay.h>
@@ -11,6 +12,8 @@
 #include "abilities.h"
 #include "perf-sys.h"
 #include "replay.h"
+#include "util/debug.h"
+#include "util/event.h"
 
 static struct ability {
 	u32 flags;
@@ -40,6 +43,25 @@ static int open_probe(u32 flags, bool kernel_frames)
 	};
 
 	return sys_perf_event_open(&attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+/* Debian's and Ubuntu's kernels have levels above 2, at which CAP_PERFMON is not enough. */
+int kernel__check_paranoia(void)
+{
+	int level = perf_event_paranoid(), fd;
+
+	if (level <= 2 || level == INT_MAX)
+		return 0;
+
+	fd = open_probe(0, false);
+	if (fd >= 0)
+		return close(fd);
+	if (errno != EACCES)
+		return 0;
+
+	pr_err("kernel.perf_event_paranoid is %d, which refuses all events without CAP_SYS_ADMIN.\n"
+	       "Run perf as root, or allow it with: sysctl kernel.perf_event_paranoid=2\n", level);
+	return -EACCES;
 }
 
 static int try(u32 flags, bool kernel_frames)

@@ -15,6 +15,7 @@ enum kernel_ability {
 	NR_KERNEL_ABILITIES
 };
 
+int kernel__check_paranoia(void);
 int kernel__refuses(enum kernel_ability ability);
 int kernel__refuses_frames(enum kernel_ability with, enum kernel_ability without);
 bool kernel__knows_ioctl(unsigned long request);

@@ -5,6 +5,7 @@
  */
 #include <subcmd/parse-options.h>
 
+#include "abilities.h"
 #include "part.h"
 #include "tasks.h"
 #include "util/data.h"
@@ -28,7 +29,7 @@ static const struct option options[] = {
 static int configure(void)
 {
 	replay_kernel_maps = !record_no_replay && !recorder.opts->kcore;
-	return 0;
+	return kernel__check_paranoia();
 }
 
 static int prepare(void)

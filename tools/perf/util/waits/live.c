@@ -80,8 +80,8 @@ int waits_live__open(struct waits_live *live, struct waits *waits)
 	live->evsel = evlist__first(live->evlist);
 	err = open_event(live, !refusal);
 	if (err) {
-		pr_err("Cannot open an event to ask the kernel with: %s. See kernel.perf_event_paranoid, which must be 2 or less without CAP_PERFMON.\n",
-		       strerror(-err));
+		if (!kernel__check_paranoia())
+			pr_err("Cannot open an event to ask the kernel with: %s\n", strerror(-err));
 		return err;
 	}
 
