@@ -30,7 +30,7 @@ struct perf_cost_handler {
 	unsigned int nr;
 	struct {
 		struct perf_event *event;
-		struct perf_overhead *payer;
+		bool pays;
 	} overflows[MAX_OVERFLOWS];
 };
 
@@ -198,9 +198,13 @@ void perf_cost_end_handler(u64 mark)
 	struct perf_cost_handler *handler = &this_cpu_ptr(&perf_cost_cpu)->handler;
 	u64 now = sched_clock_noinstr(), ns = perf_cost_close(mark, now);
 
-	for (unsigned int i = 0; i < handler->nr; i++)
-		perf_cost_charge(handler->overflows[i].payer, handler->overflows[i].event,
-				 PERF_OVERHEAD_SAMPLE, perf_cost_part(ns, handler->nr, i), now);
+	for (unsigned int i = 0; i < handler->nr; i++) {
+		struct perf_event *event = handler->overflows[i].event;
+
+		if (handler->overflows[i].pays)
+			perf_cost_charge(perf_overhead_of(event), event, PERF_OVERHEAD_SAMPLE,
+					 perf_cost_part(ns, handler->nr, i), now);
+	}
 
 	handler->open = false;
 	barrier();
@@ -209,7 +213,7 @@ void perf_cost_end_handler(u64 mark)
 EXPORT_SYMBOL_IF_KUNIT(perf_cost_end_handler);
 
 /* Returns whether this overflow stands for an interrupt. A PMU may buffer many for one. */
-static bool perf_cost_note_overflow(struct perf_event *event, struct perf_overhead *payer)
+static bool perf_cost_note_overflow(struct perf_event *event, bool pays)
 {
 	struct perf_cost_cpu *cpu = this_cpu_ptr(&perf_cost_cpu);
 	struct perf_cost_handler *handler = &cpu->handler;
@@ -218,8 +222,9 @@ static bool perf_cost_note_overflow(struct perf_event *event, struct perf_overhe
 	while (i < nr && handler->overflows[i].event != event)
 		i++;
 	if (handler->open && i == nr && nr < MAX_OVERFLOWS) {
-		handler->overflows[handler->nr++].event = event;
-		handler->overflows[i].payer = payer;
+		handler->overflows[nr].event = event;
+		handler->overflows[nr].pays = pays;
+		handler->nr = nr + 1;
 	}
 
 	/* A buffer is also emptied at a context switch, which takes no interrupt. */

@@ -18,8 +18,13 @@ DEFINE_MUTEX(perf_overhead_mutex);
 /* On the CPU that @event is active on, perhaps in an NMI. */
 void perf_note_throttled(struct perf_event *event, bool throttled)
 {
-	if (perf_is_throttled(event) != throttled)
-		atomic64_add(perf_watch_click(throttled, local_clock()), &event->time_throttled);
+	s64 word = atomic64_read(&event->time_throttled);
+
+	/* An NMI may throttle the same group meanwhile. */
+	while (perf_watch_runs(word) != throttled &&
+	       !atomic64_try_cmpxchg(&event->time_throttled, &word,
+				     word + perf_watch_click(throttled, local_clock())))
+		;
 }
 
 static int perf_overhead_check(struct perf_event *event, const struct perf_overhead_query *query)

@@ -204,6 +204,7 @@ int perf_replay_ioctl(struct perf_event *event, struct perf_replay __user *uarg)
 	call->buf = buf;
 	call->room = room;
 	call->steps = 0;
+	call->mm_waited = 0;
 	call->deadline = jiffies + HZ;
 	call->picked.nr = 0;
 	call->picked.next = 0;

@@ -76,6 +76,8 @@ struct perf_replay_call {
 	unsigned int timeouts;
 	/* It has done so for the mmap_lock of the process at the cursor. */
 	bool mm_stuck;
+	/* For how many jiffies this call has waited for that lock. */
+	unsigned long mm_waited;
 	/* A sample is cut short for want of this file; and until when the call waits for files. */
 	u64 awaits;
 	unsigned long deadline;

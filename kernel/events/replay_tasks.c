@@ -267,6 +267,7 @@ static void replay_seek(struct perf_replay_call *call, u32 tgid)
 		return;
 
 	call->mm_stuck = false;
+	call->mm_waited = 0;
 	arg->stage = REPLAY_LEADER;
 	arg->tgid = tgid;
 	arg->tid = 0;

@@ -33,16 +33,18 @@ void perf_user_returns_save(struct perf_user_returns *returns, struct task_struc
 #endif
 }
 
-/* The threads of a process that is stuck cost one wait among them. */
+/* The threads of a process share the patience, or a slow writer could delay each of them. */
 static int perf_user_stack_lock(struct perf_replay_call *call, struct mm_struct *mm)
 {
+	unsigned long start = jiffies;
 	int err;
 
 	if (call->mm_stuck)
 		return down_read_trylock(&mm->mmap_lock) ? 0 : -ETIME;
 
 	err = perf_replay_lock(call, &mm->mmap_lock, PATIENCE_MS);
-	call->mm_stuck = err == -ETIME;
+	call->mm_waited += jiffies - start;
+	call->mm_stuck = err == -ETIME || call->mm_waited > msecs_to_jiffies(PATIENCE_MS);
 	return err;
 }
 

@@ -37,30 +37,39 @@ void evlist__survive_hotplug(struct evlist *evlist)
 	}
 }
 
-/* 0 if the event would have come back anyway, or if there is no telling. */
-static u64 time_enabled(int fd)
+/* A group that has ended is dissolved, so its leader would now be accepted on that CPU. */
+static bool was_refused(struct evsel *evsel)
+{
+	for (int i = 0; i < evsel__nr_fds(evsel); i++) {
+		if (ioctl(evsel__fd_at(evsel, i), PERF_EVENT_IOC_SURVIVE_HOTPLUG, 0))
+			return true;
+	}
+
+	return false;
+}
+
+/* 0 if there is no telling. */
+static u64 time_enabled(struct evsel *evsel, int index)
 {
 	struct perf_overhead_query query = { .size = sizeof(query) };
 
-	if (ioctl(fd, PERF_EVENT_IOC_SURVIVE_HOTPLUG, 0))
-		ioctl(fd, PERF_EVENT_IOC_OVERHEAD, &query);
+	ioctl(evsel__fd_at(evsel, index), PERF_EVENT_IOC_OVERHEAD, &query);
 	return query.time_enabled;
 }
 
-/* An event's time stops for good with its CPU. That of a cgroup's event says nothing. */
+/* An event's time stops for good with its CPU. */
 static void warn_if_ended(struct evsel *evsel)
 {
-	int nr = evsel->cgrp ? 0 : evsel__nr_fds(evsel);
 	u64 longest = 0;
 
-	for (int i = 0; i < nr; i++)
-		longest = max(longest, time_enabled(evsel__fd_at(evsel, i)));
+	for (int i = 0; i < evsel__nr_fds(evsel); i++)
+		longest = max(longest, time_enabled(evsel, i));
 
-	for (int i = 0; longest && i < nr; i++) {
-		u64 time = time_enabled(evsel__fd_at(evsel, i));
+	for (int i = 0; longest && i < evsel__nr_fds(evsel); i++) {
+		u64 time = time_enabled(evsel, i);
 
 		if (time && time + SLACK_NS < longest)
-			pr_warning("%s ended on CPU %d after %.1f s. Its PMU cannot resume once a CPU has been offline.\n",
+			pr_warning("%s ended on CPU %d after %.1f s. A PMU of its group cannot resume once a CPU has been offline.\n",
 				   evsel__name(evsel), perf_cpu_map__cpu(evsel->core.cpus, i).cpu,
 				   (double)time / NSEC_PER_SEC);
 	}
@@ -71,7 +80,8 @@ static void summary(void)
 	struct evsel *evsel;
 
 	evlist__for_each_entry(recorder.evlist, evsel) {
-		if (leads_on_cpus(evsel))
+		/* The time of a cgroup's event differs between CPUs anyway. */
+		if (leads_on_cpus(evsel) && !evsel->cgrp && was_refused(evsel))
 			warn_if_ended(evsel);
 	}
 }

@@ -266,9 +266,10 @@ case_event_that_cannot_come_back_with_its_cpu_says_so() {
 	at_end "rmmod mock_cycles; echo 1 >$online"
 	perf record -B -a -e odd_cycles/config=0/ sleep 1 2>said
 	lacks said 'ended on'
-	perf record -B -a -e odd_cycles/config=0/ -e cpu-clock \
+	perf record -B -a -e odd_cycles/config=0/ -e cpu-clock -e '{faults,odd_cycles/config=1/}' \
 		sh -c "echo 0 >$online; echo 1 >$online; sleep 1" 2>said
-	equal "$(sed -n 's/ after .*//p' said)" 'odd_cycles/config=0/ ended on CPU 1'
+	equal "$(sed -n 's/ after .*//p' said | xargs)" \
+		'odd_cycles/config=0/ ended on CPU 1 faults ended on CPU 1'
 }
 
 run_cases

@@ -11,7 +11,9 @@
 
 #include "budget.h"
 #include "util/debug.h"
+#include "util/event.h"
 #include "util/evsel.h"
+#include "util/evsel_config.h"
 #include "util/record.h"
 
 #define MOST_PRECISE	3
@@ -41,6 +43,8 @@ static enum verdict try_precision(struct perf_event_attr attr, int precise_ip)
 /* Takes less precision if that helps, and otherwise the clock of a machine without a PMU. */
 void budget__fit_event(struct evsel *evsel, struct record_opts *opts)
 {
+	struct evsel_config_term *term = evsel__get_config_term(evsel, PERIOD);
+	u64 period = term ? term->val.period : opts->user_interval;
 	struct perf_event_attr attr = evsel->core.attr;
 	bool refused = false;
 	char unused[128];
@@ -51,8 +55,9 @@ void budget__fit_event(struct evsel *evsel, struct record_opts *opts)
 	attr.size = sizeof(attr);
 	attr.disabled = 1;
 	attr.sample_type = PERF_SAMPLE_PERIOD;
-	attr.freq = opts->user_interval == ULLONG_MAX;
-	attr.sample_period = attr.freq ? 100 : opts->user_interval;
+	attr.freq = period == ULLONG_MAX;
+	attr.sample_period = attr.freq ? 100 : period;
+	attr.exclude_kernel |= !perf_event_paranoid_check(1);
 
 	for (int precise_ip = MOST_PRECISE; precise_ip >= 0; precise_ip--) {
 		enum verdict verdict = try_precision(attr, precise_ip);
