@@ -30,7 +30,9 @@ case_one_option_stands_for_all_and_others_replace_their_parts() {
 
 case_copy_of_the_folder_has_its_names() {
 	need_continuous
-	continuous dir -- sh -c './a plain 1500; ./b plain 1500' >/dev/null
+	# The spinners' own system calls are so short that all samples can miss them.
+	continuous dir -- sh -c './a plain 1500; ./b plain 1500
+		dd if=/dev/zero of=/dev/null bs=1M count=200 status=none' >/dev/null
 	cp -r dir copy
 	rm -r dir a b
 	[ ! -e .debug ]
