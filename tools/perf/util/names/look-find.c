@@ -18,6 +18,8 @@
 #include "util/periodic.h"
 #include "util/stuck-task.h"
 
+#define MAX_COMPARISONS	16
+
 const char *proc_fd(int fd, char *path)
 {
 	snprintf(path, PROC_FD_SIZE, "/proc/self/fd/%d", fd);
@@ -174,9 +176,28 @@ int look__find(struct look *look, struct statx *st, u64 *changed)
 }
 
 /*
- * How far the clock on the wall is ahead of that of the samples. No call reads the latter,
- * but an event's own ring is a mapping that the event gets a record of.
+ * No call reads the clock of the samples, but an event's own ring is a mapping that the event
+ * gets a record of. Returns by how much *@offset may be too large, or UINT64_MAX.
  */
+static u64 compare_clocks(int fd, s64 *offset)
+{
+	u64 before = clock__ns(CLOCK_REALTIME), after, doubt = UINT64_MAX;
+	struct perf_event_mmap_page *ring;
+
+	ring = mmap(NULL, 2 * page_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	after = clock__ns(CLOCK_REALTIME);
+	if (ring == MAP_FAILED)
+		return doubt;
+
+	if (ring->data_head) {
+		*offset = after - ((u64 *)((void *)ring + page_size + ring->data_head))[-1];
+		doubt = after - before;
+	}
+	munmap(ring, 2 * page_size);
+	return doubt;
+}
+
+/* How far the clock on the wall is ahead of that of the samples. */
 s64 look__wall_offset(const struct look_setup *setup, const struct look *look)
 {
 	struct perf_event_attr attr = {
@@ -188,8 +209,7 @@ s64 look__wall_offset(const struct look_setup *setup, const struct look *look)
 	};
 	static u64 measured_at;
 	static s64 offset;
-	struct perf_event_mmap_page *ring;
-	u64 now = clock__ns(CLOCK_REALTIME);
+	u64 now = clock__ns(CLOCK_REALTIME), least = UINT64_MAX;
 	int fd;
 
 	if (now - measured_at < NSEC_PER_SEC)
@@ -197,16 +217,20 @@ s64 look__wall_offset(const struct look_setup *setup, const struct look *look)
 
 	fd = inject_query__open(&attr, 0, -1);
 	ioctl(fd, PERF_EVENT_IOC_ENABLE, 0);
-	ring = mmap(NULL, 2 * page_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	now = clock__ns(CLOCK_REALTIME);
 	offset = now - look->time;
-	if (ring != MAP_FAILED && ring->data_head) {
-		offset = now - ((u64 *)((void *)ring + page_size + ring->data_head))[-1];
-		measured_at = now;
+
+	/* If this is preempted, a change of a file seems to have come that much earlier. */
+	for (int tries = 0; tries < MAX_COMPARISONS && least > NSEC_PER_MSEC; tries++) {
+		s64 found = 0;
+		u64 doubt = compare_clocks(fd, &found);
+
+		if (doubt < least) {
+			least = doubt;
+			offset = found;
+			measured_at = now;
+		}
 	}
 
-	if (ring != MAP_FAILED)
-		munmap(ring, 2 * page_size);
 	close(fd);
 	return offset;
 }
