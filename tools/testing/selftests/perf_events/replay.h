@@ -114,6 +114,15 @@ static inline void *sleep_for_ever(void *unused)
 	return NULL;
 }
 
+/* Keeps the mmap_lock in heavy use. */
+static inline void *map_and_unmap(void *unused)
+{
+	for (;;)
+		munmap(mmap(NULL, 1 << 18, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
+			    -1, 0), 1 << 18);
+	return NULL;
+}
+
 /* Waits for the task to be in @state, a letter as in /proc. */
 static inline void await_state(pid_t tid, char state)
 {

@@ -155,14 +155,6 @@ TEST_F(churn, process_keeps_its_maps_whichever_thread_exits)
 	EXPECT_EQ(skipped, 0);
 }
 
-static void *map_and_unmap(void *unused)
-{
-	for (;;)
-		munmap(mmap(NULL, 1 << 18, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
-			    -1, 0), 1 << 18);
-	return NULL;
-}
-
 TEST_F(churn, mmap_lock_in_heavy_use_is_not_taken_for_stuck)
 {
 	pid_t child = fork_child();

@@ -317,14 +317,6 @@ TEST_F(waits, run_just_after_a_replay_is_never_missed)
 	EXPECT_EQ(missed, 0);
 }
 
-static void *map_and_unmap(void *unused)
-{
-	for (;;)
-		munmap(mmap(NULL, 1 << 18, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE,
-			    -1, 0), 1 << 18);
-	return NULL;
-}
-
 TEST_F(waits, busy_mmap_lock_costs_no_stack_and_no_futex)
 {
 	static int word;
