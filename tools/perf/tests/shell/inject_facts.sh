@@ -8,7 +8,7 @@
 setup() {
 	need_root
 	need_kernel_option PERF_EVENTS_INJECT
-	hz=$(zcat /proc/config.gz | sed -n 's/^CONFIG_HZ=//p')
+	hz=$(kernel_config | sed -n 's/^CONFIG_HZ=//p')
 }
 
 has_facts() {
@@ -156,6 +156,15 @@ case_report_asks_for_vmlinux_if_kallsyms_is_hidden() {
 	has warnings 'vmlinux with -k'
 	perf --buildid-dir roots report -f --stdio >report 2>warnings
 	lacks warnings hidden
+}
+
+case_hidden_kallsyms_does_not_spoil_the_cache() {
+	setup
+	set_sysctl perf_event_paranoid 2
+	as_nobody perfmon perf record -q -o blind.data -e cpu-clock -- sh -c "$READ_ZEROES"
+	perf record -q -e cpu-clock -- sh -c "$READ_ZEROES"
+	cat .debug/*kernel.kallsyms*/*/kallsyms >saved
+	has saved '^0*[1-9a-f][0-9a-f]* T vfs_read$'
 }
 
 case_masked_kallsyms_does_not_hide_the_names() {
