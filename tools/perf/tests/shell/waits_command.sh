@@ -283,7 +283,7 @@ case_bad_input_is_refused() {
 
 case_refusal_of_all_events_names_the_setting() {
 	need_kernel_option PERF_EVENTS_WAITS
-	zcat /proc/config.gz | grep SECURITY_PERF_EVENTS_RESTRICT >/dev/null ||
+	kernel_config | grep SECURITY_PERF_EVENTS_RESTRICT >/dev/null ||
 		skip "needs a kernel with Debian's third level of paranoia"
 	set_sysctl perf_event_paranoid 3
 	for command in "waits $$" 'record --continuous folder true' 'record --wall-clock true'; do

@@ -83,9 +83,11 @@ static inline void write_number(const char *path, int value)
 /* A test skips for what the kernel is said to lack, and never for what it finds. */
 static inline bool kernel_has(const char *option)
 {
-	char command[128];
+	char command[160];
 
-	snprintf(command, sizeof(command), "zcat /proc/config.gz | grep -qx CONFIG_%s=y", option);
+	snprintf(command, sizeof(command),
+		 "(zcat /proc/config.gz || cat /boot/config-$(uname -r)) 2>/dev/null | grep -qx CONFIG_%s=y",
+		 option);
 	return !system(command);
 }
 

@@ -33,7 +33,8 @@ need_disposable_kernel() {
 	[ -n "${DISPOSABLE_KERNEL:-}" ] || skip "needs DISPOSABLE_KERNEL"
 }
 
-has_kernel_option() { zcat /proc/config.gz | grep -x "CONFIG_$1=y" >/dev/null; }
+kernel_config() { zcat /proc/config.gz 2>/dev/null || cat "/boot/config-$(uname -r)"; }
+has_kernel_option() { kernel_config | grep -x "CONFIG_$1=y" >/dev/null; }
 need_kernel_option() { has_kernel_option "$1" || skip "needs CONFIG_$1"; }
 
 need_module() {

@@ -4,7 +4,7 @@
  * keep a budget nor outlive a CPU. With "plain" beside it, it gets only the precise events,
  * as AMD's IBS does.
  */
-#include <linux/delay.h>
+#include <linux/ktime.h>
 #include <linux/module.h>
 #include <linux/perf_event.h>
 
@@ -18,10 +18,13 @@ MODULE_PARM_DESC(exit_ms, "How long it takes to free an inherited event");
 
 static struct pmu odd_pmu, plain_pmu;
 
+/* An emulator with many CPUs calibrates mdelay() far too short. */
 static void mock_destroy(struct perf_event *event)
 {
-	if (event->parent)
-		mdelay(exit_ms);
+	ktime_t end = ktime_add_ms(ktime_get(), event->parent ? exit_ms : 0);
+
+	while (ktime_before(ktime_get(), end))
+		cpu_relax();
 }
 
 static int mock_init_event(struct perf_event *event)
