@@ -105,10 +105,17 @@ case_second_recorder_is_refused_and_a_reader_sees_the_last_moment() {
 	# What a killed one leaves is kept, with its programs.
 	kill -9 $recorder
 	wait $recorder || true
-	continuous dir -- true
 	rm a
-	perf script -i dir -G -F ip,sym >names || true
-	has names ' hot_a$'
+	# As if it was killed while the file was being finished, and before the next had a header.
+	mv dir/perf.data dir/.perf.data.2026123110020000
+	touch dir/perf.data
+	for _ in before after; do
+		perf script -i dir -G -F ip,sym >names 2>said
+		has names ' hot_a$'
+		has said '^The recorder was cut off at about'
+		equal "$(wc -l <said)" 1
+		continuous dir -- true
+	done
 }
 
 case_bad_folders_and_limits_are_refused() {

@@ -292,7 +292,7 @@ static double judge(struct budget *budget, double cost, double base, double elap
 	budget->window = (typeof(budget->window)){
 		.over = share > OVER * whole_share(budget) ? budget->window.over + 1 : 0,
 	};
-	return budget->window.over == 2 ? 100 * share : 0;
+	return budget->window.over == 2 + budget->patience ? 100 * share : 0;
 }
 
 /* Would taking no samples and no looks at all hold the budget? */

@@ -20,6 +20,8 @@ struct budget {
 	u32 ppm, interrupt_ns;
 	/* The command has its own way to say that the budget does not hold. */
 	bool silent;
+	/* How many more seconds than usual a cost has to be over the budget to be told. */
+	unsigned int patience;
 	u64 next_warning;
 	/* An event that never runs holds the kernel's part, and the others share that. */
 	bool opened;

@@ -27,7 +27,6 @@
 #include "util/strlist.h"
 
 #define STAMP_DIGITS	16
-#define UNFINISHED	"unfinished."
 
 struct kept_recording {
 	struct list_head node;
@@ -63,7 +62,7 @@ static bool has_our_name(const char *name)
 		return false;
 
 	name += strlen(FOLDER_FILE ".");
-	name += strstarts(name, UNFINISHED) ? strlen(UNFINISHED) : 0;
+	name += strstarts(name, FOLDER_UNFINISHED) ? strlen(FOLDER_UNFINISHED) : 0;
 	return strspn(name, "0123456789") == STAMP_DIGITS && !name[STAMP_DIGITS];
 }
 

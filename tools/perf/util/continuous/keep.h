@@ -3,6 +3,7 @@
 #define __PERF_CONTINUOUS_KEEP_H
 
 #include <stdbool.h>
+#include <time.h>
 #include <linux/list.h>
 #include <linux/types.h>
 
@@ -34,6 +35,7 @@ void keep__init_programs(struct keep *keep);
 void keep__note_needs(struct keep *keep, const void *build_ids, size_t size, long file);
 void keep__note_all_needed(struct keep *keep, long file);
 u64 keep__size_of_programs(struct keep *keep);
+void keep__sync_programs(struct keep *keep, time_t since);
 u64 keep__drop_programs(struct keep *keep, long oldest_kept);
 void keep__exit_programs(struct keep *keep);
 

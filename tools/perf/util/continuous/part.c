@@ -15,6 +15,7 @@
 #include <subcmd/parse-options.h>
 
 #include "keep.h"
+#include "util/budget/part.h"
 #include "util/build-id.h"
 #include "util/callchain.h"
 #include "util/data.h"
@@ -31,11 +32,15 @@
 #include "util/util.h"
 
 #define DEFAULT_KEEP	SZ_1G
+/* Saving the programs, at the start or after a deploy, is no reason to raise the budget. */
+#define SAVING_SECONDS	8
 
 static struct keep keep;
 static char folder[PATH_MAX], programs[PATH_MAX];
 static const char *given_folder;
 static bool is_ours;
+/* When the last file ended, and the one before it. */
+static time_t ended, ended_before;
 
 /* As for --switch-output, M is megabytes and m is minutes. */
 static bool parse_size(const char *text, u64 *size)
@@ -166,6 +171,7 @@ static int add_defaults(const char **argv)
 	if (!recorder__was_given("all-cgroups") && perf_event_paranoid_check(-1))
 		argv[argc++] = "--all-cgroups";
 
+	record_budget.patience = SAVING_SECONDS;
 	keep.size = keep.size ?: keep.age ? 0 : DEFAULT_KEEP;
 	return argc;
 }
@@ -184,9 +190,21 @@ static int ready(void)
 
 static int end_file(void)
 {
+	ended_before = ended;
+	ended = time(NULL);
 	if (is_ours)
 		keep__prune(&keep, true);
 	return 0;
+}
+
+/* The minutes before a crash of the machine are those that somebody will ask about. */
+static int finish_file(enum record_stage stage)
+{
+	if (!is_ours || stage != RECORD_WHOLE)
+		return 0;
+
+	keep__sync_programs(&keep, ended_before);
+	return fsync(perf_data__fd(recorder.data)) ? -errno : 0;
 }
 
 static void prune_at_exit(void)
@@ -211,5 +229,6 @@ const struct record_part continuous_part = {
 	.add_defaults	= add_defaults,
 	.ready		= ready,
 	.end_file	= end_file,
+	.finish_file	= finish_file,
 	.exit		= prune_at_exit,
 };

@@ -2,6 +2,7 @@
 /*
  * The programs that are saved in the folder of perf record --continuous, and which files need them.
  */
+#include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
 #include <limits.h>
@@ -144,6 +145,30 @@ static u64 size_of(const char *folder)
 u64 keep__size_of_programs(struct keep *keep)
 {
 	return keep->programs ? size_of(keep->programs) : 0;
+}
+
+static time_t synced_until;
+
+static int sync_if_changed(const char *path, const struct stat *info, int type,
+			   struct FTW *where __maybe_unused)
+{
+	int fd;
+
+	if ((type != FTW_F && type != FTW_D) || info->st_ctime < synced_until)
+		return 0;
+
+	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	fsync(fd);
+	close(fd);
+	return 0;
+}
+
+/* One by one, since syncfs() would flush the files of the machine's real work too. */
+void keep__sync_programs(struct keep *keep, time_t since)
+{
+	synced_until = since;
+	if (keep->programs)
+		nftw(keep->programs, sync_if_changed, 16, FTW_PHYS);
 }
 
 /* Also the folders above it, as far as they are empty. */

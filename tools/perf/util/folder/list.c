@@ -89,11 +89,12 @@ void folder__find_programs(const char *path, bool force)
 	set_buildid_dir(programs);
 }
 
-static int add_file(struct lister *lister, const char *path, bool live)
+static int add_file(struct lister *lister, const char *path, bool open_ended, bool live)
 {
 	struct folder *folder = lister->folder;
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct folder_member member = { .live_fd = live ? fd : -1 }, *members;
+	struct folder_member member = { .open_ended = open_ended, .live_fd = live ? fd : -1 };
+	struct folder_member *members;
 	struct stat info = {};
 
 	if (fd < 0 || fstat(fd, &info))
@@ -106,7 +107,7 @@ static int add_file(struct lister *lister, const char *path, bool live)
 		folder_member__peek(&member, fd);
 
 	/* A flight recorder writes no record before it is asked to. */
-	if (live && member.empty) {
+	if (open_ended && member.empty) {
 		close(fd);
 		return 0;
 	}
@@ -115,7 +116,8 @@ static int add_file(struct lister *lister, const char *path, bool live)
 		close(fd);
 
 	/* The recorder may have only just made it, or renamed it. */
-	if (member.fault && !(live && info.st_size < (off_t)sizeof(struct perf_file_header)))
+	if (member.fault && !((live || (open_ended && fd >= 0)) &&
+			      info.st_size < (off_t)sizeof(struct perf_file_header)))
 		folder__skip(path, member.fault);
 	if (member.fault)
 		return 0;
@@ -150,7 +152,8 @@ static bool has_recorder(const char *folder)
 
 static int add_folder(struct lister *lister, const char *name)
 {
-	bool recording = has_recorder(name);
+	struct stat info;
+	bool marked = has_entry(name, FOLDER_MARK, &info), recording = has_recorder(name);
 	DIR *folder = opendir(name);
 	struct dirent *entry;
 	char path[PATH_MAX];
@@ -160,13 +163,16 @@ static int add_folder(struct lister *lister, const char *name)
 		folder__skip(name, strerror(errno));
 
 	while (folder && !err && (entry = readdir(folder))) {
+		const char *file = entry->d_name;
 		/* A file has a hidden name while it is being finished. */
-		bool live = recording && (!strcmp(entry->d_name, FOLDER_FILE) ||
-					  strstarts(entry->d_name, "." FOLDER_FILE "."));
+		bool at_work = marked && (!strcmp(file, FOLDER_FILE) ||
+					  strstarts(file, "." FOLDER_FILE "."));
+		bool set_aside = marked && (strstarts(file, FOLDER_FILE "." FOLDER_UNFINISHED) ||
+					    !strcmp(file, FOLDER_FILE ".old"));
 
-		path__join(path, sizeof(path), name, entry->d_name);
-		if (live || (entry->d_name[0] != '.' && strcmp(entry->d_name, FOLDER_PROGRAMS)))
-			err = add_file(lister, path, live);
+		path__join(path, sizeof(path), name, file);
+		if (at_work || (file[0] != '.' && strcmp(file, FOLDER_PROGRAMS)))
+			err = add_file(lister, path, at_work || set_aside, at_work && recording);
 	}
 
 	if (folder)
@@ -295,6 +301,27 @@ void folder__say_what_is_covered(const struct folder *folder)
 	       tod__format(folder->last, to));
 }
 
+static void warn_of_gaps(const struct folder *folder)
+{
+	char end[TOD_TEXT_SIZE];
+	size_t nr = 0;
+
+	for (size_t i = 0; i < folder->nr; i++) {
+		const struct folder_member *member = &folder->members[i];
+
+		if (member->open_ended && member->unfinished && member->live_fd < 0 && member->to) {
+			tod__format(member->to, end);
+			nr++;
+		}
+	}
+
+	if (nr == 1)
+		pr_warning("The recorder was cut off at about %s, and lost its last samples.\n", end);
+	else if (nr)
+		pr_warning("The recorder was cut off %zu times, last at about %s, and lost its last samples.\n",
+			   nr, end);
+}
+
 static int choose_members(struct folder *folder, const char *name)
 {
 	if (!folder->nr) {
@@ -317,6 +344,7 @@ static int choose_members(struct folder *folder, const char *name)
 	}
 
 	keep_members(folder, has_events, usual_events(folder));
+	warn_of_gaps(folder);
 	return 0;
 }
 
@@ -360,7 +388,7 @@ int folder__open(struct perf_session *session, struct perf_data *data)
 		const char *input = several ? folder_query.inputs[i] : path;
 
 		err = is_folder(input) ? add_folder(&lister, input) :
-					 add_file(&lister, input, false);
+					 add_file(&lister, input, false, false);
 	}
 
 	err = err ?: choose_members(lister.folder, several ? "The list of inputs" : path);

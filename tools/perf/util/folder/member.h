@@ -12,6 +12,7 @@
 #define FOLDER_MARK	".continuous"
 #define FOLDER_PROGRAMS	"programs"
 #define FOLDER_FILE	"perf.data"
+#define FOLDER_UNFINISHED	"unfinished."
 
 /* What the header of one recording says. */
 struct folder_member {
@@ -29,6 +30,8 @@ struct folder_member {
 	/* For a dump of a flight recorder, the id of one of its events. Otherwise 0. */
 	u64 flight;
 	bool unfinished, empty;
+	/* Its name says that it may have no end, which is then no fault. */
+	bool open_ended;
 	/* It is still being written, and will be renamed; so it is read through this. Or -1. */
 	int live_fd;
 	char live_path[32];

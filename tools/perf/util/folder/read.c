@@ -25,10 +25,10 @@
 
 #define PROGRESS_MS	500
 
-/* A file that is being written has no end yet, and that is no fault. NULL ends the silence. */
+/* The base complains of a file that has no end. NULL ends the silence. */
 void folder__hush(struct folder *folder, const struct folder_member *member)
 {
-	bool hush = member && member->live_fd >= 0;
+	bool hush = member && member->open_ended;
 
 	if (hush && !folder->hushed)
 		folder->verbose = verbose;
@@ -160,7 +160,7 @@ static int read_member(struct perf_session *session, int (*read_file)(struct per
 		folder__skip(member->path, "its header is damaged");
 	} else if (!err) {
 		folder__hush(folder, NULL);
-		damage__excuse(member->live_fd >= 0);
+		damage__excuse(member->open_ended);
 		err = read_file(session);
 	}
 
@@ -206,14 +206,14 @@ int folder__read(struct perf_session *session, int (*read_file)(struct perf_sess
 
 		/* The counts of what was lost add up, and so are told once. */
 		tool->no_warn = no_warn || folder->current + 1 < folder->nr;
-		damage__excuse(member->live_fd >= 0);
+		damage__excuse(member->open_ended);
 		if (!folder->current || !folder_member__overlaps(member, member - 1))
 			folder->last_sample = 0;
 		folder->dumped = folder->last_sample;
 		err = folder->current ? read_member(session, read_file) : read_file(session);
 		folder__hush(folder, NULL);
 		if (err && err != -ENOMEM && folder->nr > 1) {
-			if (member->live_fd < 0)
+			if (!member->open_ended)
 				folder__skip(member->path, "the rest of it cannot be read");
 			err = 0;
 		}
