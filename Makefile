@@ -12,11 +12,12 @@ make fuzz                 libFuzzer on the reading of perf.data and .eh_frame [F
 make stress               random ioctls against a storm, on the debug kernel [CALLS=1000000 SEED=1]
 make histories            random deploys during a recording [HISTORIES=200 SEED=1]
 make picture              docs/flame-graph.png, after trying the page's clicks in Chromium
+make test-machine         the packages on a Debian system with systemd, a disk and 64 CPUs [TESTS='name ...']
 make test-base            the base's own tests, stock against patched
 make lint                 checkpatch, sparse, W=1, kernel-doc, Sphinx and shellcheck
 make check-series         build each patch and topic, and other configurations [CHECKS='name ...' FROM=NNNN]
 make install              perf, its man pages and completion [PREFIX=/usr/local DESTDIR=dir]
-make deb CONFIG=file      build/deb/: kernel packages, with the series' options on
+make deb CONFIG=file      build/deb/: packages of perf, and of a kernel with the series' options on
 make dist                 build/perf-series-<version>.tar.gz: the patches, for git am
 make perf                 build/perf and build/perf-stock, for this machine
 make kernel               build/<ARCH>/vmlinux
@@ -42,7 +43,7 @@ MAKEFLAGS += --no-print-directory
 .NOTPARALLEL:
 .PHONY: check-series install deb dist
 .PHONY: help demo run shell test bench fuzz lint perf kernel menuconfig series apply tree refresh clean
-.PHONY: stress histories test-base picture
+.PHONY: stress histories test-base test-machine picture
 
 help:
 	echo "$$HELP"
@@ -65,6 +66,8 @@ histories:
 		PERF_HISTORIES=$$((($${HISTORIES:-200} + 4) / 5))" tests/run.sh
 picture:
 	tests/picture/run.sh
+test-machine:
+	tests/machine/run.sh
 test-base:
 	tests/base-tests.sh
 lint:
@@ -73,8 +76,11 @@ check-series:
 	tests/check-series.sh
 install:
 	packaging/install.sh install
-deb dist:
-	packaging/$@.sh
+deb:
+	packaging/kernel-deb.sh build/deb
+	packaging/perf-deb.sh build/deb
+dist:
+	packaging/dist.sh
 perf:
 	scripts/build.sh perf perf-stock
 kernel menuconfig:

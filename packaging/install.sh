@@ -64,6 +64,9 @@ staged=$stage$prefix
 # bash-completion looks here under /usr/local and ~/.local, but never in their etc/.
 install -Dm 644 "$tree/tools/perf/perf-completion.sh" "$staged/share/bash-completion/completions/perf"
 rm -rf "${staged:?}/etc"
+mkdir -p "$staged/lib/systemd/system"
+sed "/^ExecStart=/s|/usr|$prefix|" "$top/packaging/perf-profile.service" \
+	>"$staged/lib/systemd/system/perf-profile.service"
 "${writer[@]}" mkdir -p "$destination"
 "${writer[@]}" rsync -rlHI --keep-dirlinks "$staged/" "$destination"
 say "Installed $("$objects/perf" --version) in $destination"

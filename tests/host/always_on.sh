@@ -35,8 +35,8 @@ names_redis_and_the_kernel() {
 case_continuous_profile_answers_each_question() {
 	ICOUNT=1 on_host <<-END
 		$(load_redis)
-		mkdir -p /sys/fs/cgroup/system.slice/redis.service
-		pidof redis-server >/sys/fs/cgroup/system.slice/redis.service/cgroup.procs
+		mkdir -p /sys/fs/cgroup/system.slice/redis-server.service
+		pidof redis-server >/sys/fs/cgroup/system.slice/redis-server.service/cgroup.procs
 		date -s 10:01:50 >/dev/null
 		$(printed 'perf record --continuous') &
 		sleep 80
@@ -69,7 +69,7 @@ case_continuous_profile_answers_each_question() {
 	has top ' redisPopcount$'
 	has top "Total samples = $(awk '{ ns += $NF } END { printf "%.0f", ns }' hour.txt)ns"
 	go tool pprof -tags -symbolize=none hour.pb >tags
-	has tags ': /system.slice/redis.service$'
+	has tags ': /system.slice/redis-server.service$'
 }
 
 case_flight_recorder_dumps_when_asked() {
@@ -87,10 +87,13 @@ case_flight_recorder_dumps_when_asked() {
 	has samples '^bio_.* sleeping'
 }
 
+setting() { sed -n "s/^$1=//p" "$top/packaging/perf-profile.service"; }
+
+# Where kernel.perf_event_paranoid is 2, the page lets CAP_PERFMON stand in. make test-machine runs the unit itself.
 case_service_needs_no_more_than_its_capabilities() {
-	command=$(printed ExecStart= | sed 's/^ExecStart=//')
-	caps=$(printed AmbientCapabilities= | sed 's/.*=//; s/CAP_/+/g; s/ /,/g' | tr '[:upper:]' '[:lower:]')
-	state=/var/lib/$(printed StateDirectory= | cut -d= -f2)
+	command=$(setting ExecStart | sed 's|^/usr/bin/||')
+	caps=$(setting AmbientCapabilities | sed 's/SYS_ADMIN/PERFMON/; s/CAP_/+/g; s/ /,/g' | tr '[:upper:]' '[:lower:]')
+	state=/var/lib/$(setting StateDirectory)
 	ICOUNT=1 on_host <<-END
 		$(load_redis)
 		install -d -o nobody $state

@@ -1,9 +1,9 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Kernel packages in build/deb, from the configuration CONFIG with the series' options on.
+# kernel-deb.sh FOLDER: kernel packages, from the configuration CONFIG with the series' options on.
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/../scripts/lib.sh"
-objects=$cache/series/deb-$arch config=$tmp/config
+objects=$cache/series/kernel-$arch-deb config=$tmp/config
 [ -n "${CONFIG:-}" ] || die "name a kernel configuration: make deb CONFIG=/boot/config-$(uname -r)"
 [[ -f $CONFIG && -r $CONFIG ]] || die "CONFIG='$CONFIG' is not a file that can be read"
 zcat -f <"$CONFIG" >"$config" || die "CONFIG='$CONFIG' is damaged"
@@ -39,8 +39,10 @@ done
 # The suffix keeps these packages apart from the distribution's. They land beside the objects.
 rm -f "$cache"/series/*.{deb,buildinfo,changes}
 step "Building the kernel packages" kernel_make "$tree" "$objects" LOCALVERSION=-perf bindeb-pkg
-mkdir -p "$top/build/deb"
+mkdir -p "$1"
+# The pattern in the guide has to match one kernel.
+rm -f "$1"/linux-{image,headers,libc}-*_"$debarch".deb
 for file in "$cache"/series/*.deb; do
-	mv "$file" "$top/build/deb"
-	say "Wrote build/deb/${file##*/}"
+	mv "$file" "$1"
+	say "Wrote $1/${file##*/}"
 done
