@@ -23,21 +23,6 @@ PATCH='' "$top/scripts/tree.sh" assemble
 [ $# != 0 ] || exit 0
 source=$cache/$flavour/linux
 
-# when_stale STAMP NAME COMMAND -- FIND-ARGS: an interrupted step leaves no stamp, so it is redone.
-when_stale() {
-	local stamp=$1 name=$2 command=$3 newer
-	shift 4
-	if [ -e "$stamp" ]; then
-		newer=$(find "$@" -newer "$stamp" -print -quit)
-		[ -n "$newer" ] || return 0
-	fi
-	mkdir -p "${stamp%/*}"
-	rm -f "$stamp"
-	touch "$stamp.new"
-	step "$name" "$command"
-	mv "$stamp.new" "$stamp"
-}
-
 # What the guest needs, and the series' options: those of make menuconfig, or else all.
 wanted_config() {
 	local chosen=$top/build/options.config

@@ -3,8 +3,8 @@
 # guest.sh run|shell|demo: boots a guest that lives in RAM. 'make help' lists the settings.
 # The tests add CMDLINE, TIMEOUT, BOOTS, CPUS, KVM=0, BUILT=1 (skip the build), TESTKIT=1 (fill /opt),
 # SERVERS=1 (HOST=1 has those of build.sh too) and INSTALLED=1 (the perfs of HOST=1, without its files).
-# shellcheck source=scripts/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=scripts/job.sh
+. "$(dirname "$0")/job.sh"
 mode=$1 script=${SCRIPT:-} dir=${DIR:-} root=$tmp/root perfs=(perf perf-stock)
 [ "$mode" != demo ] || script=$top/demo/demo.sh perfs=(perf)
 [ "$mode" = shell ] || [ -f "$script" ] || die "SCRIPT='$script' is not a file"
@@ -158,11 +158,7 @@ for _ in {1..20}; do
 	if [ "$mode" = shell ]; then
 		"${qemu[@]}" -chardev "stdio,id=tty,signal=off,logfile=$tmp/console" -serial chardev:tty
 	else
-		# Through a file: QEMU drops console output when a pipe is full.
-		: >"$tmp/out"
-		timeout --foreground "${TIMEOUT:-0}" "${qemu[@]}" -serial "file:$tmp/console" </dev/null &
-		tail -c +1 -f -s 0.1 --pid=$! "$tmp/out"
-		wait $! || echo "QEMU failed, or took longer than TIMEOUT=${TIMEOUT:-0} seconds" >>"$tmp/console"
+		run_job "${qemu[@]}" -serial "file:$tmp/console"
 	fi
 	if ran_stale_breakpoint; then
 		say "QEMU ran a breakpoint that was gone: starting again"
@@ -174,17 +170,4 @@ for _ in {1..20}; do
 	fi
 done
 
-status=$(sed -n 's/.*guest-exit: \([0-9]*\).*/\1/p' "$tmp/console")
-if [ -n "$status" ] && [ -n "$dir" ]; then
-	mkdir "$tmp/back"
-	tar -xf "$tmp/files" -C "$tmp/back" --no-same-owner --warning=none
-	rsync -rlptuc --omit-dir-times "$tmp/back/" "$(realpath "$dir")"
-fi
-trouble='WARNING: |BUG: |Oops|Kernel panic|UBSAN: |rcu.* stall|INFO: task|unreferenced object'
-complaints=$(grep -aEc "$trouble" "$tmp/console" || true)
-[ "$mode" != shell ] || complaints=0
-if [ -z "$status" ] || [ "$complaints" != 0 ]; then
-	tail -n 100 "$tmp/console" >&2
-	die "the guest's kernel complained, or the guest did not finish"
-fi
-[ "$status" = 0 ] || [ "$mode" = shell ] || die "the script failed with status $status"
+end_job "$tmp/files"

@@ -92,6 +92,21 @@ step() {
 	note_time "$1" $((SECONDS - start))
 }
 
+# when_stale STAMP NAME COMMAND -- FIND-ARGS: an interrupted step leaves no stamp, so it is redone.
+when_stale() {
+	local stamp=$1 name=$2 command=$3 newer
+	shift 4
+	if [ -e "$stamp" ]; then
+		newer=$(find "$@" -newer "$stamp" -print -quit)
+		[ -n "$newer" ] || return 0
+	fi
+	mkdir -p "${stamp%/*}"
+	rm -f "$stamp"
+	touch "$stamp.new"
+	step "$name" "$command"
+	mv "$stamp.new" "$stamp"
+}
+
 # note_time WHAT SECONDS
 note_time() { printf '%d\t%s\n' "$2" "$BASE: $1" >>"${TIMES:-/dev/null}"; }
 

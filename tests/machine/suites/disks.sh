@@ -1,0 +1,80 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# What a disk changes: a cold page cache, waits for it, and unmounting it.
+# machine: ICOUNT=1 SLOW_DISK=50
+# shellcheck source=tests/machine/lib.sh
+. /opt/lib.sh
+disk=$(realpath /dev/disk/by-id/virtio-slow)
+
+mount_slow_disk() {
+	blkid "$disk" >/dev/null || mkfs.ext4 -q -E nodiscard,lazy_journal_init=1 "$disk" 64M
+	mount -o noinit_itable "$disk" /mnt
+	at_end 'umount -ql /mnt'
+}
+
+drop_caches() {
+	sync
+	echo 3 >/proc/sys/vm/drop_caches
+}
+
+case_stacks_are_whole_with_a_cold_page_cache() {
+	mount_slow_disk
+	cp /usr/bin/redis-server /lib/x86_64-linux-gnu/libc.so.6 /mnt
+	drop_caches
+	LD_LIBRARY_PATH=/mnt /mnt/redis-server --save '' --dir /tmp >/dev/null &
+	pid=$!
+	at_end "kill -9 $pid"
+	wait_for redis-cli ping &>/dev/null
+	redis-benchmark -q -l -t set,get &>/dev/null &
+	at_end "kill $!"
+	sleep 1
+	drop_caches
+	perf record -g -p $pid sleep 3
+	perf script -F ip,sym,dso >stacks
+	samples=$(awk -v RS= 'END { print NR }' stacks)
+	holds "$samples >= 1000 && $(grep -c ' aeMain ' stacks) >= 0.99 * $samples"
+	lacks stacks '\(\[unknown\]\)'
+}
+
+case_wait_for_a_slow_disk_is_blamed_on_it() {
+	mount_slow_disk
+	dd if=/dev/zero of=/mnt/direct bs=4k oflag=direct &
+	direct=$!
+	dd if=/dev/zero of=/mnt/journal bs=4k oflag=sync &
+	synced=$!
+	at_end "kill $direct $synced"
+	sleep 1
+	for pid in $direct $synced; do
+		perf waits "$pid" >answer
+		has answer "\[$pid\], for I/O on /mnt/"
+		perf waits --for 3 "$pid" >answer
+		head -n 6 answer >top
+		has top 'ended by a disk'
+	done
+}
+
+case_disk_is_unmounted_during_recordings() {
+	mount_slow_disk
+	cp /opt/selftests/spinner_a /mnt/visitor
+	drop_caches
+	systemctl start perf-profile
+	at_end 'systemctl stop perf-profile'
+	perf record -a -g &
+	recorder=$!
+	wait_for test -s perf.data -a -s /var/lib/perf-profile/perf.data
+	sleep 3
+	/mnt/visitor plain 2000
+	umount /mnt
+	# Nobody has it mounted any more, in any namespace.
+	test ! -e "/sys/fs/ext4/${disk##*/}"
+	kill -INT $recorder
+	wait $recorder || true
+	systemctl stop perf-profile
+	for input in perf.data /var/lib/perf-profile/; do
+		perf script -f -i $input --comms visitor -F comm,ip,sym >samples
+		has samples ' hot_a'
+		has samples ' main$'
+	done
+}
+
+run_cases
