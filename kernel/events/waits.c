@@ -110,6 +110,15 @@ static bool may_see_lock(struct perf_replay_call *call, struct task_struct *task
 	       ptrace_may_access(task, PTRACE_MODE_ATTACH_FSCREDS | PTRACE_MODE_NOAUDIT);
 }
 
+/* A kernel thread is in no system call, and the way to a disk leads through such threads. */
+static bool may_mark(struct perf_replay_call *call, struct task_struct *task, bool attach)
+{
+	if (!perf_replay_wants_wakers(call))
+		return false;
+
+	return task->flags & (PF_KTHREAD | PF_USER_WORKER) ? may_see_lock(call, task) : attach;
+}
+
 int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u32 tid, bool in_exec)
 {
 	u32 start = call->arg.used, end;
@@ -138,7 +147,7 @@ int perf_replay_wait(struct perf_replay_call *call, struct task_struct *task, u3
 	attach = may_see_call(call, task, in_exec);
 	if (!times.on_cpu && !(times.displaced && call->arg.since)) {
 		/* First, as the wait may end while the stack is being walked. */
-		err = attach && times.state && perf_replay_wants_wakers(call) ?
+		err = times.state && may_mark(call, task, attach) ?
 		      perf_wakers_mark(call->event, task, times.switches) : 0;
 		err = err ?: perf_replay_sample(call, task, tid, in_exec);
 		if (!err && attach && times.state)

@@ -44,7 +44,7 @@ static int open_watcher(bool kernel)
 
 static struct replay mark(int fd, pid_t pid)
 {
-	struct replay replay = replay_of(MARK, PERF_REPLAY_BATCH_MAX);
+	struct replay replay = replay_of(MARK | PERF_REPLAY_IDLE, PERF_REPLAY_BATCH_MAX);
 
 	replay.arg.pid = pid;
 	must(!replay_finish(&replay, fd));
@@ -151,6 +151,28 @@ TEST_F(wakers, wait_that_no_replay_saw_gives_nothing)
 	release();
 	EXPECT_EQ(ended(self->fd), NULL);
 	EXPECT_NE(ended(other), NULL);
+}
+
+/* A thread that has to leave CPU 0 wakes the kernel thread that moves it. */
+TEST_F(wakers, kernel_thread_has_a_waker_if_its_frames_are_shown)
+{
+	FILE *found = popen("grep -l '^migration/0$' /proc/[0-9]*/comm", "r");
+	int blind = open_watcher(false);
+	struct perf_record_waker *waker;
+	pid_t mover;
+
+	ASSERT_EQ(fscanf(found, "/proc/%d", &mover), 1);
+	pclose(found);
+	run_on(0);
+	mark(self->fd, mover);
+	mark(blind, mover);
+	run_on(1);
+
+	waker = ended(self->fd);
+	ASSERT_NE(waker, NULL);
+	EXPECT_EQ(waker->tid, mover);
+	EXPECT_EQ(waker->waker_tid, getpid());
+	EXPECT_EQ(ended(blind), NULL);
 }
 
 static void tick_for_ever(void)
