@@ -206,6 +206,23 @@ case_slow_fsync_leads_to_the_file_system() {
 	line 3 'ended by fuse_one mount .*, which meanwhile slept in usleep, in flush_slowly '
 }
 
+# Without the right to trace it, a user learns nothing of who wakes a thread.
+case_only_a_wait_that_goes_on_is_called_never_woken() {
+	need_kernel_option PERF_EVENTS_WAKERS
+	need_root
+	sleep 999 &
+	sleeper=$!
+	at_end "kill -9 $sleeper"
+	wait_for grep -qx sleep /proc/$sleeper/comm
+	kill -STOP $sleeper
+	as_nobody perfmon perf waits --for 1 $sleeper >text
+	has text 'is stopped, never woken$'
+	while sleep 0.2; do kill -CONT $sleeper && kill -STOP $sleeper; done &
+	at_end "kill -9 $!"
+	as_nobody perfmon perf waits --for 2 $sleeper >text
+	has text 'is stopped$'
+}
+
 case_user_does_not_learn_who_of_other_users_woke_a_thread() {
 	need_kernel_option PERF_EVENTS_WAKERS
 	set_sysctl perf_event_paranoid 2

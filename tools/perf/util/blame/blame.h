@@ -73,6 +73,8 @@ struct blame_node {
 	u32 pid, tid;
 	size_t nr_threads;
 	bool several_objects;
+	/* Some thread has left one of these waits, whether or not the kernel has said why. */
+	bool was_left;
 	/* For time on a CPU or waiting for one: spans that show where. */
 	struct waits_array votes;
 };

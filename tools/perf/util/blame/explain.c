@@ -195,6 +195,7 @@ static struct blame_node *add_doing(struct blame *blame, struct blame_key key,
 	key.words = blame__words(blame, span);
 	node = add_time(blame, key, ns);
 	node->several_objects |= node->span && node->span->object != span->object;
+	node->was_left |= asleep && span->last_try->last_look != span->thread->last_look;
 	if (!asleep && node->span != span)
 		add_vote(blame, node, span);
 

@@ -58,6 +58,9 @@ static const char *words_for_sleep(struct blame *blame, const struct blame_span 
 
 	if (span->flags & WALL_WRITES && (span->kind == WAIT_PIPE || span->kind == WAIT_SOCKET))
 		return span->kind == WAIT_PIPE ? "a full pipe" : "room in a socket";
+	if (span->kind == WAIT_KERNEL && span->flags & WALL_KERNEL_THREAD &&
+	    !(span->flags & WALL_UNINTERRUPTIBLE))
+		return "work";
 	if (!kind)
 		return "something that no snapshot saw";
 	if ((sign->no_address && !strstarts(kind, "Java")) || span->kind == WAIT_JOIN ||

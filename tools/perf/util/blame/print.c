@@ -187,7 +187,7 @@ static bool never_woken(struct printer *printer, const struct blame_node *group)
 {
 	const struct blame_node *waker = group->children.nr ? group->children.items[0] : NULL;
 
-	return group->children.nr == 1 && !waker->key.sort && !waker->tid &&
+	return group->children.nr == 1 && !waker->key.sort && !waker->tid && !group->was_left &&
 	       group->key.sort != RANK_ASLEEP && group->span->first_look &&
 	       (printer->blame->has_wakers || printer->blame->waits->threads.nr);
 }
