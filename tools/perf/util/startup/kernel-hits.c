@@ -59,6 +59,7 @@ static bool ends_head(const union perf_event *event)
 	return event->header.type == PERF_RECORD_SAMPLE ||
 	       event->header.type == PERF_RECORD_FINISHED_INIT ||
 	       event->header.type == PERF_RECORD_COMPRESSED ||
+	       event->header.type == PERF_RECORD_COMPRESSED2 ||
 	       event->header.type == PERF_RECORD_AUXTRACE || !event->header.size;
 }
 
