@@ -51,6 +51,9 @@ case_wait_for_a_slow_disk_is_blamed_on_it() {
 		head -n 6 answer >top
 		has top 'ended by a disk'
 	done
+	has top 'ended by jbd2/.*, which meanwhile waited for I/O'
+	perf waits -a --for 3 >answer
+	lacks answer 'never woken|for the kernel'
 }
 
 case_disk_is_unmounted_during_recordings() {

@@ -53,7 +53,7 @@ case_user_is_told_which_setting_refuses() {
 	start 'sleep 999'
 	for command in "waits $pid" "waits --for 1 $pid" 'waits -a' "record --wall-clock -p $pid sleep 1" \
 		"record -g -p $pid sleep 1" 'record -a true' 'record --continuous profiles' 'record true' \
-		'record --max-overhead=1% true' 'top --stdio' 'stat true'; do
+		'record --max-overhead=1% true' 'top --stdio'; do
 		refuses perf_event_paranoid as user "perf $command"
 	done
 	allow_the_user

@@ -79,7 +79,8 @@ case_boot2_1_goes_on_after_a_reboot_and_names_the_boot_before() {
 	samples --until "$booted"
 	has samples inContainer
 	has samples ' [a-z_]+ \(\[kernel'
-	lacks samples ' ffffffff[0-9a-f]{8} \[unknown\]'
+	# The filters of seccomp are above this, and have no names.
+	lacks samples ' ffffffff[89ab][0-9a-f]{7} \[unknown\]'
 	# A shutdown finishes the file, so only kill -9 has left such a one.
 	equal "$(find $state -name '*unfinished*' | wc -l)" 1
 }
