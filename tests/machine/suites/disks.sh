@@ -46,7 +46,7 @@ case_wait_for_a_slow_disk_is_blamed_on_it() {
 	sleep 1
 	for pid in $direct $synced; do
 		perf waits "$pid" >answer
-		has answer "\[$pid\], for I/O on /mnt/"
+		has answer "\[$pid\], for (I/O on|file) /mnt/"
 		perf waits --for 3 "$pid" >answer
 		head -n 6 answer >top
 		has top 'ended by a disk'

@@ -45,6 +45,16 @@ case_copy_of_the_folder_has_its_names() {
 	has names ' hot_a$'
 }
 
+# What others do while perf starts is compressed, and is in the file before the end of its head.
+case_busy_machine_has_its_kernel_saved_too() {
+	need_continuous
+	while :; do /bin/true; done &
+	at_end "kill $!"
+	perf record --continuous dir -- dd if=/dev/zero of=/dev/null bs=1M count=2000 2>said
+	lacks said damaged
+	compgen -G 'dir/programs/*kernel.kallsyms*/*/kallsyms' >/dev/null
+}
+
 # deploys FIRST LAST: each runs another program of 1 MB, at one path.
 deploys() {
 	for ((i = $1; i <= $2; i++)); do

@@ -316,7 +316,8 @@ static void warn_of_gaps(const struct folder *folder)
 	}
 
 	if (nr == 1)
-		pr_warning("The recorder was cut off at about %s, and lost its last samples.\n", end);
+		pr_warning("The recorder was cut off at about %s, and lost its last samples.\n",
+			   end);
 	else if (nr)
 		pr_warning("The recorder was cut off %zu times, last at about %s, and lost its last samples.\n",
 			   nr, end);
