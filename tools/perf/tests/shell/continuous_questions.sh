@@ -132,6 +132,22 @@ case_files_outside_the_range_are_not_read() {
 	has refusal hot_b
 }
 
+case_report_keeps_the_jit_names_of_an_earlier_boot() {
+	need_continuous
+	need_disposable_kernel
+	continuous dir -- ./a jit 500 jit_before >/dev/null
+	echo another >boot
+	mount --bind boot /proc/sys/kernel/random/boot_id
+	at_end umount /proc/sys/kernel/random/boot_id
+	continuous dir -- ./a jit 500 jit_after >/dev/null
+	mkdir dir/lost+found
+	MALLOC_PERTURB_=165 GLIBC_TUNABLES=glibc.malloc.tcache_count=0 \
+		perf report -i dir --stdio -g none --no-children >report
+	has report ' jit_before$'
+	has report ' jit_after$'
+	refuses 'reads one file' perf waits -i dir
+}
+
 case_foreign_files_are_named_and_skipped() {
 	make_folder
 	echo notes >dir/README

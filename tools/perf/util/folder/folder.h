@@ -5,6 +5,7 @@
 #include "member.h"
 #include "query.h"
 
+struct file_history;
 struct perf_data;
 struct perf_sample;
 struct perf_session;
@@ -25,6 +26,8 @@ struct folder {
 	/* This file's kernel is described already; and how many boots came before it. */
 	bool same_boot;
 	u64 boot, nr_boots;
+	/* The notes of those boots. A report still shows their symbols. */
+	struct file_history *retired;
 	/* The time of the latest sample, and that up to which earlier dumps have had them. */
 	u64 last_sample, dumped;
 	/* Of samples. */

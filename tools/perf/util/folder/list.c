@@ -19,6 +19,7 @@
 #include "util/build-id.h"
 #include "util/data.h"
 #include "util/debug.h"
+#include "util/names/file-note.h"
 #include "util/order.h"
 #include "util/path.h"
 #include "util/periodic.h"
@@ -171,7 +172,8 @@ static int add_folder(struct lister *lister, const char *name)
 					    !strcmp(file, FOLDER_FILE ".old"));
 
 		path__join(path, sizeof(path), name, file);
-		if (at_work || (file[0] != '.' && strcmp(file, FOLDER_PROGRAMS)))
+		if (at_work || (file[0] != '.' && strcmp(file, FOLDER_PROGRAMS) &&
+				strcmp(file, "lost+found")))
 			err = add_file(lister, path, at_work || set_aside, at_work && recording);
 	}
 
@@ -327,8 +329,8 @@ static int choose_members(struct folder *folder, const char *name)
 {
 	if (!folder->nr) {
 		pr_err("%s has no recording that can be read%s\n", printable(name),
-		       has_recorder(name) ? " yet. With --overwrite, send its recorder SIGUSR2." :
-					    "");
+		       has_recorder(name) && !damage__found() ?
+			       " yet. With --overwrite, send its recorder SIGUSR2." : "");
 		return -ENOENT;
 	}
 
@@ -413,9 +415,12 @@ void folder__opened(struct perf_session *session)
 
 void folder__delete(struct folder *folder)
 {
-	for (size_t i = 0; folder && i < folder->nr; i++)
+	if (!folder)
+		return;
+
+	for (size_t i = 0; i < folder->nr; i++)
 		drop(&folder->members[i]);
-	if (folder)
-		free(folder->members);
+	file_histories__delete(&folder->retired);
+	free(folder->members);
 	free(folder);
 }

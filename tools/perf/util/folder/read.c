@@ -18,6 +18,7 @@
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/machine.h"
+#include "util/names/file-note.h"
 #include "util/periodic.h"
 #include "util/session.h"
 #include "util/tool.h"
@@ -48,6 +49,7 @@ static int forget_machine(struct perf_session *session, bool same_boot)
 	machine->noted_from = 0;
 	machine->notes_are_whole = false;
 	if (!same_boot) {
+		machine__retire_file_notes(machine, &session->folder->retired);
 		machine__exit(machine);
 		err = machine__init(machine, "", HOST_KERNEL_ID);
 		machine->machines = old.machines;

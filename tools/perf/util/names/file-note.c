@@ -300,12 +300,29 @@ void machine__fprintf_copies(struct machine *machine, FILE *out)
 	}
 }
 
-void machine__forget_file_notes(struct machine *machine)
+/* The notes own the symbols of JITs, so they have to outlive whoever has looked one up. */
+void machine__retire_file_notes(struct machine *machine, struct file_history **retired)
 {
 	struct file_history *file;
 
 	while ((file = machine->histories)) {
 		machine->histories = file->next;
+		file->next = *retired;
+		*retired = file;
+	}
+}
+
+void machine__forget_file_notes(struct machine *machine)
+{
+	file_histories__delete(&machine->histories);
+}
+
+void file_histories__delete(struct file_history **list)
+{
+	struct file_history *file;
+
+	while ((file = *list)) {
+		*list = file->next;
 		jit_map__exit(file);
 		for (size_t i = 0; i < file->nr; i++) {
 			dso__set_note(file->notes[i]->dso, NULL);

@@ -112,7 +112,9 @@ int machine__read_file_note(struct machine *machine,
 void machine__list_latest_builds(struct machine *machine);
 int machine__write_file_notes(struct machine *machine, struct feat_fd *fd);
 void machine__fprintf_copies(struct machine *machine, FILE *out);
+void machine__retire_file_notes(struct machine *machine, struct file_history **retired);
 void machine__forget_file_notes(struct machine *machine);
+void file_histories__delete(struct file_history **list);
 
 void map__follow_notes(struct map *map, u64 time);
 
