@@ -106,6 +106,10 @@ case_second_recorder_is_refused_and_a_reader_sees_the_last_moment() {
 	at_end "kill -9 $recorder"
 	wait_for test -s dir/perf.data
 	refuses 'another perf is recording there' perf record --continuous dir true
+	chown 65534 dir/perf.data
+	refuses 'needs -f' perf script -i dir
+	lacks refusal SIGUSR2
+	chown 0 dir/perf.data
 	./a plain 1000 >/dev/null
 	sleep 1
 	perf script -i dir --since -1m -G -F ip,sym >names 2>said
@@ -139,6 +143,11 @@ case_bad_folders_and_limits_are_refused() {
 	refuses 'that perf did not make' perf record --continuous theirs true
 	refuses 'outside the build-id cache' perf record --continuous .debug/profiles true
 	refuses 'Not a directory' perf record --continuous a/b true
+	mkdir full
+	mount -t tmpfs -o size=4k none full
+	at_end umount full
+	echo >full/filler
+	refuses 'No space left' perf record --continuous full true
 }
 
 run_cases
