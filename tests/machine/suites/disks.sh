@@ -9,7 +9,7 @@ disk=$(realpath /dev/disk/by-id/virtio-slow)
 mount_slow_disk() {
 	blkid "$disk" >/dev/null || mkfs.ext4 -q -E nodiscard,lazy_journal_init=1 "$disk" 64M
 	mount -o noinit_itable "$disk" /mnt
-	at_end 'umount -ql /mnt'
+	at_end 'rm -f /mnt/* 2>/dev/null; umount -ql /mnt'
 }
 
 drop_caches() {
@@ -54,6 +54,40 @@ case_wait_for_a_slow_disk_is_blamed_on_it() {
 	has top 'ended by jbd2/.*, which meanwhile waited for I/O'
 	perf waits -a --for 3 >answer
 	lacks answer 'never woken|for the kernel'
+}
+
+# is_held_back_for REGEX: both commands say so of the last job in the background, which then ends.
+is_held_back_for() {
+	local pid=$!
+	at_end "kill -9 $pid"
+	sleep 2
+	perf waits --for 2 $pid >answer
+	sed -n 2,3p answer >top
+	has top "waited .*for $1"
+	lacks top time-out
+	timeout 30 sh -c "until perf waits $pid | grep -q ', for $1'; do :; done"
+	kill -9 $pid
+}
+
+case_throttled_writer_is_told_from_a_time_out() {
+	mount_slow_disk
+	at_end sysctl -q "vm.dirty_ratio=$(sysctl -n vm.dirty_ratio)"
+	sysctl -q vm.dirty_bytes=100000
+	dd if=/dev/zero of=/mnt/dirty bs=4k count=12000 &
+	is_held_back_for 'dirty pages'
+}
+
+case_frozen_file_system_is_named() {
+	mount_slow_disk
+	fsfreeze -f /mnt
+	touch /mnt/frozen &
+	at_end fsfreeze -u /mnt
+	is_held_back_for 'its frozen file system'
+}
+
+case_memory_limit_is_named() {
+	systemd-run -q --scope -p MemoryHigh=10M dd if=/dev/zero of=/dev/null bs=100M &
+	is_held_back_for 'memory, as its cgroup'
 }
 
 case_disk_is_unmounted_during_recordings() {

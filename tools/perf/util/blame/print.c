@@ -164,8 +164,8 @@ static void put_causes(struct printer *printer, const struct blame_node *wait, u
 		/* That a sleep ends by itself is no news. */
 		if ((cause > largest && cause->ns < whole / 100 * LEAST_CAUSE) ||
 		    (!cause->doing && !cause->waker->key.sort) ||
-		    (!cause->doing && indent > MARGIN &&
-		     cause->waker->key.sort == PERF_WAKER_TIMER))
+		    (!cause->doing && cause->waker->key.sort == PERF_WAKER_TIMER &&
+		     (indent > MARGIN || waits_stack__stall(wait->span->stack))))
 			continue;
 
 		fprintf(printer->out, "%*s", indent, "");

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <linux/err.h>
 #include <linux/kernel.h>
 
@@ -242,7 +243,14 @@ int blame__read(struct blame *blame, struct waits *waits, const char *path, bool
 		.locks		= waits__new_index(waits),
 	};
 	struct perf_session *session;
+	struct stat info;
 	int err;
+
+	if (!stat(path, &info) && S_ISDIR(info.st_mode)) {
+		pr_err("%s is a folder, and perf waits reads one file. Name one of those in it.\n",
+		       path);
+		return -EISDIR;
+	}
 
 	*blame = (struct blame){
 		.waits		= waits,

@@ -74,10 +74,13 @@ static void resolve_kind(struct waits_query *query)
 		[WAIT_IPC]	= "a System V semaphore or a message queue",
 	};
 	const struct waits_sign *sign = waits_stack__sign(query->thread->stack, false);
+	const char *stall = waits_stack__stall(query->thread->stack);
 	enum wait_kind kind = query->facts.kind;
 
 	if (kind == WAIT_UNKNOWN)
 		query->thread->waits_for = why_not_running(query);
+	else if (stall && !(query->wait->flags & WAIT_KERNEL_LOCKS))
+		query->thread->waits_for = stall;
 	else if (sign->caller && query->wait->state == WAIT_STATE_INTERRUPTIBLE)
 		resolve_by_sign(query, sign);
 	else if (query->wait->flags & WAIT_KERNEL_LOCKS)

@@ -32,4 +32,7 @@ const char *waits_stack__function(const struct waits_stack *stack);
 const char *waits_stack__library_call(const struct waits_stack *stack);
 void waits__note_runtimes(struct waits *waits);
 
+/* stall.c */
+const char *waits_stack__stall(const struct waits_stack *stack);
+
 #endif /* __PERF_WAITS_RUNTIME_H */
