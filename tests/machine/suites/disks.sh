@@ -86,7 +86,7 @@ case_frozen_file_system_is_named() {
 }
 
 case_memory_limit_is_named() {
-	systemd-run -q --scope -p MemoryHigh=10M dd if=/dev/zero of=/dev/null bs=100M &
+	systemd-run -q --scope -p MemoryHigh=10M tail /dev/zero &
 	is_held_back_for 'memory, as its cgroup'
 }
 

@@ -14,6 +14,8 @@ struct blame_span {
 	struct blame_thread *thread;
 	const char *comm;
 	const struct waits_stack *stack;
+	/* What the kernel has held it back for, or NULL. */
+	const char *stall;
 	enum wall_clock_state state;
 	enum wait_kind kind;
 	/* The time that it stands for, which includes that of waits like it which no look saw. */

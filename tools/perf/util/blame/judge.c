@@ -56,8 +56,8 @@ static const char *words_for_sleep(struct blame *blame, const struct blame_span 
 	const struct waits_sign *sign = sign_of(span);
 	const char *kind = sign->kind ?: span->kind < WAIT_KINDS ? words[span->kind] : NULL;
 
-	if (waits_stack__stall(span->stack))
-		return waits_stack__stall(span->stack);
+	if (span->stall)
+		return span->stall;
 	if (span->flags & WALL_WRITES && (span->kind == WAIT_PIPE || span->kind == WAIT_SOCKET))
 		return span->kind == WAIT_PIPE ? "a full pipe" : "room in a socket";
 	if (span->kind == WAIT_KERNEL && span->flags & WALL_KERNEL_THREAD &&

@@ -165,7 +165,7 @@ static void put_causes(struct printer *printer, const struct blame_node *wait, u
 		if ((cause > largest && cause->ns < whole / 100 * LEAST_CAUSE) ||
 		    (!cause->doing && !cause->waker->key.sort) ||
 		    (!cause->doing && cause->waker->key.sort == PERF_WAKER_TIMER &&
-		     (indent > MARGIN || waits_stack__stall(wait->span->stack))))
+		     (indent > MARGIN || wait->span->stall)))
 			continue;
 
 		fprintf(printer->out, "%*s", indent, "");

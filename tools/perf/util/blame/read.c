@@ -26,10 +26,12 @@
 #include "util/thread.h"
 #include "util/tool.h"
 #include "util/waits/records.h"
+#include "util/waits/runtime.h"
 #include "util/wall-clock/detail.h"
 #include "util/wall-clock/lock.h"
 
 #define MAX_FRAMES	1024
+#define STALL_FRAMES	32
 
 struct reader {
 	struct perf_tool tool;
@@ -94,6 +96,31 @@ static const struct waits_stack *name_stack(struct reader *reader, struct thread
 	}
 
 	return waits__stack(reader->blame->waits, frames, nr);
+}
+
+/* The kernel's symbols are loaded only if some thread has been in such a sleep. */
+static const char *name_stall(struct machine *machine, const struct ip_callchain *chain)
+{
+	struct waits_frame frames[STALL_FRAMES];
+	const struct waits_frame *pointers[STALL_FRAMES];
+	struct waits_stack stack = { .frames = pointers };
+
+	if (!chain || !chain->nr || chain->ips[0] != PERF_CONTEXT_KERNEL)
+		return NULL;
+
+	for (u64 i = 1; i < chain->nr && i <= STALL_FRAMES; i++) {
+		struct symbol *symbol;
+
+		if (chain->ips[i] >= PERF_CONTEXT_MAX)
+			break;
+
+		symbol = machine__find_kernel_symbol(machine, chain->ips[i] - 1, NULL);
+		frames[stack.nr] = (struct waits_frame){ symbol ? symbol->name : "", "", true };
+		pointers[stack.nr] = &frames[stack.nr];
+		stack.nr++;
+	}
+
+	return waits_stack__stall(&stack);
 }
 
 static const char *name_lock(struct reader *reader, struct thread *thread,
@@ -165,6 +192,8 @@ static void take_span(struct reader *reader, struct perf_sample *sample, struct 
 		.comm		= thread->comm,
 		.stack		= name_stack(reader, owner, chain ? chain->ips : NULL,
 					     chain ? chain->nr : 0),
+		.stall		= detail.flags & WALL_UNINTERRUPTIBLE ? name_stall(machine, chain) :
+									NULL,
 		.state		= wall_clock__state(sample->weight),
 		.kind		= wall_clock__kind(sample->weight),
 		.ns		= sample->period,
