@@ -74,7 +74,7 @@ if [ "${1:-}" = compile ]; then
 fi
 "$top/scripts/export.sh" series
 mapfile -t shell < <(find ./* -path ./build -prune -o -type f -name '[!.]*.sh' -print)
-shell+=(.ci/run scripts/{cached-cc,init,init-host})
+shell+=(.ci/run scripts/{cached-cc,init,init-host} tests/machine/init)
 # At the level that perf's own build asks for.
 step shellcheck shellcheck -x -P SCRIPTDIR -S warning "${shell[@]}"
 step checkpatch checkpatch
