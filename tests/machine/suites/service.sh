@@ -44,6 +44,7 @@ case_boot1_1_starts_and_names_containers_and_jits() {
 	follow 'sudo systemctl enable'
 	busy_redis
 	start_jits
+	spinner_a bpf 1000 inKernel >/dev/null
 	wait_for_a_file
 	pkill -9 node
 	rm -f /tmp/perf-*.map
@@ -51,6 +52,7 @@ case_boot1_1_starts_and_names_containers_and_jits() {
 	has answer redisPopcount
 	samples
 	for name in inSession inService inContainer; do has samples "^node .*$name"; done
+	has samples ' bpf_prog_[0-9a-f]+_inKernel '
 	holds "$(grep -c '^node .*\[unknown\] (/tmp/perf-' samples || true) <= 0.02 * $(grep -c ^node samples)"
 	has samples ' [a-z_]+ \(\[kernel'
 	journal >said
