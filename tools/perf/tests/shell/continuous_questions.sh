@@ -146,6 +146,8 @@ case_report_keeps_the_jit_names_of_an_earlier_boot() {
 	has report ' jit_before$'
 	has report ' jit_after$'
 	refuses 'reads one file' perf waits -i dir
+	perf record -q --threads -o threads -e cpu-clock true
+	refuses 'has no snapshot' perf waits -i threads
 }
 
 case_foreign_files_are_named_and_skipped() {

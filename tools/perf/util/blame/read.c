@@ -20,6 +20,7 @@
 #include "util/header.h"
 #include "util/machine.h"
 #include "util/map.h"
+#include "util/path.h"
 #include "util/session.h"
 #include "util/symbol.h"
 #include "util/task-tool.h"
@@ -272,10 +273,13 @@ int blame__read(struct blame *blame, struct waits *waits, const char *path, bool
 		.locks		= waits__new_index(waits),
 	};
 	struct perf_session *session;
+	char inner[PATH_MAX];
 	struct stat info;
 	int err;
 
-	if (!stat(path, &info) && S_ISDIR(info.st_mode)) {
+	/* The folder that --kcore or --threads makes is one recording. */
+	path__join(inner, sizeof(inner), path, "data");
+	if (!stat(path, &info) && S_ISDIR(info.st_mode) && !is_regular_file(inner)) {
 		pr_err("%s is a folder, and perf waits reads one file. Name one of those in it.\n",
 		       path);
 		return -EISDIR;
