@@ -20,7 +20,6 @@ load_redis() {
 		until redis-cli ping &>/dev/null; do sleep 1; done
 		redis-cli setbit bits 16000000 1 >/dev/null
 		redis-cli -r -1 -i 0.2 bitcount bits >/dev/null &
-		any() { compgen -G "$1" >/dev/null; }
 	END
 }
 

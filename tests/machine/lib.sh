@@ -43,8 +43,6 @@ followed_all_but() {
 # unit PROPERTY: of the service perf-profile.
 unit() { systemctl show -P "$1" perf-profile; }
 
-any() { compgen -G "$1" >/dev/null; }
-
 # Starts Debian's service with some work in its own code, and leaves its process in $pid.
 busy_redis() {
 	systemctl start redis-server

@@ -74,7 +74,6 @@ if wanted install || [ ! -e "$installed" ] ||
 	mv "$tmp/installed.qcow2" "$installed"
 fi
 
-# The longest comes first.
 if wanted selftests; then
 	copy_disk "$installed" "$tmp/selftests.qcow2"
 	start machine/selftests boot_selftests "$tmp/selftests.qcow2"

@@ -52,7 +52,7 @@ case_busy_machine_has_its_kernel_saved_too() {
 	at_end "kill $!"
 	perf record --continuous dir -- dd if=/dev/zero of=/dev/null bs=1M count=2000 2>said
 	lacks said damaged
-	compgen -G 'dir/programs/*kernel.kallsyms*/*/kallsyms' >/dev/null
+	any 'dir/programs/*kernel.kallsyms*/*/kallsyms'
 }
 
 # deploys FIRST LAST: each runs another program of 1 MB, at one path.

@@ -29,7 +29,6 @@ in_background() {
 	wait_for test -s perf.data
 }
 
-any() { compgen -G "$1" >/dev/null; }
 files_are() { [ "$(compgen -G 'perf.data.2*' | wc -l)" -ge "$1" ]; }
 
 case_other_users_can_read_nothing_that_is_saved() {

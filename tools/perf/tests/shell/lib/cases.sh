@@ -82,6 +82,9 @@ lacks() {
 	! grep -E -m 10 -- "$2" "$1" || fail "$1 has /$2/"
 }
 
+# any PATTERN: some file matches it.
+any() { compgen -G "$1" >/dev/null; }
+
 equal() { [ "$1" = "$2" ] || fail "'$1' is not '$2'"; }
 # holds EXPRESSION: as awk sees it.
 holds() { awk "BEGIN { exit !($1) }" || fail "not true: $1"; }
