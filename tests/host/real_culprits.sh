@@ -52,11 +52,11 @@ case_java_idle_in_a_convoy_and_starved() {
 		touch convoy
 		wait_for test -e before-starve
 		until_asked 'Java monitor' monitor $jvm
-		jcmd $jvm Compiler.perfmap >/dev/null
+		write_java_map $jvm
 		ask convoy-for --for 3 $jvm
 		touch starve
 		wait_for test -e before-end
-		jcmd $jvm Compiler.perfmap >/dev/null
+		write_java_map $jvm
 		ask starved $jvm
 	END
 	blames_nobody idle

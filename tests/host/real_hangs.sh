@@ -123,7 +123,7 @@ case_java_frames_have_names_and_the_jvm_keeps_its_owners() {
 			-XX:CompileCommand=quiet '-XX:CompileCommand=compileonly,Bank*::*' Bank &
 		jvm=\$!
 		wait_for test -e up
-		jcmd \$jvm Compiler.perfmap >/dev/null
+		write_java_map \$jvm
 		$(until_it_shows 'Bank.credit' -p '$jvm')
 	END
 	waits teller '^Java monitor; .*keeps its owner.*jcmd'

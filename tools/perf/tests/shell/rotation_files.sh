@@ -169,11 +169,13 @@ case_file_whose_finisher_is_killed_is_named_as_unfinished() {
 	perf record -e cpu-clock:u -F 200 -o perf.data -p $spinner --switch-output -- bash -c '
 		sleep 0.3; kill -USR2 $PPID
 		until compgen -G ".perf.data.2*" >/dev/null; do :; done
-		for task in /proc/[0-9]*/stat; do
-			read -r pid name _ parent _ <$task
-			[ "$name $parent" != "(perf) $PPID" ] || kill -9 $pid
-		done 2>/dev/null
-		while compgen -G ".perf.data.2*" >/dev/null; do sleep 0.1; done' 2>said
+		# The file gets that name a moment before there is a finisher.
+		while compgen -G ".perf.data.2*" >/dev/null; do
+			for task in /proc/[0-9]*/stat; do
+				read -r pid name _ parent _ <$task
+				[ "$name $parent" != "(perf) $PPID" ] || kill -9 $pid
+			done 2>/dev/null
+		done' 2>said
 	has said 'perf.data.unfinished.2[0-9]* was not finished'
 	lacks said 'Cannot save .*libc'
 	equal "$(compgen -G 'perf.data.2*' | wc -l) $(compgen -G '*.unfinished.2*' | wc -l)" '1 1'
