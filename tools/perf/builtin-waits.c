@@ -29,6 +29,8 @@
 #include "util/util.h"
 
 #define MAX_SECONDS	86400
+/* Of threads times CPUs. Each pair takes two descriptors, and 7 KB in the kernel. */
+#define MAX_PAIRS	4096
 
 /* Sets @nr_asked to how many of its processes are the target itself. */
 static int take_snapshot(struct waits *waits, const struct waits_target *target, const char *output,
@@ -52,12 +54,14 @@ static void __noreturn record_profile(const char *path, const char *call_graph)
 {
 	struct blame_request *request = &blame_request;
 	const char *argv[8] = { "record", "--wall-clock", "-o", path };
+	bool narrow = (request->target.pids || request->target.cgroups) &&
+		      request->before->threads.nr * sysconf(_SC_NPROCESSORS_ONLN) <= MAX_PAIRS;
+	const char *next = request->target.pids;
 	struct waits_process *process;
 	struct strbuf pids = STRBUF_INIT;
 	int argc = 4;
 
-	request->has_all = !request->target.pids && !request->target.cgroups &&
-			   perf_event_paranoid_check(0);
+	request->has_all = !narrow && perf_event_paranoid_check(0);
 	request->has_target = request->has_all || request->target.pids;
 	if (request->has_all)
 		strbuf_addstr(&pids, "--all-cpus");
@@ -65,7 +69,7 @@ static void __noreturn record_profile(const char *path, const char *call_graph)
 		strbuf_addf(&pids, "--pid=%d", getppid());
 
 	/* As perf record wants them: with commas alone, and processes only. */
-	for (const char *next = request->target.pids; next && *next; next += strspn(next, "\n, ")) {
+	for (; !request->has_all && next && *next; next += strspn(next, "\n, ")) {
 		long id = strtol(next, (char **)&next, 10);
 		struct waits_thread *thread = waits__lookup(&request->before->by_tid, id);
 

@@ -53,7 +53,7 @@ case_wait_for_a_slow_disk_is_blamed_on_it() {
 	done
 	has top 'ended by jbd2/.*, which meanwhile waited for I/O'
 	perf waits -a --for 3 >answer
-	lacks answer 'never woken|for the kernel'
+	lacks answer 'never woken|for the kernel|by a device|for work'
 }
 
 # is_held_back_for REGEX: both commands say so of the last job in the background, which then ends.
@@ -88,6 +88,29 @@ case_frozen_file_system_is_named() {
 case_memory_limit_is_named() {
 	systemd-run -q --scope -p MemoryHigh=10M tail /dev/zero &
 	is_held_back_for 'memory, as its cgroup'
+}
+
+# write_under LIMIT COMMAND...: leaves what perf waits --for says of it in "answer".
+write_under() {
+	systemd-run -q --scope -p "$1" "${@:2}" &
+	at_end "kill -9 $! 2>/dev/null"
+	sleep 1
+	perf waits --for 3 $! >answer
+	kill -9 $!
+}
+
+# The disk itself takes 50 requests a second.
+case_limit_on_io_is_told_from_a_slow_disk() {
+	local write='dd if=/dev/zero of=/mnt/limited bs=4k oflag=direct status=none'
+	mount_slow_disk
+	write_under "IOWriteIOPSMax=$disk 10" sh -c "exec $write"
+	has answer 'dd .* for I/O, as its cgroup is at its limit in io.max$'
+	lacks answer 'ended by'
+	write_under "IOWriteBandwidthMax=$disk 40K" sh -c "while :; do $write count=8; sleep 1; done"
+	has answer 'for I/O, as its cgroup is at its limit'
+	write_under "IOWriteIOPSMax=$disk 150" sh -c "exec $write"
+	has answer 'ended by a disk'
+	lacks answer 'at its limit'
 }
 
 case_disk_is_unmounted_during_recordings() {

@@ -54,7 +54,7 @@ bool proc_status(pid_t pid, const char *label, char *value, size_t size)
 	return proc_field(path, label, value, size);
 }
 
-const char *proc_cpu_cgroup(pid_t pid, char *name, size_t size)
+const char *proc_cgroup(pid_t pid, const char *controller, char *name, size_t size)
 {
 	char path[64], *line = NULL, *controllers, *group, *one;
 	size_t room = 0;
@@ -69,7 +69,7 @@ const char *proc_cpu_cgroup(pid_t pid, char *name, size_t size)
 		strsep(&group, ":");
 		controllers = strsep(&group, ":");
 		while (group && (one = strsep(&controllers, ","))) {
-			if (!one[0] || !strcmp(one, "cpu"))
+			if (!one[0] || !strcmp(one, controller))
 				snprintf(name, size, "%.*s", (int)strcspn(group, "\n"), group);
 		}
 	}

@@ -11,8 +11,8 @@ bool proc_field(const char *path, const char *label, char *value, size_t size);
 /* The same for the status of a task of perf's pid namespace. No lock of the task holds it up. */
 bool proc_status(pid_t pid, const char *label, char *value, size_t size);
 
-/* The cgroup whose CPU limit holds for it, or else "". Returns @name. */
-const char *proc_cpu_cgroup(pid_t pid, char *name, size_t size);
+/* Its cgroup for that controller, or else "". Returns @name. */
+const char *proc_cgroup(pid_t pid, const char *controller, char *name, size_t size);
 
 /* The number that /proc has for a task of perf's pid namespace, or 0 if it is gone. */
 pid_t proc_pid(pid_t pid);

@@ -134,6 +134,20 @@ case_chain_is_followed_through_two_other_processes() {
 	lacks text ' s  (relay|backend)'
 }
 
+case_target_with_many_threads_is_recorded_by_cpu() {
+	need_selftest crowd
+	stage convoy
+	stage chain 100
+	crowd=$(crowd 1 $((4100 / $(nproc))) 0)
+	at_end "kill -9 $crowd"
+	top --for 3 -o perf.data "$scene" "$crowd"
+	line 2 ' s  client .* waited in ask for '
+	line 4 '^ {12}ended by backend .* in answer, which meanwhile slept in usleep, in query_db '
+	lacks text ' s  (relay|backend)|worker|compactor'
+	perf script -G -F comm >comms
+	has comms compactor
+}
+
 case_wait_that_never_ends_is_explained_by_a_snapshot() {
 	stage spinner
 	top --for 1 "$scene"

@@ -14,6 +14,7 @@
 #include "util/order.h"
 #include "util/waits/runtime.h"
 #include "util/waits/words.h"
+#include "util/wall-clock/detail.h"
 
 /* Of the looks that saw one wait, and of the samples of a thread that ran during it. */
 #define MAX_LOOKS	64
@@ -30,6 +31,8 @@ struct step {
 	enum waits_rank rank;
 	/* The last snapshot has named the next step's thread, as the wait never ended. */
 	bool held;
+	/* An idle kernel thread has only passed on the end of its I/O. */
+	bool relayed;
 };
 
 static size_t hash_key(long key, void *ctx __maybe_unused)
@@ -123,6 +126,13 @@ static const struct blame_span *first_in_queue(struct blame *blame, const struct
 	return ending;
 }
 
+static bool is_relay(const struct blame_span *wait, const struct blame_span *of_waker)
+{
+	return wait->kind == WAIT_IO && of_waker && of_waker->state == WALL_CLOCK_ASLEEP &&
+	       of_waker->flags & WALL_KERNEL_THREAD && !(of_waker->flags & WALL_UNINTERRUPTIBLE) &&
+	       (of_waker->cause == PERF_WAKER_DISK || of_waker->cause == PERF_WAKER_INTERRUPT);
+}
+
 /* Returns whether there is a step after the last of @steps, and makes it. */
 static bool find_next(struct blame *blame, struct step *steps, int nr, u32 look)
 {
@@ -143,6 +153,10 @@ static bool find_next(struct blame *blame, struct step *steps, int nr, u32 look)
 		return false;
 
 	steps[nr] = step_of(next ?: waits__lookup(blame->by_tid, step->ending->waker_tid), look);
+	step->relayed = !next && is_relay(step->span, steps[nr].span);
+	if (step->relayed)
+		return false;
+
 	if (next && step->thread->doubt) {
 		steps[nr] = (struct step){ .thread = next, .unknown = step->thread->doubt,
 					   .rank = RANK_UNSURE };
@@ -208,7 +222,8 @@ static struct blame_node *add_doing(struct blame *blame, struct blame_key key,
 static struct blame_node *add_waker(struct blame *blame, struct blame_node *parent,
 				    const struct step *step, u64 ns)
 {
-	const struct blame_span *ending = step->ending;
+	static const struct blame_span by_disk = { .cause = PERF_WAKER_DISK };
+	const struct blame_span *ending = step->relayed ? &by_disk : step->ending;
 	const struct blame_thread *holder = step->held ? step[1].thread : NULL;
 	u32 pid = holder ? holder->pid : ending->waker_pid;
 	u32 tid = holder ? holder->tid : ending->waker_tid;

@@ -64,7 +64,7 @@ static void put_object(struct printer *printer, const struct blame_node *node)
 
 	/* The snapshot knows the addresses of a socket, and what a poll is about. */
 	if (seen && !wait_kind__is_futex(span->kind) && span->kind != WAIT_CHILD &&
-	    seen->waits_for[0])
+	    !span->stall && seen->waits_for[0])
 		fprintf(printer->out, "for %s",
 			printable(waits__gist(printer->blame->waits, seen->waits_for)));
 	else
@@ -161,11 +161,14 @@ static void put_causes(struct printer *printer, const struct blame_node *wait, u
 	}
 
 	for (struct cause *cause = largest; cause < largest + MAX_CAUSES && cause->ns; cause++) {
-		/* That a sleep ends by itself is no news. */
-		if ((cause > largest && cause->ns < whole / 100 * LEAST_CAUSE) ||
-		    (!cause->doing && !cause->waker->key.sort) ||
-		    (!cause->doing && cause->waker->key.sort == PERF_WAKER_TIMER &&
-		     (indent > MARGIN || wait->span->stall)))
+		long why = cause->waker->key.sort;
+
+		if (cause > largest && cause->ns < whole / 100 * LEAST_CAUSE)
+			continue;
+
+		/* That a sleep ends by itself is no news; nor what ends a stall, but for a thread. */
+		if (!cause->doing &&
+		    (!why || wait->span->stall || (why == PERF_WAKER_TIMER && indent > MARGIN)))
 			continue;
 
 		fprintf(printer->out, "%*s", indent, "");

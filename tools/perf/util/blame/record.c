@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "io-limit.h"
 #include "record.h"
 #include "util/event.h"
 #include "util/record.h"
@@ -26,6 +27,7 @@ struct blame_request blame_request;
 /* Has the commands and the flags of processes, which may be gone by the end. */
 static struct waits known;
 static struct waits_array new_programs;
+static struct io_limits io_limits;
 static size_t nr_guests, nr_missed;
 static u64 deadline;
 
@@ -57,6 +59,21 @@ static void pass_over(u32 pid)
 	waits__process(&known, pid)->looked_at = true;
 }
 
+/* The command has its own things to say. */
+static int configure(void)
+{
+	quiet |= !!blame_request.ns;
+	return 0;
+}
+
+/* The flag that sets the target apart, where the recording has more than that. */
+static u32 flag_of_target(void)
+{
+	const struct waits_target *target = &blame_request.target;
+
+	return blame_request.has_all && (target->pids || target->cgroups) ? WAITS_ASKED : 0;
+}
+
 static void started(void)
 {
 	struct waits_process *process;
@@ -64,15 +81,16 @@ static void started(void)
 	if (!blame_request.ns)
 		return;
 
-	/* The command has its own things to say. */
-	quiet = true;
 	waits__init(&known);
+	io_limits__init(&io_limits, &known);
 	pass_over(getpid());
 	pass_over(getppid());
 	waits_array__for_each(&blame_request.before->processes, process) {
 		bool asked = process->index < blame_request.nr_asked;
 
 		waits__process(&known, process->pid)->command = process->command;
+		waits__process(&known, process->pid)->flags |= asked ? flag_of_target() : 0;
+		io_limits__watch(&io_limits, process->pid);
 		if (asked ? !blame_request.has_target : !blame_request.has_all)
 			follow(process->pid, asked ? 0 : WAITS_GUEST);
 		else if (!asked)
@@ -104,6 +122,7 @@ static void read_commands(void)
 		bool readable = proc_pid(process->pid) && !stuck_task__blocks_maps(process->pid);
 
 		process->command = readable ? waits_proc__command(&known, process->pid) : NULL;
+		io_limits__watch(&io_limits, process->pid);
 	}
 	new_programs.nr = 0;
 }
@@ -144,6 +163,11 @@ static void add_known(struct waits *waits)
 		process->command = process->command ?: old->command;
 	}
 
+	waits_array__for_each(&waits->processes, process) {
+		io_limits__watch(&io_limits, process->pid);
+		process->flags |= io_limits__held_back(&io_limits, process->pid) ? WAITS_IO_LIMIT : 0;
+	}
+
 	if (nr_missed)
 		waits__append(waits, &waits->notes,
 			      waits__text(waits,
@@ -163,6 +187,13 @@ static int write_snapshot(void)
 	blame_request.target.again = true;
 	err = waits_live__open(&live, &waits) ?:
 	      waits_live__add_target(&live, &blame_request.target);
+	if (!err && flag_of_target()) {
+		waits_array__for_each(&waits.processes, process)
+			process->flags |= WAITS_ASKED;
+		/* Any other process may have ended one of its waits. */
+		err = waits_live__add_target(&live, &(struct waits_target){});
+	}
+
 	if (!err) {
 		waits_array__for_each(&known.processes, process) {
 			if (process->looked_at && process->pid != (u32)getppid())
@@ -198,6 +229,7 @@ static u64 due(void)
 }
 
 const struct record_part blame_part = {
+	.configure	= configure,
 	.started	= started,
 	.see		= see,
 	.after_drain	= after_drain,

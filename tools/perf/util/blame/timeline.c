@@ -121,27 +121,67 @@ static void widen(struct blame_thread *thread, const struct waits_array *spans)
 	}
 }
 
-/* Threads come in the order of their forks, so a parent is settled before its child. */
-static bool is_guest(struct blame *blame, const struct blame_thread *thread)
+static u32 flags_of(const struct blame *blame, u32 pid)
 {
-	const struct waits_process *process = waits__lookup(&blame->waits->by_pid, thread->pid);
+	const struct waits_process *process = waits__lookup(&blame->waits->by_pid, pid);
+
+	return process ? process->flags : 0;
+}
+
+static bool has_asked(const struct blame *blame)
+{
+	const struct waits_process *process;
+
+	waits_array__for_each(&blame->waits->processes, process) {
+		if (process->flags & WAITS_ASKED)
+			return true;
+	}
+
+	return false;
+}
+
+/* Threads come in the order of their forks, so a parent is settled before its child. */
+static bool is_guest(struct blame *blame, const struct blame_thread *thread, bool unless_asked)
+{
 	const struct blame_thread *first = waits__lookup(blame->by_pid, thread->pid);
 	const struct blame_thread *parent = waits__lookup(blame->by_pid, first->parent);
-	const struct waits_process *maker = waits__lookup(&blame->waits->by_pid, first->parent);
+	u32 roles = WAITS_GUEST | WAITS_ASKED;
+	u32 flags = flags_of(blame, thread->pid) & roles ?: flags_of(blame, first->parent) & roles;
 
-	return (process && process->flags & WAITS_GUEST) || (maker && maker->flags & WAITS_GUEST) ||
-	       (parent && parent->is_guest);
+	if (flags)
+		return flags & WAITS_GUEST;
+
+	return parent ? parent->is_guest : unless_asked;
+}
+
+/* A child that was gone before perf could look at it has its parent's cgroup. */
+static void mark_io_limit(struct blame *blame, struct blame_thread *thread)
+{
+	const struct blame_thread *first = waits__lookup(blame->by_pid, thread->pid);
+	const struct waits_process *process = waits__lookup(&blame->waits->by_pid, thread->pid);
+	u32 pid = process && process->command ? thread->pid : first->parent;
+	struct blame_span *span;
+
+	if (!(flags_of(blame, pid) & WAITS_IO_LIMIT))
+		return;
+
+	waits_array__for_each(&thread->waits, span) {
+		if (span->state == WALL_CLOCK_ASLEEP && span->kind == WAIT_IO && !span->stall)
+			span->stall = "I/O, as its cgroup is at its limit in io.max";
+	}
 }
 
 void blame__order(struct blame *blame)
 {
 	struct hashmap *by_pid = waits__new_index(blame->waits);
 	struct waits_array lists = {}, *list;
+	bool unless_asked = has_asked(blame);
 	struct blame_thread *thread;
 	struct blame_span *span;
 
 	waits_array__for_each(&blame->threads, thread) {
-		thread->is_guest = is_guest(blame, thread);
+		thread->is_guest = is_guest(blame, thread, unless_asked);
+		mark_io_limit(blame, thread);
 		sort(&thread->runs, compare_times);
 		sort(&thread->waits, compare_starts);
 		join_samples(&thread->waits);

@@ -18,7 +18,7 @@ static const char *why_not_running(struct waits_query *query)
 	if (wait->flags & PERF_WAIT_THROTTLED)
 		return waits__text(query->live->waits,
 				   "more CPU time, as its cgroup %s is throttled",
-				   proc_cpu_cgroup(wait->tid, cgroup, sizeof(cgroup)));
+				   proc_cgroup(wait->tid, "cpu", cgroup, sizeof(cgroup)));
 	if (!wait->state)
 		return wait->flags & PERF_WAIT_ON_CPU ? "" : "a CPU";
 

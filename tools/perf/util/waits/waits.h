@@ -97,6 +97,10 @@ enum waits_process_flag {
 	WAITS_GUEST	= 1 << 0,
 	/* Likewise: it listens on a socket, or has accepted one. */
 	WAITS_SERVES	= 1 << 1,
+	/* Likewise: its I/O went as fast as a cgroup's io.max allows. */
+	WAITS_IO_LIMIT	= 1 << 2,
+	/* Likewise: all CPUs were recorded for its sake, and for that of its children. */
+	WAITS_ASKED	= 1 << 3,
 };
 
 struct waits_process {

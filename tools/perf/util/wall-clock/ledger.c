@@ -414,7 +414,7 @@ static const char *cgroup_of(struct wall_ledger *ledger, u32 tid)
 	struct str_node *node;
 
 	ledger->cgroups = ledger->cgroups ?: strlist__new(NULL, NULL);
-	if (!ledger->cgroups || !proc_cpu_cgroup(tid, name, sizeof(name))[0])
+	if (!ledger->cgroups || !proc_cgroup(tid, "cpu", name, sizeof(name))[0])
 		return NULL;
 
 	strlist__add(ledger->cgroups, name);

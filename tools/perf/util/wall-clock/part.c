@@ -138,7 +138,7 @@ static int prepare(void)
 		pr_err("--wall-clock needs a kernel with CONFIG_PERF_EVENTS_WAITS\n");
 		return refusal;
 	}
-	if (refusal && !opts->all_user && !opts->user_callchains)
+	if (refusal && !quiet && !opts->all_user && !opts->user_callchains)
 		pr_warning("The stacks will lack kernel frames, which need CAP_SYS_ADMIN and kernel.kptr_restrict < 2.\n");
 
 	sleeping_stacks__limit_fields(wall->evsel, opts);
