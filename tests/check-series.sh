@@ -77,14 +77,19 @@ is_configured() {
 	[[ $1 != */*/* ]] || listed "${1%/*}" /
 }
 
-# The names that the series brings into the kernel, as far as the base's headers can tell.
+# The names that the series brings into the kernel, as far as the base's headers and assembly can tell.
 # The bounds of sections are in no header: the linker script makes them up.
 find_new_names() {
 	[ ! -e "$tmp/new-names" ] || return 0
 	git -C "$stack" diff base HEAD -- arch include kernel | sed -n 's/^+//p' | grep -oE '\w+' |
 		sort -u >"$tmp/names"
-	grep -rohFwf "$tmp/names" --include='*.h' "$base"/{include,kernel,mm,arch/{x86,s390,arm64}} |
+	grep -rohFwf "$tmp/names" --include='*.[hS]' "$base"/{include,kernel,mm,arch/{x86,s390,arm64}} |
 		sort -u | comm -23 "$tmp/names" - | grep -Ev '^__(start|stop)_' >"$tmp/new-names"
+}
+
+# sources FROM TO ARCH-FOLDER: the C files that differ. The scheduler compiles idle.c inside another.
+sources() {
+	changed "$1" "$2" {fs,kernel,mm,net,"$3"}'/*.c' | sed 's|sched/idle.c|sched/build_policy.c|'
 }
 
 # compile_kernel [FILE...]: these, kernel/events/ and what the series touches, if configured.
@@ -92,7 +97,7 @@ find_new_names() {
 compile_kernel() {
 	local file
 	targets=()
-	changed base HEAD {fs,kernel,"arch/${arch/[xi]*86*/x86}"}'/*.c' >"$tmp/sources"
+	sources base HEAD "arch/${arch/[xi]*86*/x86}" >"$tmp/sources"
 	find "$source/kernel/events" -name '*.c' -printf 'kernel/events/%P\n' >>"$tmp/sources"
 	for file in "$@" $(sort -u "$tmp/sources"); do
 		if is_configured "$file"; then
@@ -201,17 +206,20 @@ build_samples_and_selftests() {
 }
 
 kernel_patch() {
-	local file name
-	use_arch x86_64
-	for name in s390 arm64; do
-		! touches "arch/$name" || use_arch $name
+	local file name arches='' built=' '
+	for name in x86_64 s390 arm64; do
+		! touches "arch/${name%_64}" || arches+=" $name"
 	done
-	if touches arch fs include init kernel; then
-		kernel_with ''
-		for file in $(changed "$commit^" "$commit" {arch,fs,kernel}'/*.c'); do
-			[[ " ${targets[*]} " == *" ${file%.c}.o "* ]] || die "no makefile builds $file"
-		done
-	fi
+	for name in ${arches:-x86_64}; do
+		use_arch "$name"
+		if touches arch fs include init kernel mm net; then
+			kernel_with ''
+			built+="${targets[*]} "
+		fi
+	done
+	for file in $(sources "$commit^" "$commit" arch); do
+		[[ $built == *" ${file%.c}.o "* ]] || die "no makefile builds $file"
+	done
 	build_samples_and_selftests
 }
 
@@ -280,7 +288,7 @@ check_topics() {
 
 # The other parts.
 
-check_kernel-patches() { walk kernel kernel_patch arch fs include init kernel samples "$selftests"; }
+check_kernel-patches() { walk kernel kernel_patch arch fs include init kernel mm net samples "$selftests"; }
 
 need_script_libraries() {
 	need python3-dev:usr/bin/python3-config libperl-dev:usr/share/doc/libperl-dev \

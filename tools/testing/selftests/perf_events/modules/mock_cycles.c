@@ -68,7 +68,9 @@ static int __init mock_init(void)
 		.read		= mock_read,
 	};
 	plain_pmu = odd_pmu;
+#ifdef CONFIG_PERF_EVENTS_BUDGET
 	plain_pmu.capabilities = PERF_PMU_CAP_BUDGET;
+#endif
 
 	err = perf_pmu_register(&odd_pmu, "odd_cycles", -1);
 	if (err)
