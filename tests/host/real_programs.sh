@@ -127,6 +127,14 @@ case_kallsyms_is_read_for_bpf_only_if_nothing_else_tells_of_a_trampoline() {
 	equal "$(cat tracing)" '2 1 0 1'
 }
 
+case_off_cpu_says_that_the_kernel_has_no_btf() {
+	on_host <<-'END'
+		perf record --off-cpu -o perf.data true 2>said || echo $? >status
+	END
+	has said 'kernel BTF is missing'
+	equal "$(cat status)" 255
+}
+
 case_guest_has_the_installed_perf_and_cannot_write_to_the_host() {
 	mark=perf-series-test.$$
 	on_host <<-END

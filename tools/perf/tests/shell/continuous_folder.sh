@@ -139,6 +139,8 @@ case_bad_folders_and_limits_are_refused() {
 	done
 	refuses 'needs --continuous' perf record --keep 1G true
 	refuses 'cannot go with -o' perf record --continuous dir -o file true
+	perf record --continuous dir --keep 1G --dry-run
+	test ! -e dir
 	mkdir -p theirs/programs .debug
 	refuses 'that perf did not make' perf record --continuous theirs true
 	refuses 'outside the build-id cache' perf record --continuous .debug/profiles true

@@ -217,6 +217,19 @@ case_full_disk_ends_it_with_the_cause_and_spoils_no_file() {
 	done
 }
 
+case_full_disk_ends_asynchronous_writes_too() {
+	setup
+	need_disposable_kernel
+	spin child
+	at_end "kill $spinner"
+	mkdir disk
+	mount -t tmpfs -o size=100k none disk
+	at_end "umount $PWD/disk"
+	refuses 'No space left' timeout -s KILL 600 perf record --aio -e cpu-clock -F 500 \
+		--call-graph dwarf,512 -m 4 -p $spinner -o disk/perf.data
+	equal "$(grep -c 'No space left' refusal)" 1
+}
+
 # With so small a ring, the write that fails is often the first half of a record that wraps.
 case_write_that_fails_anywhere_ends_it() {
 	setup

@@ -145,8 +145,8 @@ static int add_defaults(const char **argv)
 		return 0;
 	if (recorder__was_given("output") || opts->threads_spec || opts->kcore)
 		return refuse("it cannot go with -o, --threads or --kcore");
-	/* Or the check of --all-cgroups would come first, and blame the kernel. */
-	if (kernel__check_paranoia() || claim_folder())
+	/* The check of --all-cgroups would otherwise come first, and blame the kernel. */
+	if (!recorder__was_given("dry-run") && (kernel__check_paranoia() || claim_folder()))
 		return -EINVAL;
 
 	scnprintf(output, sizeof(output), "--output=%s/" FOLDER_FILE, folder);
