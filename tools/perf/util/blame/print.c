@@ -166,7 +166,7 @@ static void put_causes(struct printer *printer, const struct blame_node *wait, u
 		if (cause > largest && cause->ns < whole / 100 * LEAST_CAUSE)
 			continue;
 
-		/* That a sleep ends by itself is no news; nor what ends a stall, but for a thread. */
+		/* It is no news that a sleep ends by itself, or a stall by a timer or a disk. */
 		if (!cause->doing &&
 		    (!why || wait->span->stall || (why == PERF_WAKER_TIMER && indent > MARGIN)))
 			continue;

@@ -165,7 +165,8 @@ static void add_known(struct waits *waits)
 
 	waits_array__for_each(&waits->processes, process) {
 		io_limits__watch(&io_limits, process->pid);
-		process->flags |= io_limits__held_back(&io_limits, process->pid) ? WAITS_IO_LIMIT : 0;
+		if (io_limits__held_back(&io_limits, process->pid))
+			process->flags |= WAITS_IO_LIMIT;
 	}
 
 	if (nr_missed)
