@@ -225,9 +225,10 @@ case_full_disk_ends_asynchronous_writes_too() {
 	mkdir disk
 	mount -t tmpfs -o size=100k none disk
 	at_end "umount $PWD/disk"
-	refuses 'No space left' timeout -s KILL 600 perf record --aio -e cpu-clock -F 500 \
-		--call-graph dwarf,512 -m 4 -p $spinner -o disk/perf.data
-	equal "$(grep -c 'No space left' refusal)" 1
+	timeout -s KILL 600 perf record --aio -e cpu-clock -F 500 --call-graph dwarf,512 -m 4 \
+		-p $spinner -o disk/perf.data 2>said || echo $? >status
+	equal "$(cat status)" 255
+	has said 'No space left'
 }
 
 # With so small a ring, the write that fails is often the first half of a record that wraps.
