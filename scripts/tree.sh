@@ -88,13 +88,15 @@ fetch_backported_source() {
 	cd "$tmp"
 	from_debian deb trixie-backports download "linux-source-$BASE"
 	dpkg -x linux-source-*.deb unpacked
-	mv "unpacked/usr/src/${1##*/}" "$1"
+	rm -f "$cache/linux-source-$BASE"*.tar.xz
+	mv "unpacked/usr/src/linux-source-$BASE.tar.xz" "$1"
 }
 
 get_base() {
 	local source=${LINUX:-/usr/src/linux-source-$BASE.tar.xz} id
 	if [ -z "${LINUX:-}" ] && [ "$BASE" != $default_base ]; then
-		source=$cache/${source##*/}
+		# Debian has only its latest. A new name here has every cache fetch that.
+		source=$cache/linux-source-7.3.11.tar.xz
 		if [ ! -e "$source" ]; then
 			step "Fetching Linux $BASE" fetch_backported_source "$source" &
 			wait $! || die "Debian's linux-source-$BASE cannot be had here: name a tree or a tarball with LINUX="
