@@ -25,7 +25,7 @@ static struct perf_wakers *set_of(struct perf_event *event)
 	if (set)
 		return set;
 
-	set = kvmalloc(sizeof(*set), GFP_KERNEL_ACCOUNT);
+	set = kvmalloc_obj(*set, GFP_KERNEL_ACCOUNT);
 	if (!set)
 		return NULL;
 
