@@ -205,6 +205,12 @@ build_samples_and_selftests() {
 	done
 }
 
+# Code that cannot link without its user may come one patch ahead of that, for review.
+next_patch_lists() {
+	git -C "$stack" diff "$commit" "${commits[i + 1]:-$commit}" -- "${1%/*}/Makefile" >"$tmp/next"
+	grep -qE "^\+.* $(basename "$1" .c)\.o\b" "$tmp/next"
+}
+
 kernel_patch() {
 	local file name arches='' built=' '
 	for name in x86_64 s390 arm64; do
@@ -218,7 +224,7 @@ kernel_patch() {
 		fi
 	done
 	for file in $(sources "$commit^" "$commit" arch); do
-		[[ $built == *" ${file%.c}.o "* ]] || die "no makefile builds $file"
+		[[ $built == *" ${file%.c}.o "* ]] || next_patch_lists "$file" || die "no makefile builds $file"
 	done
 	build_samples_and_selftests
 }

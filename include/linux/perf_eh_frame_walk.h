@@ -42,14 +42,14 @@ struct eh_frame_stub {
  * @pushed: the size of the return address, if a call pushes it
  * @cfa_to_sp: the caller's stack pointer, less the CFA
  * @stubs: functions without rules. The list ends with an empty one
- * @returns: likewise, but these may have called another function
+ * @callers: likewise, but these may have called another function
  * @signals: likewise, the code that returns from a signal
  */
 struct eh_frame_abi {
 	u16 machine;
 	u8 sp, link, kept[2], pushed;
 	int cfa_to_sp;
-	const struct eh_frame_stub *stubs, *returns, *signals;
+	const struct eh_frame_stub *stubs, *callers, *signals;
 };
 
 /* One executable mapping, as it was at some time during the walk. */

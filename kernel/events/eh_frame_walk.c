@@ -418,7 +418,7 @@ static noinline enum perf_stack_end step_with_care(struct eh_frame_walk *walk,
 
 	walk->guessed = walk->next;
 	walk->guessed_at = walk->sp;
-	stub = find_stub(walk->interrupted ? walk->abi->stubs : walk->abi->returns, ip);
+	stub = find_stub(walk->interrupted ? walk->abi->stubs : walk->abi->callers, ip);
 	return stub ? eh_frame_step_out(walk, stub->offset) : perf_eh_frame_guess(walk, ip);
 }
 

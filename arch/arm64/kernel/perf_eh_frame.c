@@ -24,7 +24,7 @@ static const struct eh_frame_stub stubs[] = {
 	/* ret */
 	EH_FRAME_STUB("\xc0\x03\x5f\xd6", BIT(0), 0),
 	{}
-}, returns[] = {
+}, callers[] = {
 	{}
 }, signals[] = {
 	/* mov x8,__NR_rt_sigreturn; svc 0 */
@@ -39,7 +39,7 @@ static const struct eh_frame_abi abi = {
 	.link		= LR,
 	.kept		= { FP, 19 },
 	.stubs		= stubs,
-	.returns	= returns,
+	.callers	= callers,
 	.signals	= signals,
 };
 

@@ -26,7 +26,7 @@ static const struct eh_frame_stub stubs[] = {
 	/* br %r14 */
 	EH_FRAME_STUB("\x07\xfe", BIT(0), 0),
 	{}
-}, returns[] = {
+}, callers[] = {
 	{}
 }, signals[] = {
 	/* svc __NR_rt_sigreturn. Its frame has room for that instruction before the siginfo. */
@@ -45,7 +45,7 @@ static const struct eh_frame_abi abi = {
 	.kept		= { 11, 12 },
 	.cfa_to_sp	= -(int)sizeof(struct stack_frame_user),
 	.stubs		= stubs,
-	.returns	= returns,
+	.callers	= callers,
 	.signals	= signals,
 };
 

@@ -56,7 +56,7 @@ static const struct eh_frame_stub stubs[] = {
 	EH_FRAME_STUB(ENDBR JUMP_BY_GOT, BIT(0) | BIT(4), 0),
 	EH_FRAME_STUB(ENDBR "\xf2" JUMP_BY_GOT, BIT(0) | BIT(4), 0),
 	{}
-}, returns[] = {
+}, callers[] = {
 	EH_FRAME_STUB(PYTHON_EXIT, BIT(0), 8),
 	{}
 }, signals[] = {
@@ -78,7 +78,7 @@ static const struct eh_frame_abi abi = {
 	.kept		= { BP, BX },
 	.pushed		= sizeof(long),
 	.stubs		= stubs,
-	.returns	= returns,
+	.callers	= callers,
 	.signals	= signals,
 };
 
