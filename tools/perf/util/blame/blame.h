@@ -97,6 +97,7 @@ struct blame {
 int blame__read(struct blame *blame, struct waits *waits, const char *path, bool force);
 
 /* timeline.c */
+u32 blame__flags(const struct blame *blame, u32 pid);
 void blame__order(struct blame *blame);
 const struct blame_span *blame_thread__wait_at(const struct blame_thread *thread, u32 look);
 const struct blame_span *blame_span__ending(const struct blame_span *span, u32 look);

@@ -136,9 +136,7 @@ static enum waits_rank rank_by_kind(const struct blame_span *span)
 
 static bool serves(struct blame *blame, u32 pid)
 {
-	const struct waits_process *process = waits__lookup(&blame->waits->by_pid, pid);
-
-	return process && process->flags & WAITS_SERVES;
+	return blame__flags(blame, pid) & WAITS_SERVES;
 }
 
 static bool is_child(struct blame *blame, u32 pid, u32 ancestor)

@@ -121,7 +121,8 @@ static void widen(struct blame_thread *thread, const struct waits_array *spans)
 	}
 }
 
-static u32 flags_of(const struct blame *blame, u32 pid)
+/* Of enum waits_process_flag. */
+u32 blame__flags(const struct blame *blame, u32 pid)
 {
 	const struct waits_process *process = waits__lookup(&blame->waits->by_pid, pid);
 
@@ -146,7 +147,8 @@ static bool is_guest(struct blame *blame, const struct blame_thread *thread, boo
 	const struct blame_thread *first = waits__lookup(blame->by_pid, thread->pid);
 	const struct blame_thread *parent = waits__lookup(blame->by_pid, first->parent);
 	u32 roles = WAITS_GUEST | WAITS_ASKED;
-	u32 flags = flags_of(blame, thread->pid) & roles ?: flags_of(blame, first->parent) & roles;
+	u32 flags = blame__flags(blame, thread->pid) & roles ?:
+		    blame__flags(blame, first->parent) & roles;
 
 	if (flags)
 		return flags & WAITS_GUEST;
@@ -162,7 +164,7 @@ static void mark_io_limit(struct blame *blame, struct blame_thread *thread)
 	u32 pid = process && process->command ? thread->pid : first->parent;
 	struct blame_span *span;
 
-	if (!(flags_of(blame, pid) & WAITS_IO_LIMIT))
+	if (!(blame__flags(blame, pid) & WAITS_IO_LIMIT))
 		return;
 
 	waits_array__for_each(&thread->waits, span) {
