@@ -108,9 +108,21 @@ case_limit_on_io_is_told_from_a_slow_disk() {
 	lacks answer 'ended by'
 	write_under "IOWriteBandwidthMax=$disk 40K" sh -c "while :; do $write count=8; sleep 1; done"
 	has answer 'for I/O, as its cgroup is at its limit'
-	write_under "IOWriteIOPSMax=$disk 150" sh -c "exec $write"
+	for limit in 65 150; do
+		write_under "IOWriteIOPSMax=$disk $limit" sh -c "exec $write"
+		has answer 'ended by a disk'
+		lacks answer 'at its limit'
+	done
+}
+
+case_limit_on_one_disk_is_not_blamed_for_another() {
+	local write='dd if=/dev/zero bs=4k oflag=direct status=none'
+	mount_slow_disk
+	at_end 'pkill -x dd; rm /var/tmp/limited'
+	write_under 'IOWriteIOPSMax=/var/tmp 10' sh -c "$write of=/var/tmp/limited & exec $write of=/mnt/slow"
 	has answer 'ended by a disk'
-	lacks answer 'at its limit'
+	lacks answer 'as its cgroup'
+	has answer 'is at its limit in io.max for disk [0-9]+:0\. It uses other disks'
 }
 
 case_disk_is_unmounted_during_recordings() {

@@ -197,14 +197,19 @@ case_file_that_cannot_be_finished_does_not_pass_for_whole() {
 	for file in perf.data.2*; do equal "$(lacking "$file")" "$(lacking whole.data)"; done
 }
 
-case_full_disk_ends_it_with_the_cause_and_spoils_no_file() {
+# spin_beside_a_disk_of SIZE
+spin_beside_a_disk_of() {
 	setup
 	need_disposable_kernel
 	spin child
 	at_end "kill $spinner"
 	mkdir disk
-	mount -t tmpfs -o size=600k none disk
+	mount -t tmpfs -o "size=$1" none disk
 	at_end "umount $PWD/disk"
+}
+
+case_full_disk_ends_it_with_the_cause_and_spoils_no_file() {
+	spin_beside_a_disk_of 600k
 	refuses 'No space left' timeout 600 perf record -e cpu-clock -F 500 --call-graph dwarf,512 \
 		-m 4 -p $spinner -o disk/perf.data --switch-output=200K
 	holds "$(nr_files) >= 1"
@@ -218,13 +223,7 @@ case_full_disk_ends_it_with_the_cause_and_spoils_no_file() {
 }
 
 case_full_disk_ends_asynchronous_writes_too() {
-	setup
-	need_disposable_kernel
-	spin child
-	at_end "kill $spinner"
-	mkdir disk
-	mount -t tmpfs -o size=100k none disk
-	at_end "umount $PWD/disk"
+	spin_beside_a_disk_of 100k
 	timeout -s KILL 600 perf record --aio -e cpu-clock -F 500 --call-graph dwarf,512 -m 4 \
 		-p $spinner -o disk/perf.data 2>said || echo $? >status
 	equal "$(cat status)" 255

@@ -13,62 +13,63 @@
 #include "util/periodic.h"
 #include "util/proc-pid.h"
 
-/* A request is counted when it is let through, so the last may be missing. */
-#define NEARLY		0.7
 /* The kernel holds the rate over stretches of up to this length. */
 #define SLICE_NS	(100 * NSEC_PER_MSEC)
 
-/* One number in io.max, and the count in io.stat that it limits. */
-struct io_limit {
-	const char *device, *counter;
-	u64 per_second, first_count;
+/* A cgroup's figures at one moment. */
+struct io_reading {
+	/* The text of io.stat, or NULL if the cgroup has none. */
+	const char *stat;
+	/* The time, and for how long at least one of its threads has waited for I/O. */
+	u64 ns, stall_ns;
 };
 
 struct io_cgroup {
-	const struct io_cgroup *parent;
-	const char *path;
-	struct waits_array limits;
-	u64 first_time, first_stall;
+	struct io_cgroup *parent;
+	const char *path, *max;
+	/* Whether it or one above it has a limit. Only then is it read. */
+	bool limited;
+	struct io_reading first, last;
+	bool judged, held_back;
 };
 
-/* The number after @key, on the line of a cgroup's file that starts with @label; or else 0. */
-static u64 read_number(const struct io_cgroup *cgroup, const char *file, const char *label,
-		       const char *key)
-{
-	char path[PATH_MAX], line[256];
-	const char *at;
+/* A line of io.max or io.stat starts with the number of its disk and a space. */
+#define for_each_disk(line, text)							\
+	for (const char *line = (text); line && *line; line += strcspn(line, "\n"), line += !!*line)
 
-	scnprintf(path, sizeof(path), "%s/%s", cgroup->path, file);
-	proc_field(path, label, line, sizeof(line));
-	at = strstr(line, key);
+static bool is_same_disk(const char *a, const char *b)
+{
+	return !strncmp(a, b, strcspn(a, " ") + 1);
+}
+
+/* The number after @key on the first line of @text; or else 0. */
+static u64 number(const char *text, const char *key)
+{
+	const char *at = text ? memmem(text, strcspn(text, "\n"), key, strlen(key)) : NULL;
+
 	return at ? strtoull(at + strlen(key), NULL, 10) : 0;
 }
 
-/* For how long at least one of its threads has waited for I/O. */
-static u64 stall_ns(const struct io_cgroup *cgroup)
+static const char *read_file(struct waits *waits, const struct io_cgroup *cgroup, const char *file)
 {
-	return read_number(cgroup, "io.pressure", "some ", "total=") * NSEC_PER_USEC;
+	const char *kept;
+	size_t size;
+	char *text;
+
+	if (filename__read_str(waits__text(waits, "%s/%s", cgroup->path, file), &text, &size))
+		return NULL;
+
+	kept = waits__text(waits, "%.*s", (int)size, text ?: "");
+	free(text);
+	return kept;
 }
 
-static void add_limits(struct waits *waits, struct io_cgroup *cgroup, const char *device)
+static struct io_reading take_reading(struct waits *waits, const struct io_cgroup *cgroup)
 {
-	static const char * const keys[][2] = {
-		{ "rbps=", "rbytes=" }, { "wbps=", "wbytes=" },
-		{ "riops=", "rios=" },  { "wiops=", "wios=" },
+	return (struct io_reading){
+		read_file(waits, cgroup, "io.stat"), clock__ns(CLOCK_MONOTONIC),
+		number(read_file(waits, cgroup, "io.pressure"), "total=") * NSEC_PER_USEC
 	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		u64 per_second = read_number(cgroup, "io.max", device, keys[i][0]);
-		struct io_limit *limit;
-
-		if (!per_second)
-			continue;
-
-		limit = waits__zalloc(waits, sizeof(*limit));
-		*limit = (struct io_limit){ device, keys[i][1], per_second,
-					    read_number(cgroup, "io.stat", device, keys[i][1]) };
-		waits__append(waits, &cgroup->limits, limit);
-	}
 }
 
 static struct io_cgroup *watch_cgroup(struct io_limits *limits, const char *name)
@@ -76,8 +77,6 @@ static struct io_cgroup *watch_cgroup(struct io_limits *limits, const char *name
 	struct waits *waits = limits->waits;
 	const char *path = waits__intern(waits, name);
 	struct io_cgroup *cgroup = waits__lookup(limits->by_path, (long)path);
-	char device[32];
-	FILE *file;
 
 	if (cgroup)
 		return cgroup;
@@ -85,20 +84,17 @@ static struct io_cgroup *watch_cgroup(struct io_limits *limits, const char *name
 	cgroup = waits__zalloc(waits, sizeof(*cgroup));
 	cgroup->path = path;
 	waits__index(limits->by_path, (long)path, cgroup);
-
-	file = fopen(waits__text(waits, "%s/io.max", path), "re");
-	while (file && fscanf(file, "%31s%*[^\n]", device) == 1)
-		add_limits(waits, cgroup, waits__text(waits, "%s ", device));
-	if (file)
-		fclose(file);
-
-	cgroup->first_time = clock__ns(CLOCK_MONOTONIC);
-	cgroup->first_stall = cgroup->limits.nr ? stall_ns(cgroup) : 0;
 	if (strlen(path) > strlen(limits->mount)) {
 		int length = strrchr(path, '/') - path;
 
 		cgroup->parent = watch_cgroup(limits, waits__text(waits, "%.*s", length, path));
 	}
+
+	cgroup->max = read_file(waits, cgroup, "io.max");
+	cgroup->limited = (cgroup->max && *cgroup->max) ||
+			  (cgroup->parent && cgroup->parent->limited);
+	if (cgroup->limited)
+		cgroup->first = take_reading(waits, cgroup);
 
 	return cgroup;
 }
@@ -121,33 +117,112 @@ void io_limits__watch(struct io_limits *limits, u32 pid)
 	waits__index(limits->by_pid, pid, watch_cgroup(limits, path));
 }
 
-static bool is_reached(const struct io_cgroup *cgroup, const struct io_limit *limit)
+static double growth(const struct io_cgroup *cgroup, const char *disk, const char *key)
 {
-	u64 count = read_number(cgroup, "io.stat", limit->device, limit->counter);
-	double asked = ((double)count - limit->first_count) * NSEC_PER_SEC / limit->per_second;
-	double stalled = stall_ns(cgroup) - cgroup->first_stall;
-	u64 elapsed = clock__ns(CLOCK_MONOTONIC) - cgroup->first_time;
+	double count = 0;
 
-	if (elapsed < SLICE_NS)
-		return false;
-	if (asked >= NEARLY * elapsed)
-		return true;
+	for_each_disk(line, cgroup->last.stat)
+		count += is_same_disk(line, disk) ? number(line, key) : 0;
+	for_each_disk(line, cgroup->first.stat)
+		count -= is_same_disk(line, disk) ? number(line, key) : 0;
 
-	/* I/O in bursts. If it took much less time than the limit asks, it was let through. */
-	return asked > 0 && asked >= NEARLY * stalled && stalled >= NEARLY * asked;
+	return count;
 }
 
-bool io_limits__held_back(struct io_limits *limits, u32 pid)
+static double requests(const struct io_cgroup *cgroup, const char *disk)
 {
-	const struct io_cgroup *cgroup = waits__lookup(limits->by_pid, pid);
-	const struct io_limit *limit;
+	return growth(cgroup, disk, "rios=") + growth(cgroup, disk, "wios=");
+}
 
-	for (; cgroup; cgroup = cgroup->parent) {
-		waits_array__for_each(&cgroup->limits, limit) {
-			if (is_reached(cgroup, limit))
-				return true;
-		}
+/*
+ * A request is counted when it is let through, so the last request and the last slice may be
+ * missing from what was @asked. They must not make up for much of it.
+ */
+static bool accounts_for(double asked, double nr_requests, double took)
+{
+	return asked > 0 && asked >= 0.7 * took &&
+	       asked + asked / nr_requests + SLICE_NS >= 0.95 * took;
+}
+
+/* Whether a limit on @disk, which is a line of io.max, has set the pace. */
+static bool is_reached(const struct io_cgroup *cgroup, const char *disk)
+{
+	static const char * const keys[][2] = {
+		{ "rbps=", "rbytes=" }, { "wbps=", "wbytes=" },
+		{ "riops=", "rios=" },  { "wiops=", "wios=" },
+	};
+	double stalled = cgroup->last.stall_ns - cgroup->first.stall_ns;
+	double elapsed = cgroup->last.ns - cgroup->first.ns;
+	double nr = requests(cgroup, disk);
+
+	for (size_t i = 0; elapsed >= SLICE_NS && i < ARRAY_SIZE(keys); i++) {
+		u64 per_second = number(disk, keys[i][0]);
+		double asked = growth(cgroup, disk, keys[i][1]) * NSEC_PER_SEC;
+
+		if (!per_second)
+			continue;
+
+		/* Or in bursts. One that took much less time than is asked was let through. */
+		asked /= per_second;
+		if (accounts_for(asked, nr, elapsed) ||
+		    (accounts_for(asked, nr, stalled) && stalled >= 0.7 * asked))
+			return true;
 	}
 
 	return false;
+}
+
+/* Nothing says for which disk a thread has waited, unless nearly all I/O went to one. */
+static bool uses_only(const struct io_cgroup *cgroup, const char *disk)
+{
+	double others = 0;
+
+	for_each_disk(line, cgroup->last.stat)
+		others += is_same_disk(line, disk) ? 0 : requests(cgroup, line);
+
+	return others * 10 <= requests(cgroup, disk);
+}
+
+static void judge(struct io_limits *limits, struct io_cgroup *cgroup, struct waits *answer)
+{
+	const char *name = cgroup->path + strlen(limits->mount), *shared = NULL;
+
+	for (struct io_cgroup *above = cgroup; above && above->limited; above = above->parent) {
+		if (!above->last.ns)
+			above->last = take_reading(limits->waits, above);
+
+		for_each_disk(disk, above->max) {
+			if (!is_reached(above, disk))
+				continue;
+
+			if (uses_only(cgroup, disk))
+				cgroup->held_back = true;
+			else if (requests(cgroup, disk))
+				shared = disk;
+		}
+	}
+
+	cgroup->judged = true;
+	if (shared && !cgroup->held_back)
+		waits__append(answer, &answer->notes,
+			      waits__text(answer,
+					  "The cgroup %s is at its limit in io.max for disk %.*s. It uses other disks too, so perf cannot tell which waits are for that limit.",
+					  name, (int)strcspn(shared, " "), shared));
+}
+
+/* Adds a note to @answer if a limit was reached but cannot be tied to a wait. */
+bool io_limits__held_back(struct io_limits *limits, u32 pid, struct waits *answer)
+{
+	struct io_cgroup *cgroup = waits__lookup(limits->by_pid, pid);
+
+	/* Without the io controller, its I/O is counted further up. */
+	while (cgroup && cgroup->limited && !cgroup->first.stat)
+		cgroup = cgroup->parent;
+	if (!cgroup)
+		return false;
+
+	if (!cgroup->judged)
+		judge(limits, cgroup, answer);
+
+	return cgroup->held_back;
 }

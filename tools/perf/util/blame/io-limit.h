@@ -16,6 +16,6 @@ struct io_limits {
 
 void io_limits__init(struct io_limits *limits, struct waits *waits);
 void io_limits__watch(struct io_limits *limits, u32 pid);
-bool io_limits__held_back(struct io_limits *limits, u32 pid);
+bool io_limits__held_back(struct io_limits *limits, u32 pid, struct waits *answer);
 
 #endif /* __PERF_BLAME_IO_LIMIT_H */

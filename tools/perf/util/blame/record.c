@@ -165,7 +165,7 @@ static void add_known(struct waits *waits)
 
 	waits_array__for_each(&waits->processes, process) {
 		io_limits__watch(&io_limits, process->pid);
-		if (io_limits__held_back(&io_limits, process->pid))
+		if (io_limits__held_back(&io_limits, process->pid, waits))
 			process->flags |= WAITS_IO_LIMIT;
 	}
 

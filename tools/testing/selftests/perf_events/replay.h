@@ -126,10 +126,12 @@ static inline void *map_and_unmap(void *unused)
 /* Waits for the task to be in @state, a letter as in /proc. */
 static inline void await_state(pid_t tid, char state)
 {
-	char path[64], text[512] = "";
+	char path[64], line[16], text[512] = "";
 
-	snprintf(path, sizeof(path), "/proc/%d/stat", tid);
-	while (!strchr(text, ')') || strrchr(text, ')')[2] != state) {
+	/* Unlike stat, it can be read during an exec. */
+	snprintf(path, sizeof(path), "/proc/%d/status", tid);
+	snprintf(line, sizeof(line), "\nState:\t%c", state);
+	while (!strstr(text, line)) {
 		int fd = open(path, O_RDONLY);
 
 		usleep(1000);

@@ -178,37 +178,62 @@ static void ignore(int signal)
 {
 }
 
+static pid_t fork_stuck_child(const char *lock)
+{
+	pid_t child = fork_child();
+
+	if (!child) {
+		child_ready();
+		_exit(write_text("/proc/perf-stuck", lock));
+	}
+	await_state(child, 'D');
+	return child;
+}
+
 TEST_F(churn, stuck_process_is_skipped_though_signals_keep_ending_the_wait)
 {
 	struct replay replay = replay_of(PERF_REPLAY_MAPS | PERF_REPLAY_EXPLAIN, 4096);
 	struct itimerval often = { { .tv_usec = 20000 }, { .tv_usec = 20000 } };
 	struct perf_record_skipped *skipped;
-	char path[PATH_MAX];
 	pid_t child;
 
-	snprintf(path, sizeof(path), "%s/stuck.ko", getenv("PERF_TEST_MODULES") ?: "");
-	if (syscall(__NR_finit_module, open(path, O_RDONLY), "", 0))
+	if (!load_module("stuck", ""))
 		SKIP(return, "needs stuck.ko in PERF_TEST_MODULES");
 
-	child = fork_child();
-	if (!child) {
-		child_ready();
-		_exit(write_text("/proc/perf-stuck", "mmap"));
-	}
-	await_state(child, 'D');
-
+	child = fork_stuck_child("mmap");
 	signal(SIGALRM, ignore);
 	setitimer(ITIMER_REAL, &often, NULL);
 	for (int fd = open_tracker(child, -1, 0), i = 0; i < 100 && !replay.size; i++)
 		EXPECT_EQ(replay_step(&replay, fd), 0);
 	setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
 	kill_child(child);
-	syscall(__NR_delete_module, "stuck", 0);
+	unload_module("stuck");
 
 	skipped = replay.records;
 	ASSERT_EQ(replay.skipped, 1);
 	EXPECT_EQ(skipped->part, PERF_SKIPPED_MAPS);
 	EXPECT_EQ(skipped->cause, PERF_SKIPPED_MM_LOCKED);
+}
+
+TEST_F(churn, only_an_event_that_an_exec_removes_waits_for_it)
+{
+	struct itimerval often = { { .tv_usec = 20000 }, { .tv_usec = 20000 } };
+	struct perf_event_attr attr = software_event(PERF_COUNT_SW_DUMMY);
+	pid_t child;
+
+	if (!load_module("stuck", ""))
+		SKIP(return, "needs stuck.ko in PERF_TEST_MODULES");
+
+	child = fork_stuck_child("exec");
+	/* Without SA_RESTART, so that a wait shows as EINTR. */
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore }, NULL);
+	setitimer(ITIMER_REAL, &often, NULL);
+	close(open_event(&attr, child, -1));
+	attr.remove_on_exec = 1;
+	EXPECT_EQ(syscall(__NR_perf_event_open, &attr, child, -1, -1, 0) < 0 ? errno : 0, EINTR);
+	setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
+	kill_child(child);
+	unload_module("stuck");
 }
 
 TEST_HARNESS_MAIN
