@@ -74,7 +74,7 @@ make_disk() {
 		update-grub
 	END
 	qemu-img convert -O qcow2 "$tmp/disk" "$machine/debian.qcow2"
-	DISK=$machine/debian.qcow2 SCRIPT=$tmp/job DIR='' "$here/boot.sh" -kernel "$tmp"/vmlinuz-* \
+	DISK=$machine/debian.qcow2 SCRIPT=$tmp/job DIR='' KIT='' "$here/boot.sh" -kernel "$tmp"/vmlinuz-* \
 		-initrd "$tmp"/initrd.img-* -append 'root=LABEL=root console=ttyS0 quiet'
 }
 
