@@ -73,7 +73,9 @@ case_throttled_writer_is_told_from_a_time_out() {
 	mount_slow_disk
 	at_end sysctl -q "vm.dirty_ratio=$(sysctl -n vm.dirty_ratio)"
 	sysctl -q vm.dirty_bytes=100000
-	dd if=/dev/zero of=/mnt/dirty bs=4k count=12000 &
+	# It goes round in its file, so that it outlasts both commands however fast the disk merges.
+	python3 -c 'import itertools, os
+for page in itertools.cycle(range(12000)): os.pwrite(1, bytes(4096), page * 4096)' >/mnt/dirty &
 	is_held_back_for 'dirty pages'
 }
 
@@ -90,12 +92,12 @@ case_memory_limit_is_named() {
 	is_held_back_for 'memory, as its cgroup'
 }
 
-# write_under LIMIT COMMAND...: leaves what perf waits --for says of it in "answer".
+# write_under LIMIT COMMAND...: leaves perf waits --for's "answer" on it, and its "notes".
 write_under() {
 	systemd-run -q --scope -p "$1" "${@:2}" &
 	at_end "kill -9 $! 2>/dev/null"
 	sleep 1
-	perf waits --for 3 $! >answer
+	perf waits --for 3 $! >answer 2>notes
 	kill -9 $!
 }
 
@@ -122,7 +124,7 @@ case_limit_on_one_disk_is_not_blamed_for_another() {
 	write_under 'IOWriteIOPSMax=/var/tmp 10' sh -c "$write of=/var/tmp/limited & exec $write of=/mnt/slow"
 	has answer 'ended by a disk'
 	lacks answer 'as its cgroup'
-	has answer 'is at its limit in io.max for disk [0-9]+:0\. It uses other disks'
+	has notes 'is at its limit in io.max for disk [0-9]+:0\. It uses other disks'
 }
 
 case_disk_is_unmounted_during_recordings() {
