@@ -33,9 +33,15 @@ struct io_cgroup {
 	bool judged, held_back;
 };
 
+static const char *next_line(const char *line)
+{
+	line = strchrnul(line, '\n');
+	return *line ? line + 1 : line;
+}
+
 /* A line of io.max or io.stat starts with the number of its disk and a space. */
-#define for_each_disk(line, text)							\
-	for (const char *line = (text); line && *line; line += strcspn(line, "\n"), line += !!*line)
+#define for_each_disk(line, text) \
+	for (const char *line = (text) ?: ""; (line)[0]; line = next_line(line))
 
 static bool is_same_disk(const char *a, const char *b)
 {
