@@ -41,7 +41,7 @@ static const char *next_line(const char *line)
 
 /* A line of io.max or io.stat starts with the number of its disk and a space. */
 #define for_each_disk(line, text) \
-	for (const char *line = (text) ?: ""; (line)[0]; line = next_line(line))
+	for ((line) = (text) ?: ""; *(line); (line) = next_line(line))
 
 static bool is_same_disk(const char *a, const char *b)
 {
@@ -125,6 +125,7 @@ void io_limits__watch(struct io_limits *limits, u32 pid)
 
 static double growth(const struct io_cgroup *cgroup, const char *disk, const char *key)
 {
+	const char *line;
 	double count = 0;
 
 	for_each_disk(line, cgroup->last.stat)
@@ -182,6 +183,7 @@ static bool is_reached(const struct io_cgroup *cgroup, const char *disk)
 static bool uses_only(const struct io_cgroup *cgroup, const char *disk)
 {
 	double others = 0;
+	const char *line;
 
 	for_each_disk(line, cgroup->last.stat)
 		others += is_same_disk(line, disk) ? 0 : requests(cgroup, line);
@@ -191,7 +193,7 @@ static bool uses_only(const struct io_cgroup *cgroup, const char *disk)
 
 static void judge(struct io_limits *limits, struct io_cgroup *cgroup, struct waits *answer)
 {
-	const char *name = cgroup->path + strlen(limits->mount), *shared = NULL;
+	const char *name = cgroup->path + strlen(limits->mount), *shared = NULL, *disk;
 
 	for (struct io_cgroup *above = cgroup; above && above->limited; above = above->parent) {
 		if (!above->last.ns)
