@@ -99,11 +99,9 @@ TEST_F(names, module_symbols_are_its_functions)
 	struct replay whole = replay_of(MODULE_SYMBOLS, 4096), bits = replay_of(MODULE_SYMBOLS, 96);
 	struct replay none = whole;
 	const struct ksymbol *symbol;
-	char path[PATH_MAX];
 	int spins = 0;
 
-	snprintf(path, sizeof(path), "%s/busy_a.ko", getenv("PERF_TEST_MODULES") ?: "");
-	if (syscall(__NR_finit_module, open(path, O_RDONLY), "", 0))
+	if (!load_module("busy_a", ""))
 		SKIP(return, "needs PERF_TEST_MODULES");
 
 	whole.arg.addr = kernel_symbol("busy_a_spin", NULL);
@@ -125,6 +123,7 @@ TEST_F(names, module_symbols_are_its_functions)
 	none.arg.addr = kernel_symbol("vfs_read", NULL);
 	EXPECT_EQ(replay_finish(&none, self->fd), 0);
 	EXPECT_EQ(none.size, 0);
+	unload_module("busy_a");
 }
 
 TEST_F(names, cgroups_have_the_ids_of_their_folders)
