@@ -31,7 +31,8 @@ record() {
 	kmem)		perf kmem record "${small[@]}" -- true ;;
 	trace)		perf trace record "${small[@]}" -- sh -c 'read -r line </etc/passwd; cd /nowhere; exit 0' 2>/dev/null ;;
 	costs)		perf record "${small[@]}" --overhead-interval=50 --max-overhead=5 -e page-faults -- "${work[@]}" ;;
-	wall)		perf record "${small[@]}" --wall-clock=2 -- "${work[@]}" ;;
+	# Only a look names a sleep, and a busy host can hold perf up for all of a short one.
+	wall)		perf record "${small[@]}" --wall-clock=2 -- "${work[@]/usleep 20000/sleep 1}" ;;
 	waits)		perf test -w hang &
 			: >waits.live
 			until grep -q '^Deadlock' waits.live; do
