@@ -5,6 +5,7 @@
  * Neither the task nor the profiler does that, as the file system may never answer.
  * One such file system, or one user who mounts them, can take up only a few of the requests.
  */
+#include <linux/blkdev.h>
 #include <linux/cred.h>
 #include <linux/fadvise.h>
 #include <linux/file.h>
@@ -66,6 +67,17 @@ static struct file *get_mapped_file(struct fetch *request)
 	return file;
 }
 
+/* The plug has the pieces go to the disk as one request. */
+static void ask_for(struct file *source, u64 start, u64 end)
+{
+	struct blk_plug plug;
+
+	blk_start_plug(&plug);
+	for (u64 at = start; at < end; at += READ_AT_ONCE)
+		vfs_fadvise(source, at, min_t(u64, end - at, READ_AT_ONCE), POSIX_FADV_WILLNEED);
+	blk_finish_plug(&plug);
+}
+
 /* Returns once the byte at @offset is there, and what is around it has been asked for. */
 static void read_around(struct file *source, u64 offset)
 {
@@ -74,13 +86,13 @@ static void read_around(struct file *source, u64 offset)
 		.mapping	= source->f_mapping,
 		.source		= source,
 	};
-	u64 end = min(offset + READ_AFTER, pages.file.size);
 	u8 byte;
 
-	/* Nothing of use is near the header. */
-	for (u64 at = offset - min_t(u64, offset, READ_BEFORE); offset >= PAGE_SIZE && at < end;
-	     at += READ_AT_ONCE)
-		vfs_fadvise(source, at, READ_AT_ONCE, POSIX_FADV_WILLNEED);
+	/* Nothing of use is near the header. What the walk lacks goes to the disk first. */
+	if (offset >= PAGE_SIZE) {
+		ask_for(source, offset, min(offset + READ_AFTER, pages.file.size));
+		ask_for(source, offset - min_t(u64, offset, READ_BEFORE), offset);
+	}
 
 	eh_frame_copy(&pages.file, offset, &byte, 1);
 	eh_frame_pages_release(&pages);
