@@ -212,7 +212,7 @@ static bool __attr(__noipa__) stacks_are(struct perf_event_attr attr, void (*fun
 				continue;
 
 			samples++;
-			/* After a fork, a page of the stack is away while it is being copied. */
+			/* The kernel may be moving a page of the stack to another node. */
 			if (end_of(sample) == PERF_STACK_NOT_READ ||
 			    (end_of(sample) == PERF_STACK_NO_MEMORY && !attr.exclude_kernel)) {
 				unread++;
@@ -300,13 +300,16 @@ TEST_F(eh_frame, plt_vdso_and_system_calls)
 	EXPECT_TRUE(stacks_are(timer(true), call_libraries, 2000, "^a(b\\.*)? 1$", "ab\\.{3}"));
 }
 
+static int do_nothing(void *unused)
+{
+	return 0;
+}
+
 static void fork_and_map(void)
 {
-	pid_t child = fork();
+	static char stack[1 << 14] __attr(__aligned__(16));
 
-	if (!child)
-		_exit(0);
-	exit_code(child);
+	must(!exit_code(clone(do_nothing, stack + sizeof(stack), SIGCHLD, NULL)));
 	munmap(mmap(NULL, 100000, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0),
 	       100000);
 	stay();
@@ -314,6 +317,18 @@ static void fork_and_map(void)
 
 TEST_F(eh_frame, fork_and_mmap_hold_the_locks_of_the_mappings)
 {
+	pthread_attr_t attr;
+	size_t size;
+	void *stack;
+
+	/*
+	 * If the children had this stack too, a page of it would be away while it is copied after
+	 * each fork. ENOMEM is about the part that the stack has yet to grow into.
+	 */
+	ASSERT_EQ(pthread_getattr_np(pthread_self(), &attr), 0);
+	ASSERT_EQ(pthread_attr_getstack(&attr, &stack, &size), 0);
+	ASSERT_TRUE(!madvise(stack, size, MADV_DONTFORK) || errno == ENOMEM);
+
 	EXPECT_TRUE(stacks_are(timer(true), fork_and_map, 20, "^a(b\\.*)? 1$", "ab\\.{2}"));
 }
 
