@@ -38,6 +38,9 @@ enum perf_stack_end eh_frame_read_row(struct eh_frame_walk *walk, unsigned long 
 				      struct eh_frame_row *row);
 bool eh_frame_read_code(struct eh_frame_walk *walk, unsigned long addr, u8 *to, size_t size);
 
+/* eh_frame_numa.c */
+bool eh_frame_read_hidden(struct eh_frame_walk *walk, unsigned long addr, void *to, size_t size);
+
 /* eh_frame_fetch.c */
 void eh_frame_fetch(struct eh_frame_walk *walk, const struct inode *inode, unsigned long addr,
 		    const struct eh_frame_file *file);

@@ -33,7 +33,8 @@ bool eh_frame_walk_read(struct eh_frame_walk *walk, unsigned long addr, void *to
 	if (walk->read)
 		return walk->read(walk, addr, to, size);
 
-	return !copy_from_user_nofault(to, (const void __user *)addr, size);
+	return !copy_from_user_nofault(to, (const void __user *)addr, size) ||
+	       eh_frame_read_hidden(walk, addr, to, size);
 }
 
 static __always_inline bool read_word(struct eh_frame_walk *walk, unsigned long addr,
@@ -41,9 +42,9 @@ static __always_inline bool read_word(struct eh_frame_walk *walk, unsigned long 
 {
 	unsigned long word;
 
-	if (likely(!walk->read))
-		return !get_user(*value, (const unsigned long __user *)addr);
-	if (!walk->read(walk, addr, &word, sizeof(word)))
+	if (likely(!walk->read && !get_user(*value, (const unsigned long __user *)addr)))
+		return true;
+	if (!(walk->read ?: eh_frame_read_hidden)(walk, addr, &word, sizeof(word)))
 		return false;
 
 	*value = word;
