@@ -17,7 +17,8 @@ drop_caches() {
 	echo 3 >/proc/sys/vm/drop_caches
 }
 
-case_stacks_are_whole_with_a_cold_page_cache() {
+# Sets $pid to a busy redis whose files are on the slow disk, and not in the page cache.
+start_cold_redis() {
 	mount_slow_disk
 	cp /usr/bin/redis-server /lib/x86_64-linux-gnu/libc.so.6 /mnt
 	drop_caches
@@ -29,6 +30,21 @@ case_stacks_are_whole_with_a_cold_page_cache() {
 	at_end "kill $!"
 	sleep 1
 	drop_caches
+}
+
+reads_of_disk() { awk '{ print $1 }' "/sys/block/${disk##*/}/stat"; }
+
+# With -BN, perf itself reads neither file.
+case_missing_rules_are_read_in_few_requests() {
+	start_cold_redis
+	before=$(reads_of_disk)
+	perf record -q -g -BN -p $pid sleep 1
+	reads=$(($(reads_of_disk) - before))
+	holds "$reads >= 2 && $reads <= 10"
+}
+
+case_stacks_are_whole_with_a_cold_page_cache() {
+	start_cold_redis
 	perf record -g -p $pid sleep 3
 	perf script -F ip,sym,dso >stacks
 	samples=$(awk -v RS= 'END { print NR }' stacks)
