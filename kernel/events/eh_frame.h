@@ -33,6 +33,9 @@ struct eh_frame_pages {
 	struct file *source;
 };
 
+bool eh_frame_claim_orphanage(void);
+bool eh_frame_put_or_leave(struct folio *folio);
+void eh_frame_release_orphanage(void);
 void eh_frame_pages_release(struct eh_frame_pages *pages);
 enum perf_stack_end eh_frame_read_row(struct eh_frame_walk *walk, unsigned long addr,
 				      struct eh_frame_row *row);

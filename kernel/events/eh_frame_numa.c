@@ -11,6 +11,7 @@
 #include <linux/mmu_context.h>
 #include <linux/pgtable.h>
 #include <linux/uaccess.h>
+#include <linux/userfaultfd_k.h>
 
 #include "eh_frame.h"
 
@@ -40,40 +41,62 @@ static unsigned long hidden_pfn(struct mm_struct *mm, unsigned long addr)
 		return 0;
 
 	pmd = pmdp_get_lockless(pmd_offset_lockless(pudp, pud, addr));
-	if (pmd_present(pmd) && pmd_leaf(pmd))
+	if (!pmd_present(pmd))
+		return 0;
+	if (pmd_leaf(pmd))
 		return pmd_protnone(pmd) ? pmd_pfn(pmd) + pte_index(addr) : 0;
 
 	ptep = pte_offset_map(&pmd, addr);
 	if (!ptep)
 		return 0;
 
-	pte = ptep_get_lockless(ptep);
+	/* On arm64, ptep_get_lockless() waits for a writer, whom this walk may have interrupted. */
+	pte = ptep_get(ptep);
 	pte_unmap(ptep);
 	return pte_present(pte) && pte_protnone(pte) ? pte_pfn(pte) : 0;
 }
 
+/* mprotect() and userfaultfd leave the same entries. Only the mapping tells them apart. */
+static bool may_read(struct mm_struct *mm, unsigned long addr)
+{
+	struct vm_area_struct *vma = vma_lookup(mm, addr);
+
+	lockdep_assert_in_rcu_read_lock();
+
+	if (!vma || data_race((vma->vm_flags & (VM_READ | VM_IO | VM_PFNMAP)) != VM_READ ||
+			      userfaultfd_armed(vma) ||
+			      !arch_vma_access_permitted(vma, false, false, false)))
+		return false;
+
+	/* The struct may have come to describe another mapping while it was read. */
+	smp_rmb();
+	return vma_lookup(mm, addr) == vma;
+}
+
 static bool copy_hidden(struct mm_struct *mm, unsigned long addr, void *to, size_t size)
 {
-	struct vm_area_struct *vma;
+	struct folio *folio;
+	bool copied = false;
 	unsigned long pfn;
 
 	guard(rcu)();
 	guard(irqsave)();
 
-	/* After mprotect(), a page has the same entry. Only its mapping tells the two apart. */
-	vma = vma_lookup(mm, addr);
-	if (!vma || (data_race(vma->vm_flags) & (VM_READ | VM_IO | VM_PFNMAP)) != VM_READ ||
-	    !arch_vma_access_permitted(vma, false, false, false))
-		return false;
-
 	pfn = hidden_pfn(mm, addr);
-	if (!pfn || !pfn_valid(pfn) ||
-	    copy_from_kernel_nofault(to, __va(PFN_PHYS(pfn) + offset_in_page(addr)), size))
+	if (!pfn || !pfn_valid(pfn) || !may_read(mm, addr) || !eh_frame_claim_orphanage())
 		return false;
 
-	/* The page is not pinned. The bytes were the task's if it still has the page afterwards. */
-	smp_rmb();
-	return hidden_pfn(mm, addr) == pfn;
+	folio = pfn_folio(pfn);
+	if (folio_try_get(folio)) {
+		/* Until now, it could have been split or freed. Secret memory faults. */
+		copied = pfn_folio(pfn) == folio && hidden_pfn(mm, addr) == pfn &&
+			 !copy_from_kernel_nofault(to, __va(PFN_PHYS(pfn) + offset_in_page(addr)),
+						   size);
+		eh_frame_put_or_leave(folio);
+	}
+
+	eh_frame_release_orphanage();
+	return copied;
 }
 
 /* For current, after a plain read has failed. */
@@ -82,6 +105,7 @@ bool eh_frame_read_hidden(struct eh_frame_walk *walk, unsigned long addr, void *
 	if (!IS_ENABLED(CONFIG_NUMA_BALANCING))
 		return false;
 
+	addr = untagged_addr(addr);
 	while (size) {
 		size_t part = min(size, PAGE_SIZE - offset_in_page(addr));
 

@@ -31,7 +31,7 @@ static void free_orphan(struct irq_work *work)
 
 static DEFINE_PER_CPU(struct orphanage, orphanage) = { .work = IRQ_WORK_INIT(free_orphan) };
 
-static bool claim_orphanage(void)
+bool eh_frame_claim_orphanage(void)
 {
 	lockdep_assert_preemption_disabled();
 
@@ -39,7 +39,7 @@ static bool claim_orphanage(void)
 }
 
 /* Returns false if the folio has been left, after which no other may be taken. */
-static bool put_or_leave(struct folio *folio)
+bool eh_frame_put_or_leave(struct folio *folio)
 {
 	if (atomic_add_unless(&folio->_refcount, -1, 1))
 		return true;
@@ -48,7 +48,7 @@ static bool put_or_leave(struct folio *folio)
 	return false;
 }
 
-static void release_orphanage(void)
+void eh_frame_release_orphanage(void)
 {
 	struct orphanage *home = this_cpu_ptr(&orphanage);
 
@@ -67,14 +67,14 @@ static bool put_folio(struct eh_frame_pages *pages)
 	if (folio && pages->source)
 		folio_put(folio);
 
-	return !folio || pages->source || put_or_leave(folio);
+	return !folio || pages->source || eh_frame_put_or_leave(folio);
 }
 
 void eh_frame_pages_release(struct eh_frame_pages *pages)
 {
 	put_folio(pages);
 	if (!pages->source && pages->mapping)
-		release_orphanage();
+		eh_frame_release_orphanage();
 }
 
 /*
@@ -174,7 +174,7 @@ static bool open_pages(struct eh_frame_pages *pages, struct eh_frame_walk *walk,
 
 	file->size = i_size_read(*inode);
 	pages->mapping = &(*inode)->i_data;
-	return claim_orphanage();
+	return eh_frame_claim_orphanage();
 }
 
 /* Only a file that has stayed mapped is sure to have been the same one throughout. */
@@ -246,7 +246,7 @@ bool eh_frame_read_by_page_table(struct eh_frame_walk *walk, unsigned long addr,
 	struct page *page;
 
 	guard(preempt)();
-	if (!claim_orphanage())
+	if (!eh_frame_claim_orphanage())
 		return false;
 
 	while (size && get_user_page_fast_only(addr & PAGE_MASK, 0, &page)) {
@@ -256,10 +256,10 @@ bool eh_frame_read_by_page_table(struct eh_frame_walk *walk, unsigned long addr,
 		addr += part;
 		to += part;
 		size -= part;
-		if (!put_or_leave(page_folio(page)))
+		if (!eh_frame_put_or_leave(page_folio(page)))
 			break;
 	}
 
-	release_orphanage();
+	eh_frame_release_orphanage();
 	return !size;
 }
