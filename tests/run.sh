@@ -48,6 +48,7 @@ runs_in() {
 	[[ $1 != s390 || ${ALL:-} = 1 || -n ${ARCH:-}$chosen ]] || list s390.suites | grep -x "$2" >/dev/null
 }
 
+is_counted() { list counted.suites | grep -x "$1" >/dev/null; }
 wanted() { [[ -z $chosen || "$chosen " == *" $1 "* ]]; }
 
 # The host suites boot many times and try little of the kernel, so DEBUG=1 leaves them out.
@@ -60,14 +61,14 @@ host_suites() {
 }
 
 # A debug kernel is slow to boot and to scan for leaks, so there four suites share a guest. With
-# more, a guest that has to start again would lose too much.
+# more, a guest that has to start again would lose too much. A counted suite needs its own.
 write_jobs() {
 	local name command job count=0
 	mkdir "$tmp/jobs"
 	while read -r name command; do
 		wanted "$name" || continue
 		job=$tmp/jobs/$name
-		if [[ $debug = 1 && -z $chosen ]]; then
+		if [[ $debug = 1 && -z $chosen ]] && ! is_counted "$name"; then
 			job=$tmp/jobs/part-$((count / 4))
 			count=$((count + 1))
 		fi
@@ -118,7 +119,8 @@ write_jobs
 for job in "$tmp"/jobs/*; do
 	for guest in $ARCHES; do
 		runs_in "$guest" "${job##*/}" || continue
-		counted=$(list counted.suites | grep -cx "${job##*/}" || true)
+		counted=0
+		! is_counted "${job##*/}" || counted=1
 		start "$guest/${job##*/}" env ICOUNT="$counted" ARCH="$guest" SCRIPT="$job" DIR= scripts/guest.sh run
 	done
 done
