@@ -16,7 +16,7 @@ setup() {
 record() {
 	perf record -q -N -o perf.data "$@"
 	perf script -G -F comm,tid,period,thread_state,waits_for >samples 2>said
-	lacks said .
+	lacks said . >&2
 }
 
 # spent COMM [STATE [WAITS_FOR]]: in nanoseconds.
