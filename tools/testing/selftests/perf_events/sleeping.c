@@ -294,6 +294,8 @@ static void fill_it(void *above)
 
 static void swap_it(void *above)
 {
+	/* A new page waits in a batch of its CPU, and madvise() drains only that of its own. */
+	run_on(sched_getcpu());
 	fill_it(above);
 	must(!madvise(above, getpagesize(), MADV_PAGEOUT));
 }
