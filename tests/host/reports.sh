@@ -34,6 +34,8 @@ case_stacks_are_whole_and_true_by_dwarf_and_by_eh_frame() {
 		func main() {
 			for i := 0; i < 20000; i++ { kept = append(kept, new([64]int)) }
 			for i := 0; i < 40; i++ { runtime.GC() }
+			// This runs on the system's stack, for long enough to be sampled.
+			for i, text := 0, make([]byte, 1000); i < 10000; i++ { runtime.Stack(text, false) }
 		}
 	END
 	gcc -O2 -fuse-ld=lld nested.c -o nested
@@ -67,7 +69,7 @@ case_stacks_are_whole_and_true_by_dwarf_and_by_eh_frame() {
 	has native '^ \[unknown\] main .* _start$'
 	lacks <(grep -Ev '^ (f middle|\[unknown\]) main .* _start$' native) '^ (f|\[unknown\])( |$)'
 	stacks <collect.walked >go
-	has go ' runtime.systemstack(.abi0)? .*runtime.gcBgMarkWorker runtime.goexit(.abi0)?$'
+	has go ' runtime.systemstack(.abi0)? .*main.main runtime.main runtime.goexit(.abi0)?$'
 	lacks go 'unknown| runtime.goexit(.abi0)? '
 }
 
