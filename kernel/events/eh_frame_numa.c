@@ -63,12 +63,13 @@ static bool may_read(struct mm_struct *mm, unsigned long addr)
 
 	lockdep_assert_in_rcu_read_lock();
 
+	/* The struct may come to describe another mapping meanwhile, so it is looked up again. */
 	if (!vma || data_race((vma->vm_flags & (VM_READ | VM_IO | VM_PFNMAP)) != VM_READ ||
 			      userfaultfd_armed(vma) ||
 			      !arch_vma_access_permitted(vma, false, false, false)))
 		return false;
 
-	/* The struct may have come to describe another mapping while it was read. */
+	/* It has been read before that second look. */
 	smp_rmb();
 	return vma_lookup(mm, addr) == vma;
 }
