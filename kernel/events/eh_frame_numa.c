@@ -21,10 +21,11 @@ static unsigned long hidden_pfn(struct mm_struct *mm, unsigned long addr)
 	pgd_t *pgdp = pgd_offset(mm, addr), pgd = pgdp_get(pgdp);
 	p4d_t *p4dp, p4d;
 	pud_t *pudp, pud;
-	pte_t *ptep, pte;
 	pmd_t pmd;
+	pte_t pte;
 
-	/* That keeps the tables from being freed. */
+	/* These keep the tables from being freed. With 64 bits, none of them has to be mapped. */
+	lockdep_assert_in_rcu_read_lock();
 	lockdep_assert_irqs_disabled();
 
 	if (pgd_none(pgd) || pgd_leaf(pgd))
@@ -46,13 +47,8 @@ static unsigned long hidden_pfn(struct mm_struct *mm, unsigned long addr)
 	if (pmd_leaf(pmd))
 		return pmd_protnone(pmd) ? pmd_pfn(pmd) + pte_index(addr) : 0;
 
-	ptep = pte_offset_map(&pmd, addr);
-	if (!ptep)
-		return 0;
-
 	/* On arm64, ptep_get_lockless() waits for a writer, whom this walk may have interrupted. */
-	pte = ptep_get(ptep);
-	pte_unmap(ptep);
+	pte = ptep_get(pte_offset_kernel(&pmd, addr));
 	return pte_present(pte) && pte_protnone(pte) ? pte_pfn(pte) : 0;
 }
 
