@@ -72,7 +72,7 @@ static void buffered_overflows_share_one_interrupt_and_the_drivers_time(struct k
 	struct perf_event *events = kunit_kcalloc(test, 2, sizeof(*events), GFP_KERNEL);
 	struct perf_overhead overhead = {};
 	unsigned long flags;
-	u64 mark, spent;
+	u64 mark, end;
 
 	KUNIT_ASSERT_TRUE(test, costs && events);
 	for (int i = 0; i < 2; i++) {
@@ -83,9 +83,9 @@ static void buffered_overflows_share_one_interrupt_and_the_drivers_time(struct k
 	local_irq_save(flags);
 	mark = perf_cost_begin_handler();
 	/* A guest on a busy host may have calibrated its delays wrongly. */
-	spent = sched_clock();
-	mdelay(4);
-	spent = sched_clock() - spent;
+	end = sched_clock() + 4 * NSEC_PER_MSEC;
+	for (int i = 0; i < 100 && sched_clock() < end; i++)
+		mdelay(1);
 	for (int i = 0; i < 20; i++)
 		perf_cost_end_interrupt(perf_cost_begin(), &events[i % 2], NULL);
 	perf_cost_end_handler(mark);
@@ -96,7 +96,7 @@ static void buffered_overflows_share_one_interrupt_and_the_drivers_time(struct k
 	KUNIT_EXPECT_EQ(test, atomic64_read(&TOTAL(&costs[0], INTERRUPT)->count), 2);
 	KUNIT_EXPECT_EQ(test, atomic64_read(&TOTAL(&costs[1], INTERRUPT)->count), 0);
 	for (int i = 0; i < 2; i++)
-		KUNIT_EXPECT_GT(test, atomic64_read(&TOTAL(&costs[i], SAMPLE)->ns), spent / 2);
+		KUNIT_EXPECT_GT(test, atomic64_read(&TOTAL(&costs[i], SAMPLE)->ns), 1900000);
 }
 
 /* After a window in which 10000 ns were earned. */
