@@ -4,6 +4,9 @@
 set -euo pipefail
 perf() { command perf --buildid-dir "$PWD/symbols" "$@"; }
 work=(sh -c 'dd if=/dev/zero of=/dev/null bs=4k count=2000 status=none; usleep 20000; true')
+# shellcheck disable=SC2016 # for that shell
+leave_a_sleeper='sleep 1000 & echo $! >sleeper
+	until grep -q "(sleep) S" /proc/$!/stat; do usleep 1000; done'
 
 # record NAME -o OUTPUT
 record() {
@@ -31,8 +34,9 @@ record() {
 	kmem)		perf kmem record "${small[@]}" -- true ;;
 	trace)		perf trace record "${small[@]}" -- sh -c 'read -r line </etc/passwd; cd /nowhere; exit 0' 2>/dev/null ;;
 	costs)		perf record "${small[@]}" --overhead-interval=50 --max-overhead=5 -e page-faults -- "${work[@]}" ;;
-	# Only a look names a sleep, and a busy host can hold perf up for all of a short one.
-	wall)		perf record "${small[@]}" --wall-clock=2 -- "${work[@]/usleep 20000/sleep 1}" ;;
+	# Only a look names a sleep, and on a busy host only the last look is sure to come in time.
+	wall)		perf record "${small[@]}" --wall-clock=2 -- "${work[@]/true/"$leave_a_sleeper"}"
+			kill "$(<sleeper)" ;;
 	waits)		perf test -w hang &
 			: >waits.live
 			until grep -q '^Deadlock' waits.live; do
