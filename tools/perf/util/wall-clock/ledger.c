@@ -223,8 +223,25 @@ static u64 timer_time(struct wall_ledger *ledger, struct wall_thread *thread)
 	return ns;
 }
 
-/* The timer says where a thread runs. How long for is the scheduler's to say. */
-static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *thread)
+/*
+ * The rings were read before the look, which may have been held up until @time. What the
+ * thread has run since the last sample in them is for samples that are yet to be read.
+ */
+static s64 unsampled_time(struct wall_ledger *ledger, struct wall_thread *thread, u64 time)
+{
+	s64 unexplained = thread->accounts[WALL_RUNNING].unclaimed - timer_time(ledger, thread);
+	struct wall_record *last;
+
+	if (list_empty(&thread->timer_samples))
+		return 0;
+
+	last = list_last_entry(&thread->timer_samples, struct wall_record, node);
+	unexplained = min(unexplained, (s64)(time - last->time));
+	return max_t(s64, unexplained, 0);
+}
+
+/* The timer says where a thread runs. How long for is the scheduler's to say, but for @later. */
+static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *thread, s64 later)
 {
 	size_t left = nr_timer_samples(thread);
 	struct wall_record *record, *next;
@@ -236,7 +253,7 @@ static void pay_timer_samples(struct wall_ledger *ledger, struct wall_thread *th
 			(struct wall_detail){ .first_look = ledger->looks };
 		wall_output__read_span(ledger->out, (void *)record->event, &span);
 		claim(thread, WALL_RUNNING, record->time < thread->young_until ? (s64)span.period :
-		      thread->accounts[WALL_RUNNING].unclaimed / (s64)left);
+		      (thread->accounts[WALL_RUNNING].unclaimed - later) / (s64)left);
 		left--;
 		pay(ledger, thread, WALL_RUNNING, record->time);
 		list_del(&record->node);
@@ -279,7 +296,7 @@ static void extend_sleep(struct wall_thread *thread, u64 until)
 
 static void pay_all(struct wall_ledger *ledger, struct wall_thread *thread, u64 time)
 {
-	pay_timer_samples(ledger, thread);
+	pay_timer_samples(ledger, thread, 0);
 	pay_preemptions(ledger, thread, time);
 	for (int i = 0; i < WALL_ACCOUNTS; i++)
 		close_circle(ledger, thread, i, time);
@@ -554,7 +571,7 @@ void wall_ledger__last_figures(struct wall_ledger *ledger, const struct perf_rec
 
 	extend_sleep(thread, until);
 	add_time(thread, wait);
-	pay_timer_samples(ledger, thread);
+	pay_timer_samples(ledger, thread, 0);
 	end_wait(ledger, &thread->accounts[thread->seen].last.detail);
 	if (thread->waker)
 		pay(ledger, thread, WALL_ASLEEP, until);
@@ -588,7 +605,7 @@ void wall_ledger__see(struct wall_ledger *ledger, const struct perf_record_wait 
 			return;
 	}
 
-	pay_timer_samples(ledger, thread);
+	pay_timer_samples(ledger, thread, unsampled_time(ledger, thread, wait->time));
 	take_stack(ledger, thread, wait, sample, walked);
 	take_figures(thread, wait);
 	thread->clear_child_tid = wait->clear_child_tid ?: thread->clear_child_tid;
