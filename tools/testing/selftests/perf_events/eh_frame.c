@@ -16,9 +16,8 @@
 #include <sys/time.h>
 #include <ucontext.h>
 #include <unwind.h>
-#include <linux/perf_eh_frame.h>
 
-#include "helpers.h"
+#include "eh_frame.h"
 #include "eh_frame_asm.h"
 
 #define ENOUGH		1500
@@ -26,11 +25,6 @@
 
 /* Keeps a call from becoming a jump. */
 #define stay()		({ asm volatile("" : : : "memory"); })
-
-struct sample {
-	struct perf_event_header header;
-	uint64_t nr, ips[];
-};
 
 static struct ring ring;
 static int event;
@@ -122,12 +116,6 @@ static char letter_of(uint64_t ip)
 			return spans[i].letter;
 	}
 	return '.';
-}
-
-static int end_of(const struct sample *sample)
-{
-	return (sample->header.misc & PERF_RECORD_MISC_STACK_END_MASK) >>
-	       PERF_RECORD_MISC_STACK_END_SHIFT;
 }
 
 /* Leaves out the frames outside of a(), if they are right. Ends with why the walk has. */

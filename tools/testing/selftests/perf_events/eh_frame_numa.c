@@ -5,9 +5,8 @@
 #define _GNU_SOURCE
 #include <pthread.h>
 #include <sys/resource.h>
-#include <linux/perf_eh_frame.h>
 
-#include "helpers.h"
+#include "eh_frame.h"
 
 #define BALANCING	"/proc/sys/kernel/numa_balancing"
 /* Where there are huge pages, a whole one lies between the innermost frame and the outermost. */
@@ -16,11 +15,6 @@
 #define FRAME_SIZE	(64 << 10)
 #define DEPTH		72
 #define UNTOUCHED	48
-
-struct sample {
-	struct perf_event_header header;
-	uint64_t nr, ips[];
-};
 
 static struct ring ring;
 static char *untouched;
@@ -42,8 +36,7 @@ static void count_samples(void)
 	struct sample *sample;
 
 	while ((sample = ring_next(&ring))) {
-		int end = (sample->header.misc & PERF_RECORD_MISC_STACK_END_MASK) >>
-			  PERF_RECORD_MISC_STACK_END_SHIFT;
+		int end = end_of(sample);
 
 		if (sample->header.type != PERF_RECORD_SAMPLE || end == PERF_STACK_NOT_READ)
 			continue;
