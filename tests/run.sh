@@ -67,6 +67,8 @@ write_jobs() {
 	mkdir "$tmp/jobs"
 	while read -r name command; do
 		wanted "$name" || continue
+		# It checks readers against times that hold only if the kernel takes next to none.
+		[[ $name != continuous_questions || $debug != 1 || -n $chosen ]] || continue
 		job=$tmp/jobs/$name
 		if [[ $debug = 1 && -z $chosen ]] && ! is_counted "$name"; then
 			job=$tmp/jobs/part-$((count / 4))
