@@ -180,6 +180,14 @@ case_file_that_was_overwritten_before_perf_looked_gets_no_names() {
 	says 'app: it was changed before perf record could save it'
 }
 
+case_file_that_was_emptied_before_perf_looked_gets_no_names() {
+	need_spinners
+	cp a app
+	record -- sh -c './app plain 600; kill -STOP $PPID
+		cp b app; ./app plain 600; : >app; kill -CONT $PPID'
+	named app '[unknown]' --pid "$(pid_of 2)"
+}
+
 case_killed_recording_and_pipes_keep_the_old_program() {
 	need_spinners
 	for variant in a c; do

@@ -127,7 +127,8 @@ case_compressed() { histories 2 -o perf.data -z; }
 case_pipe() { histories 3 -o -; }
 case_rotation() { histories 4 -o perf.data --switch-output=1s; }
 
-case_program_that_is_overwritten_and_starts_just_before_a_dump() {
+# overwrite_and_dump COMMAND: which runs after each build.
+overwrite_and_dump() {
 	need_spinners
 	need_kernel_option PERF_EVENTS_REPLAY
 	mkfifo started
@@ -139,12 +140,20 @@ case_program_that_is_overwritten_and_starts_just_before_a_dump() {
 			read pid <started
 			kill -USR2 $PPID
 			wait
-		done'
+			eval "$0"
+		done' "$1"
 	for build in a b c d; do echo "run_$build hot_$build some"; done >truth
 	for file in perf.data*; do perf script -i "$file" -G -F comm,misc,ip,sym; done >samples
 	judge <samples >amiss
 	lacks amiss .
 	has samples 'run_d .* hot_d$'
+}
+
+case_program_that_is_overwritten_and_starts_just_before_a_dump() { overwrite_and_dump :; }
+
+# As other processes come and go, perf forgets a file that none of them maps.
+case_forgotten_program_that_is_overwritten_and_starts_just_before_a_dump() {
+	overwrite_and_dump 'seq 12 | xargs -n 1 sh -c "usleep 50000"'
 }
 
 case_flight_recorder() {

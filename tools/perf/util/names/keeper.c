@@ -164,8 +164,14 @@ static void take_program(struct keeper *keeper, struct kept_file *file, struct s
 	if (same && sight->mtime == file->sight.mtime)
 		sight->changed = min(sight->changed, file->sight.changed);
 	file->sight = *sight;
-	if (!sight->is.fate)
+
+	/* It is no program now, but it may have been one, and an earlier note must not name it. */
+	if (!sight->is.fate) {
+		if (asked->mapped && !file->memfd && file->noted.fate < FILE_NOT_COPIED &&
+		    (file->noted.fate || sight->changed > since))
+			note(keeper, file, (struct file_version){ .fate = FILE_REWRITTEN }, since);
 		return;
+	}
 
 	/* What ran before the file last changed may have been anything. */
 	if (sight->changed > since && (asked->mapped || !same)) {

@@ -70,6 +70,8 @@ struct keeper {
 	size_t swept;
 	struct hashmap files;
 	struct kept_file *last;
+	/* A file that is new to the keeper may have notes all the same. */
+	bool has_forgotten;
 	struct list_head waiting, jits;
 
 	/* A span is an output file, or a leg of the flight recorder. A dump has the last two. */

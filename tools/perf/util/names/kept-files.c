@@ -149,6 +149,7 @@ void keeper__forget_files(struct keeper *keeper, bool all)
 
 		if (all ||
 		    (!file->in_use && list_empty(&file->node) && list_empty(&file->jit_node))) {
+			keeper->has_forgotten |= file->noted.fate;
 			hashmap__delete(&keeper->files, file, NULL, NULL);
 			free(file);
 		} else {

@@ -220,7 +220,10 @@ static void put_aside(struct spaces *spaces, struct space *space, struct space_n
  */
 static u64 replayed_time(const struct spaces *spaces, const struct kept_file *file)
 {
-	return file->noted.fate || file->worker || file->doubt.last_map ? spaces->now : 0;
+	const struct keeper *keeper = container_of(spaces, struct keeper, spaces);
+
+	return keeper->has_forgotten || file->noted.fate || file->worker || file->doubt.last_map ?
+	       spaces->now : 0;
 }
 
 /* A replayed mapping has no time. It tells nothing new where a range is known already. */
