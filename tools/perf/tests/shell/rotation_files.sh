@@ -209,7 +209,11 @@ spin_beside_a_disk_of() {
 }
 
 case_full_disk_ends_it_with_the_cause_and_spoils_no_file() {
-	spin_beside_a_disk_of 600k
+	spin_beside_a_disk_of 50m
+	# However long the first file takes to finish, there is room until then.
+	has_a_file() { [ "$(nr_files)" != 0 ]; }
+	{ wait_for has_a_file && ! cat /dev/zero >disk/filler 2>/dev/null; } &
+	at_end "kill $! 2>/dev/null"
 	refuses 'No space left' timeout 600 perf record -e cpu-clock -F 500 --call-graph dwarf,512 \
 		-m 4 -p $spinner -o disk/perf.data --switch-output=200K
 	holds "$(nr_files) >= 1"
