@@ -214,8 +214,15 @@ static int write_snapshot(void)
 
 static int after_drain(enum record_occasion occasion)
 {
+	static bool has_looked;
+
 	if (!deadline)
 		return 0;
+
+	/* The first look walks every stack, and with very many threads it would use up the time. */
+	if (!has_looked)
+		deadline = clock__ns(CLOCK_MONOTONIC) + blame_request.ns;
+	has_looked = true;
 
 	read_commands();
 	if (occasion == RECORD_END)

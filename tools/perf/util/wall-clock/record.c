@@ -247,8 +247,6 @@ int wall_clock__tick(struct wall_clock *wall, enum record_occasion occasion)
 		wall_ledger__drop_absent(&wall->ledger);
 
 	roll_call = settle || !wall->active || now >= wall->roll_call_due;
-	if (roll_call)
-		wall->roll_call_due = now + ROLL_CALL_NS;
 	if (!wall->active)
 		wall->since = 0;
 	if (enabled || wall->active)
@@ -265,7 +263,11 @@ int wall_clock__tick(struct wall_clock *wall, enum record_occasion occasion)
 	budget__looked(&record_budget, ns, interval);
 
 	wall->active = enabled;
-	wall->due = clock__ns(CLOCK_MONOTONIC) + ticks__memoryless(interval);
+	now = clock__ns(CLOCK_MONOTONIC);
+	wall->due = now + ticks__memoryless(interval);
+	/* From its end, or a long one would leave no time for the cheaper looks. */
+	if (roll_call)
+		wall->roll_call_due = now + ROLL_CALL_NS;
 	err = err ?: wall->out.written;
 	wall->out.written = false;
 	return err;
