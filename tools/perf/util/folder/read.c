@@ -84,18 +84,33 @@ static int take_ids(struct evlist *evlist, struct evlist *from)
 	return 0;
 }
 
+/* The events of the first file point to its formats of tracepoints, so those stay. */
+static int read_all_but_formats(struct perf_session *session)
+{
+#ifdef HAVE_LIBTRACEEVENT
+	struct trace_event formats = session->tevent;
+	int err;
+
+	memset(&session->tevent, 0, sizeof(formats));
+	err = perf_session__read_header(session);
+	trace_event__cleanup(&session->tevent);
+	session->tevent = formats;
+	return err;
+#else
+	return perf_session__read_header(session);
+#endif
+}
+
 /* Its build ids and its notes go to the machine. Of the rest, only what reading needs is kept. */
 static int read_header(struct perf_session *session)
 {
 	struct perf_header *header = &session->header, first = *header;
-	struct trace_event formats = session->tevent;
 	struct evlist *evlist = session->evlist;
 	int err;
 
 	memset(header, 0, sizeof(*header));
-	memset(&session->tevent, 0, sizeof(formats));
 	perf_env__init(&header->env);
-	err = perf_session__read_header(session) ?: take_ids(evlist, session->evlist);
+	err = read_all_but_formats(session) ?: take_ids(evlist, session->evlist);
 
 	first.data_offset = header->data_offset;
 	first.data_size = header->data_size;
@@ -104,13 +119,9 @@ static int read_header(struct perf_session *session)
 	first.env.comp_mmap_len = max(first.env.comp_mmap_len, header->env.comp_mmap_len);
 	if (session->evlist)
 		evlist__put(session->evlist);
-#ifdef HAVE_LIBTRACEEVENT
-	trace_event__cleanup(&session->tevent);
-#endif
 	perf_env__exit(&header->env);
 
 	*header = first;
-	session->tevent = formats;
 	session->evlist = evlist;
 	return err;
 }
