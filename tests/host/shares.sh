@@ -37,13 +37,17 @@ case_equal_phases_of_short_threads_have_equal_shares() {
 	done
 }
 
-# The waiters lose 3 parts to one holder for each part that they lose to the other.
+# The waiters lose 3 parts to one holder for each part that they lose to the other. The 3,000
+# looks of --for 30 scatter by 1.4 points, so this takes 15,000.
 case_blame_is_shared_as_the_lock_is() {
 	counted <<-'END'
 		for us in 500 20000; do
 			culprits two-holders $us &
-			perf waits --for 30 --json $! >json-$us
+			until rm ready 2>/dev/null; do sleep 0.1; done
+			perf record -q --wall-clock=1 -p $! sleep 15
 			kill $!
+			perf waits -i perf.data --json >json-$us
+			rm perf.data
 		done
 	END
 	for us in 500 20000; do
