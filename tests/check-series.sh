@@ -232,7 +232,8 @@ kernel_patch() {
 perf_patch() {
 	local file objects=${source%/*}/perf
 	# Linux 7.3 builds util/libbfd.c only with a newer binutils than Debian 12 has.
-	local not_built='@(arch/*|ui/browsers/*|util/python.c|util/libbfd.c)'
+	# perf-usual builds what needs slang, Python or a BPF skeleton.
+	local not_built='@(arch/*|ui/browsers/*|util/python.c|util/libbfd.c|util/bpf_off_cpu.c)'
 	perf_make "$objects" LIBPERL=1 PYTHON=/usr/bin/python3 PYTHON_CONFIG=/usr/bin/python3-config
 	for file in $(changed "$commit^" "$commit" 'tools/perf/*.c'); do
 		file=${file#tools/perf/}
