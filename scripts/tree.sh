@@ -103,7 +103,7 @@ get_base() {
 		fi
 	elif [ -z "${LINUX:-}" ] && ! grep -qsx ID=debian /etc/os-release; then
 		need curl ca-certificates:etc/ssl/certs/ca-certificates.crt
-		source=$cache/linux-6.12.122.tar.xz
+		source=$cache/linux-6.12.124.tar.xz
 		if [ ! -e "$source" ]; then
 			step "Downloading Linux" curl -fLo "$tmp/download" \
 				"https://cdn.kernel.org/pub/linux/kernel/v6.x/${source##*/}"
