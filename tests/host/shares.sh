@@ -82,10 +82,11 @@ case_idle_time_earns_no_budget() {
 	holds "$(sort -n samples | sed -n 1p) > 100"
 }
 
+# By frame pointers, half of this budget buys 50 deep samples a second, and an eighth would buy 12.
 case_costs_that_no_rate_changes_leave_a_useful_rate() {
 	counted <<-'END'
-		perf record -a -g -e cpu-clock -F 99 -z --switch-output=1s --max-overhead=0.1% -o part \
-			duty depths 3500 2>said
+		perf record -a --call-graph fp -e cpu-clock -F 99 -z --switch-output=1s --max-overhead=0.1% \
+			-o part duty depths 3500 2>said
 		for file in part.2*; do perf script -i "$file" -G -F comm | wc -l; done >samples
 		rm part.*
 	END
@@ -95,6 +96,7 @@ case_costs_that_no_rate_changes_leave_a_useful_rate() {
 }
 
 # The true cost is how much more CPU time the work takes. Random addresses would change the work.
+# That of forks scatters by 0.5% over 200 rounds, which is a tenth of the cost, so they get 2,000.
 chores() {
 	gcc -O1 -fno-omit-frame-pointer -static "$top/bench/chores.c" -o chores
 	{
@@ -111,7 +113,7 @@ case_stated_cost_is_the_true_one() {
 		done >alone <<-WORK
 			cpu-clock spin 100
 			cpu-clock ping-pong 10000
-			cpu-clock fork 200
+			cpu-clock fork 2000
 			cpu-clock mmap 10000
 			page-faults fault 20000
 			syscalls:sys_enter_getppid call 20000
