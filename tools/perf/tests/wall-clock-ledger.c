@@ -15,6 +15,7 @@
 #define BIRTH	NSEC_PER_SEC
 /* The thread never stops. It spends so many milliseconds in one function, and then in another. */
 #define PHASE	100
+#define THREADS	500
 
 struct timer_sample {
 	struct perf_event_header header;
@@ -86,10 +87,50 @@ static int check_shares(struct evsel *evsel, int drain, int late)
 	return err || spent[0] != PHASE * NSEC_PER_MSEC || spent[1] != spent[0];
 }
 
+/* A look finds the threads in another order than the ledger keeps them in. */
+static int check_order(struct evsel *evsel)
+{
+	struct perf_event_header other = { .type = PERF_RECORD_EXIT, .size = sizeof(other) };
+	struct wall_output out = { .evsel = evsel };
+	int samples = 0, early = 0;
+	struct wall_ledger ledger;
+	u64 time = 0;
+
+	wall_ledger__init(&ledger, &out);
+	for (int i = 1; i <= THREADS; i++) {
+		struct perf_record_wait wait = {
+			.pid		= TID,
+			.tid		= i,
+			.flags		= PERF_WAIT_ON_CPU,
+			.time		= BIRTH + i,
+			.running	= i,
+		};
+
+		wall_ledger__fork(&ledger, TID, i, BIRTH);
+		wall_ledger__see(&ledger, &wait, NULL, false);
+	}
+	wall_ledger__settle(&ledger, true);
+	wall_output__record(&out, &other, sizeof(other));
+
+	for_each_record(event, out.buffer, out.used - sizeof(other)) {
+		const struct timer_sample *sample = (void *)event;
+
+		samples += sample->period == sample->tid;
+		early += sample->time < time;
+		time = sample->time;
+	}
+	free(out.buffer);
+
+	pr_debug("%d samples, %d of them older than the one before\n", samples, early);
+	return samples != THREADS || early;
+}
+
 static int test__wall_clock_ledger(struct test_suite *test __maybe_unused,
 				   int subtest __maybe_unused)
 {
+	u64 id = 1;
 	struct evsel evsel = {
+		.core.id = &id,
 		.core.attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 					 PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW |
 					 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_WEIGHT,
@@ -101,7 +142,8 @@ static int test__wall_clock_ledger(struct test_suite *test __maybe_unused,
 					!check_shares(&evsel, drain, late));
 	}
 
+	TEST_ASSERT_VAL("the samples are not in the order of time", !check_order(&evsel));
 	return TEST_OK;
 }
 
-DEFINE_SUITE("Wall-clock time after a late look", wall_clock_ledger);
+DEFINE_SUITE("Wall-clock ledger", wall_clock_ledger);

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <linux/bitops.h>
 #include <linux/kernel.h>
+#include <linux/string.h>
 
 #include "detail.h"
 #include "output.h"
@@ -14,12 +15,60 @@
 #include "util/evsel.h"
 #include "util/memswap.h"
 #include "util/recorder/recorder.h"
+#include "util/recorder/splitter.h"
 #include "util/sleeping/record.h"
 
 #define BUFFER_SIZE	(256 << 10)
 
+struct timed_sample {
+	u64 time;
+	const union perf_event *event;
+};
+
+/* Samples of the same time keep their order. */
+static int by_time(const void *one, const void *other)
+{
+	const struct timed_sample *a = one, *b = other;
+
+	if (a->time != b->time)
+		return a->time < b->time ? -1 : 1;
+	return (a->event > b->event) - (a->event < b->event);
+}
+
+/*
+ * Readers find a record's place in their queue by walking there from the record before. In the
+ * ledger's order, their work would grow with the square of the number of threads.
+ */
+static void sort_run(struct wall_output *out)
+{
+	size_t size = out->used - out->run.start, nr = 0;
+	struct timed_sample *samples = calloc(out->run.samples, sizeof(*samples));
+	void *to = out->buffer + out->run.start, *copy = memdup(to, size);
+	int place = wall_output__place(out, PERF_SAMPLE_TIME);
+
+	if (samples && copy) {
+		for_each_record(event, copy, size)
+			samples[nr++] = (struct timed_sample){ event->sample.array[place], event };
+		qsort(samples, nr, sizeof(*samples), by_time);
+	}
+
+	for (size_t i = 0; i < nr; i++)
+		to = mempcpy(to, samples[i].event, samples[i].event->header.size);
+	free(samples);
+	free(copy);
+}
+
+/* The next run begins at the offset @start. */
+static void end_run(struct wall_output *out, size_t start)
+{
+	if (out->run.unsorted)
+		sort_run(out);
+	out->run = (typeof(out->run)){ .start = start };
+}
+
 int wall_output__flush(struct wall_output *out)
 {
+	end_run(out, 0);
 	out->err = out->err ?: recorder__pack(out->buffer, out->used);
 	out->written |= out->used;
 	out->used = 0;
@@ -45,6 +94,7 @@ void wall_output__record(struct wall_output *out, const void *record, size_t siz
 	void *room = make_room(out, size);
 
 	if (room) {
+		end_run(out, out->used + size);
 		memcpy(room, record, size);
 		out->used += size;
 	}
@@ -127,4 +177,8 @@ void wall_output__sample(struct wall_output *out, const union perf_event *stack,
 	words[sample->header.size / sizeof(u64) - (type & PERF_SAMPLE_CGROUP ? 3 : 2)] =
 		span->weight;
 	out->used += sample->header.size;
+
+	out->run.unsorted |= span->time < out->run.time;
+	out->run.time = span->time;
+	out->run.samples++;
 }

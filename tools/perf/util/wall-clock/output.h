@@ -15,6 +15,12 @@ struct wall_output {
 	struct evsel *evsel;
 	void *buffer;
 	size_t used;
+	/* The ledger's samples at the end of @buffer, with the time of the last. */
+	struct {
+		size_t start, samples;
+		u64 time;
+		bool unsorted;
+	} run;
 	/* What the samples of this file span. */
 	u64 first_time, last_time;
 	/* Something was written since the last round. */
