@@ -85,10 +85,12 @@ set_elf_machine() {
 
 # decodes FILE EVENT ROW: here, and later in the s390 guest.
 decodes() {
+	local found
 	"$perf" kvm -i "$1" stat report -f --stdio --event "$2" >"$1.$2" 2>&1
+	found=$(counts "$1.$2")
 	# The samples show whether the recording lacks one, or the decoder has passed it over.
-	[ "$(counts "$1.$2")" = "$3" ] || { cat "$1.$2"; "$perf" script -f -i "$1" --ns -F cpu,time,event; }
-	equal "$(counts "$1.$2")" "$3"
+	[ "$found" = "$3" ] || { cat "$1.$2"; "$perf" script -f -i "$1" --ns -F cpu,time,event; }
+	equal "$found" "$3"
 	echo "perf kvm -i $1 stat report -f --stdio --event $2 2>&1 | diff $1.$2 -" >>same-there
 }
 

@@ -14,6 +14,7 @@
 #include "util/event.h"
 #include "util/evsel.h"
 #include "util/memswap.h"
+#include "util/order.h"
 #include "util/recorder/recorder.h"
 #include "util/recorder/splitter.h"
 #include "util/sleeping/record.h"
@@ -30,9 +31,7 @@ static int by_time(const void *one, const void *other)
 {
 	const struct timed_sample *a = one, *b = other;
 
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	return (a->event > b->event) - (a->event < b->event);
+	return ORDER(a->time, b->time) ?: ORDER(a->event, b->event);
 }
 
 /*
