@@ -35,6 +35,14 @@ struct step {
 	bool relayed;
 };
 
+/* From one wait to whoever was behind it at @look, and at the looks after it that were the same. */
+struct chain {
+	struct step steps[MAX_STEPS + 2];
+	int nr;
+	u32 look;
+	u64 ns;
+};
+
 static size_t hash_key(long key, void *ctx __maybe_unused)
 {
 	const struct blame_key *fields = (void *)key;
@@ -257,14 +265,38 @@ static struct blame_node *add_group(struct blame *blame, const struct blame_span
 	return node;
 }
 
-static void explain_look(struct blame *blame, const struct blame_span *span, u32 look, u64 ns)
+static void follow(struct blame *blame, struct chain *chain, const struct blame_span *span)
 {
-	struct step steps[MAX_STEPS + 2] = { { .thread = span->thread, .span = span } };
-	struct blame_node *node;
-	int nr = 1;
+	chain->steps[0] = (struct step){ .thread = span->thread, .span = span };
+	chain->nr = 1;
+	while (find_next(blame, chain->steps, chain->nr, chain->look))
+		chain->nr++;
+}
 
-	while (find_next(blame, steps, nr, look))
-		nr++;
+/* A thread that ran was somewhere else at each look, so such chains always differ. */
+static bool same_chain(const struct chain *one, const struct chain *other)
+{
+	if (one->nr != other->nr)
+		return false;
+
+	for (int i = 0; i < one->nr; i++) {
+		const struct step *a = &one->steps[i], *b = &other->steps[i];
+
+		if (a->thread != b->thread || a->span != b->span || a->ending != b->ending ||
+		    a->unknown != b->unknown || a->held != b->held || a->relayed != b->relayed ||
+		    (!a->span && !a->unknown))
+			return false;
+	}
+
+	return true;
+}
+
+static void add_chain(struct blame *blame, struct chain *chain)
+{
+	struct step *steps = chain->steps;
+	struct blame_node *node;
+	int nr = chain->nr;
+	u64 ns = chain->ns;
 
 	/* A waker that the user may not see leaves it open. */
 	steps[nr].rank = RANK_UNSURE;
@@ -274,7 +306,7 @@ static void explain_look(struct blame *blame, const struct blame_span *span, u32
 						     steps[i + 1].rank);
 	}
 
-	node = add_group(blame, span, steps[0].rank, ns);
+	node = add_group(blame, steps[0].span, steps[0].rank, ns);
 	for (int i = 0; i < nr && steps[i].span && steps[i].span->state == WALL_CLOCK_ASLEEP; i++) {
 		const struct blame_span *wait = steps[i].span;
 		const struct step *next = &steps[i + 1];
@@ -288,7 +320,7 @@ static void explain_look(struct blame *blame, const struct blame_span *span, u32
 				    add_time(blame, key, ns);
 		if (!next->span && !next->unknown)
 			add_votes(blame, node, next->thread, wait,
-				  (double)(look - wait->first_look) /
+				  (double)(chain->look - wait->first_look) /
 					  (wait->last_look - wait->first_look + 1.0));
 	}
 }
@@ -296,15 +328,28 @@ static void explain_look(struct blame *blame, const struct blame_span *span, u32
 static void explain_wait(struct blame *blame, const struct blame_span *span)
 {
 	u64 seen = (u64)span->last_look - span->first_look + 1, nr = min_t(u64, seen, MAX_LOOKS);
+	struct chain chains[2], *last = NULL;
 
 	/* Steps of the golden ratio keep out of step with any cycle in the holder's work. */
 	for (u64 i = 0; i < nr; i++) {
 		u64 from = seen * i / nr, room = seen * (i + 1) / nr - from;
 		u32 chance = (span->thread->tid + i) * 0x9e3779b9U;
+		struct chain *chain = &chains[last == chains];
 
-		explain_look(blame, span, span->first_look + from + (room * chance >> 32),
-			     span->ns / nr + (i < span->ns % nr));
+		chain->look = span->first_look + from + (room * chance >> 32);
+		chain->ns = span->ns / nr + (i < span->ns % nr);
+		follow(blame, chain, span);
+		if (last && same_chain(last, chain)) {
+			last->ns += chain->ns;
+			continue;
+		}
+
+		if (last)
+			add_chain(blame, last);
+		last = chain;
 	}
+
+	add_chain(blame, last);
 }
 
 /* The innermost function of the program that has half of the votes, or else none. */
