@@ -28,7 +28,8 @@ clock='-e cpu-clock -F 20000'
 heading 'whole slowdown under a budget (%)' true budget
 held -g "$clock -g" spin 3000
 held '--call-graph dwarf -z' "$clock --call-graph dwarf -z" spin 3000
-held '--wall-clock=1, 1,000 waking threads' '--wall-clock=1' wakers 4000
+# One look at these threads costs as much as 1% of 1.4 s, so a short run would count looks.
+held '--wall-clock=1, 1,000 waking threads' '--wall-clock=1' wakers 16000
 held '--sleeping-stacks=10, the same' "$clock --sleeping-stacks=10" wakers 4000
 held 'idle, busy, idle, busy; after a second each' "$clock -g" bursts 2000
 
