@@ -14,7 +14,9 @@ setup() {
 
 case_budget_lowers_the_rate_and_says_so() {
 	setup
-	perf record --max-overhead=2% -e syscalls:sys_exit_lseek "${seeks[@]}" 20000 2>said
+	# A slow kernel would pause the tracepoint before it lowers the rate, but for a second user.
+	perf stat -e syscalls:sys_enter_lseek -o /dev/null -- \
+		perf record --max-overhead=2% -e syscalls:sys_exit_lseek "${seeks[@]}" 20000 2>said
 	has said 'breaks paired tracepoints'
 	has said 'rate lowered [0-9.]+ times \]$'
 	costs
