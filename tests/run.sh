@@ -123,8 +123,6 @@ for job in "$tmp"/jobs/*; do
 		runs_in "$guest" "${job##*/}" || continue
 		counted=0
 		! is_counted "${job##*/}" || counted=1
-		# It spins in system calls for seconds, which counted take this guest over 20 minutes.
-		[ "$BASE/$guest/${job##*/}" != 7.3/s390/budget_pause ] || counted=0
 		start "$guest/${job##*/}" env ICOUNT="$counted" ARCH="$guest" SCRIPT="$job" DIR= scripts/guest.sh run
 	done
 done

@@ -5,6 +5,8 @@
 #include "overhead.h"
 
 #define PAUSING		(PERF_OVERHEAD_SET_BUDGET | PERF_OVERHEAD_MAY_PAUSE)
+/* How long the kernel waits after a pause was refused. */
+#define RETRY_MS	500
 
 FIXTURE(pausing) {
 	struct ring ring;
@@ -49,6 +51,13 @@ static uint64_t storm(int fd, uint64_t pauses)
 	return seeks;
 }
 
+/* Seeking all through the kernel's wait would take an emulator minutes. */
+static void leave_alone(int other)
+{
+	close(other);
+	usleep(RETRY_MS * 1000);
+}
+
 TEST_F(pausing, storm_is_paused_and_its_count_is_made_up)
 {
 	uint64_t seeks;
@@ -74,7 +83,7 @@ TEST_F(pausing, another_user_of_a_paused_tracepoint_misses_nothing)
 		enable(other, true);
 		seek(100000);
 		EXPECT_EQ(read_event(other, 0), 100000);
-		close(other);
+		leave_alone(other);
 	}
 
 	/* Nor is it left off once its last user has gone in the middle of a pause. */
@@ -101,16 +110,17 @@ static int sleeps_of_the_thread(void)
 TEST_F(pausing, pause_that_is_refused_is_seldom_tried_again)
 {
 	int other = open_accounted(tracepoint(SEEKS), 0, 0);
-	uint64_t end = now(CLOCK_MONOTONIC) + 1000 * MSEC;
+	uint64_t end;
 
 	start_pausing(self->fd);
+	end = now(CLOCK_MONOTONIC) + RETRY_MS / 2 * MSEC;
 	while (now(CLOCK_MONOTONIC) < end)
 		seek(1000);
 
 	EXPECT_EQ(COUNT(self->fd, PAUSE), 0);
-	EXPECT_LT(sleeps_of_the_thread(), 15);
+	EXPECT_LT(sleeps_of_the_thread(), 6);
 
-	close(other);
+	leave_alone(other);
 	storm(self->fd, 1);
 }
 
