@@ -17,9 +17,12 @@ record() {
 	cp -al kept/.continuous kept/programs kept/perf.data.2* day 2>/dev/null || true
 }
 
+# To a terminal, perf would write its progress among the figures.
+off_terminal() { { "$@" 2>&1 >&3 | cat >&2; } 3>&1; }
+
 # measure ARGUMENTS: leaves the time in $ms, and the memory in $kib.
 measure() {
-	timed "$@" >figures
+	off_terminal timed "$@" >figures
 	read -r ms _ kib <figures
 }
 
@@ -49,11 +52,11 @@ for folder in tenth day; do
 	[ $folder = day ] || tenth_kib=$kib
 done
 row 'memory for the day, against a tenth (KiB)' "$kib" "$tenth_kib" '' 2
-perf data convert -i day --to-flamegraph day.html
+off_terminal perf data convert -i day --to-flamegraph day.html
 row 'the flame graph of the day, against 5 MB (kB)' $(($(stat -c %s day.html) / 1000)) 5000 '' 1
 
 heading 'after 1,440 rotations and 144 deploys' folder limit
 rm app
 row 'size (KiB)' "$(du -sk kept | cut -f1)" $limit '' 1
-perf script -i kept -G -F comm,ip,sym | awk '$1 == "app"' >samples
+off_terminal perf script -i kept -G -F comm,ip,sym | awk '$1 == "app"' >samples
 row 'samples of the program that have names, of all' "$(grep -vc unknown samples)" "$(wc -l <samples)" 1
