@@ -75,7 +75,7 @@ write_jobs() {
 			count=$((count + 1))
 		fi
 		[ -e "$job" ] || cp tests/guest-prelude.sh "$job"
-		[[ $name != names_* || $debug = 1 ]] || echo keep_an_event_open >>"$job"
+		[[ $name != names_* ]] || command="(keep_an_event_open; trap 'kill \$!' EXIT; $command)"
 		echo "{ $command; } || echo \"not ok $name ended with status \$?\"" >>"$job"
 	done <"$tmp/guest-suites"
 }
