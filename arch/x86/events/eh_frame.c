@@ -25,6 +25,9 @@ static const struct {
 #define ENDBR		"\xf3\x0f\x1e\xfa"
 #define PUSH_BP		"\x55"
 #define SET_BP		"\x48\x89\xe5"
+#define RET		"\xc3"
+/* Go puts a nop before a ret that would end at a multiple of 32. */
+#define PADDED_RET	"\x90" RET
 #define ALIGN_STACK	"\x48\x83\xec\x08"
 #define JUMP_BY_GOT	"\xff\x25????"
 /* sub $8,%rsp; call *%rcx; add $8,%rsp; ret */
@@ -36,7 +39,8 @@ static const struct {
 #define FIRST_SLOT	"\xff\x35????" JUMP_BY_GOT
 
 static const struct eh_frame_stub stubs[] = {
-	EH_FRAME_STUB("\xc3", BIT(0), 0),
+	EH_FRAME_STUB(RET, BIT(0), 0),
+	EH_FRAME_STUB(PADDED_RET, BIT(0), 0),
 	EH_FRAME_STUB(PUSH_BP SET_BP, BIT(0), 0),
 	EH_FRAME_STUB(PUSH_BP SET_BP, BIT(1), 8),
 	EH_FRAME_STUB(ENDBR PUSH_BP SET_BP, BIT(0), 0),
@@ -218,8 +222,13 @@ static const struct {
 	{ EH_FRAME_STUB("\x48\x89\x6c\x24?\x48\x8d\x6c\x24", BIT(0) | BIT(5), 8), 4, 1 },
 	{ EH_FRAME_STUB("\x48\x89\xac\x24????\x48\x8d\xac\x24", BIT(0) | BIT(8), 8), 4, 4 },
 	/* add $N,%rsp; ret */
-	{ EH_FRAME_STUB("\x48\x83\xc4?\xc3", BIT(0), 0), 3, 1 },
-	{ EH_FRAME_STUB("\x48\x81\xc4????\xc3", BIT(0), 0), 3, 4 },
+	{ EH_FRAME_STUB("\x48\x83\xc4?" RET, BIT(0), 0), 3, 1 },
+	{ EH_FRAME_STUB("\x48\x83\xc4?" PADDED_RET, BIT(0), 0), 3, 1 },
+	{ EH_FRAME_STUB("\x48\x81\xc4????" RET, BIT(0), 0), 3, 4 },
+	{ EH_FRAME_STUB("\x48\x81\xc4????" PADDED_RET, BIT(0), 0), 3, 4 },
+	/* sub $-128,%rsp; ret */
+	{ EH_FRAME_STUB("\x48\x83\xec\x80" RET, BIT(0), 128) },
+	{ EH_FRAME_STUB("\x48\x83\xec\x80" PADDED_RET, BIT(0), 128) },
 };
 
 /* Returns how much the function has put on the stack, or a negative number. */

@@ -68,8 +68,12 @@ LETTER(a)(int rounds)
 {
 	if (!nr_outside)
 		_Unwind_Backtrace(note_frame, NULL);
-	for (int i = 0; i < rounds; i++)
+	for (int i = 0; i < rounds; i++) {
 		b(16 + i % 64);
+		/* Rounds of one length can keep step with the timer, which then hits one place. */
+		if (0x9e3779b9U * i * i >> 31)
+			asm volatile("" : : "r"(*(volatile int *)&nr_outside));
+	}
 }
 
 /* Gives one sample to the event for page faults. */
@@ -106,7 +110,8 @@ static char letter_of(uint64_t ip)
 		SPAN('F', framed), SPAN('L', frameless), SPAN('L', liar), SPAN('P', poser),
 #ifdef __x86_64__
 		SPAN('T', trampoline), SPAN('G', leafy), SPAN('G', distant), SPAN('G', hopper),
-		SPAN('G', trusting), SPAN('G', dated), SPAN('G', barrier),
+		SPAN('G', trusting), SPAN('G', dated), SPAN('G', barrier), SPAN('G', padded),
+		SPAN('G', padded_wide), SPAN('G', negated), SPAN('G', padded_negated),
 #endif
 		{ 'J', copy.start, copy.end },
 	};
@@ -466,6 +471,16 @@ TEST_F(eh_frame, no_caller_is_skipped_where_generated_code_has_no_frame)
 	EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.(GG?)?)?)? 1$", "G"));
 	through = distant;
 	EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.(GG?)?)?)? 1$", "GG"));
+}
+
+TEST_F(eh_frame, go_keeps_its_caller_however_it_returns)
+{
+	typeof(through) ways[] = { padded, padded_wide, negated, padded_negated };
+
+	for (int i = 0; i < ARRAY_SIZE(ways); i++) {
+		through = ways[i];
+		EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.G?)?)? 1$", "G"));
+	}
 }
 
 TEST_F(eh_frame, frame_pointer_leads_back_from_a_higher_stack)

@@ -41,6 +41,14 @@ FUNCTION(distant, "push %rbp; mov %rsp, %rbp; lea 1f(%rip), %rax; call *%rax; po
 FUNCTION(dated, "sub $40, %rsp; mov %rbp, 32(%rsp); lea 32(%rsp), %rbp;"
 		"mov %rbp, -16(%rsp); lea -16(%rsp), %rbp; call 1f; mov (%rbp), %rbp;"
 		"mov 32(%rsp), %rbp; add $40, %rsp; ret; 1: nop; nop; ret");
+/* Its other ways to leave a frame. The endbr64 marks the start, as Go's padding would. */
+#define LEAVER(name, size, leave)							\
+	FUNCTION(name, "endbr64; sub $" #size ", %rsp; mov %rbp, " #size " - 8(%rsp);"	\
+		       "lea " #size " - 8(%rsp), %rbp; mov (%rbp), %rbp;" leave "; ret")
+LEAVER(padded, 24, "add $24, %rsp; nop");
+LEAVER(padded_wide, 256, "add $256, %rsp; nop");
+LEAVER(negated, 128, "sub $-128, %rsp");
+LEAVER(padded_negated, 128, "sub $-128, %rsp; nop");
 /* As it calls its write barrier. */
 FUNCTION(barrier, "xchg %rax, %rdx; call *%rdi; xchg %rax, %rdx; ret");
 /* As Go calls C: on the stack that is its second argument. */
