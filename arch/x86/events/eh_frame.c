@@ -28,6 +28,9 @@ static const struct {
 #define RET		"\xc3"
 /* Go puts a nop before a ret that would end at a multiple of 32. */
 #define PADDED_RET	"\x90" RET
+/* cmp 16(%r14),%rsp; or for a large frame, lea -N(%rsp),%r12; cmp 16(%r14),%r12 */
+#define GO_STACK_CHECK	"\x49\x3b\x66\x10"
+#define GO_ROOM_CHECK	"\x4d\x3b\x66\x10"
 #define ALIGN_STACK	"\x48\x83\xec\x08"
 #define JUMP_BY_GOT	"\xff\x25????"
 /* sub $8,%rsp; call *%rcx; add $8,%rsp; ret */
@@ -44,6 +47,8 @@ static const struct eh_frame_stub stubs[] = {
 	EH_FRAME_STUB(PUSH_BP SET_BP, BIT(0), 0),
 	EH_FRAME_STUB(PUSH_BP SET_BP, BIT(1), 8),
 	EH_FRAME_STUB(ENDBR PUSH_BP SET_BP, BIT(0), 0),
+	EH_FRAME_STUB("\x4c\x8d\x64\x24?" GO_ROOM_CHECK, BIT(0), 0),
+	EH_FRAME_STUB("\x4c\x8d\xa4\x24????" GO_ROOM_CHECK, BIT(0), 0),
 	EH_FRAME_STUB(PYTHON_ENTRY, BIT(0), 0),
 	EH_FRAME_STUB(PYTHON_ENTRY, BIT(4), 8),
 	EH_FRAME_STUB(ENDBR PYTHON_ENTRY, BIT(0), 0),
@@ -157,8 +162,7 @@ bool perf_eh_frame_follows_call(struct eh_frame_walk *walk, unsigned long ip)
 #define CHUNK		64
 /* Go aligns its functions to this, with int3. */
 #define FUNCTION_ALIGN	32
-/* cmp 16(%r14),%rsp */
-#define GO_STACK_CHECK	"\x49\x3b\x66\x10"
+#define INT3		0xcc
 
 /* Go before 1.21 lowers rsp first, and saves rbp afterwards. */
 static bool makes_frame(const u8 *code)
@@ -167,11 +171,47 @@ static bool makes_frame(const u8 *code)
 	       !memcmp(code, "\x48\x81\xec", 3) || !memcmp(code, "\x48\x83\xc4\x80", 4);
 }
 
-static bool starts_function(const u8 *code, unsigned long addr)
+/*
+ * Constants have that byte too, as the one for dividing by ten does. Padding is longer than
+ * any of them, or it comes after a return, a jump, or a call that never returns.
+ */
+static bool follows_padding(struct eh_frame_walk *walk, unsigned long addr)
 {
-	return !memcmp(code, ENDBR, 4) ||
-	       (IS_ALIGNED(addr, FUNCTION_ALIGN) &&
-		(!memcmp(code - 2, "\xcc\xcc", 2) || !memcmp(code, GO_STACK_CHECK, 4)));
+	u8 code[2 * sizeof(u64)], *end = code + sizeof(code);
+	size_t padding;
+
+	if (!eh_frame_walk_code(walk, addr - sizeof(code), code, sizeof(code)))
+		return false;
+
+	for (padding = 0; end[-1] == INT3; end--) {
+		if (++padding > sizeof(u64))
+			return true;
+	}
+
+	/* A single one is often the end of an instruction. */
+	if (padding < 2)
+		return padding && end[-1] == 0xc3;
+
+	return end[-1] == 0xc3 || end[-2] == 0xeb || end[-5] == 0xe9 ||
+	       (end[-6] == 0xe8 && end[-1] == 0x90);
+}
+
+static bool starts_function(struct eh_frame_walk *walk, const u8 *code, unsigned long addr)
+{
+	if (!memcmp(code, ENDBR, 4))
+		return true;
+
+	switch (addr % FUNCTION_ALIGN) {
+	case 0:
+		return !memcmp(code, GO_STACK_CHECK, 4) ||
+		       (code[-1] == INT3 && follows_padding(walk, addr));
+	/* The two lengths of the lea. */
+	case 5:
+	case 8:
+		return !memcmp(code, GO_ROOM_CHECK, 4);
+	default:
+		return false;
+	}
 }
 
 /*
@@ -182,7 +222,7 @@ static bool starts_function(const u8 *code, unsigned long addr)
 static bool is_frameless(struct eh_frame_walk *walk)
 {
 	unsigned long link, callee = 0, addr = walk->ip;
-	u8 code[2 + CHUNK + 3];
+	u8 code[1 + CHUNK + 3];
 
 	if (!eh_frame_walk_read(walk, walk->sp, &link, sizeof(link)) ||
 	    !read_call(walk, link, &callee))
@@ -190,18 +230,17 @@ static bool is_frameless(struct eh_frame_walk *walk)
 
 	while (walk->ip - addr < MAX_LEAF) {
 		size_t size = min_t(size_t, addr - walk->code->start + 1, CHUNK);
-		size_t before = min_t(size_t, addr - walk->code->start + 1 - size, 2);
+		size_t before = min_t(size_t, addr - walk->code->start + 1 - size, 1);
 
 		code[0] = 0;
-		code[1] = 0;
-		if (!size || !eh_frame_walk_code(walk, addr + 1 - size - before, code + 2 - before,
+		if (!size || !eh_frame_walk_code(walk, addr + 1 - size - before, code + 1 - before,
 						 before + size + 3))
 			return false;
 
-		for (const u8 *at = code + 1 + size; size--; at--, addr--) {
+		for (const u8 *at = code + size; size--; at--, addr--) {
 			if (addr == link || (addr < walk->ip && makes_frame(at)))
 				return false;
-			if (addr == callee || starts_function(at, addr))
+			if (addr == callee || starts_function(walk, at, addr))
 				return true;
 		}
 	}

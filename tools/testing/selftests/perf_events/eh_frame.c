@@ -112,6 +112,7 @@ static char letter_of(uint64_t ip)
 		SPAN('T', trampoline), SPAN('G', leafy), SPAN('G', distant), SPAN('G', hopper),
 		SPAN('G', trusting), SPAN('G', dated), SPAN('G', barrier), SPAN('G', padded),
 		SPAN('G', padded_wide), SPAN('G', negated), SPAN('G', padded_negated),
+		SPAN('G', divider), SPAN('G', checker), SPAN('K', checks),
 #endif
 		{ 'J', copy.start, copy.end },
 	};
@@ -481,6 +482,14 @@ TEST_F(eh_frame, go_keeps_its_caller_however_it_returns)
 		through = ways[i];
 		EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.G?)?)? 1$", "G"));
 	}
+}
+
+TEST_F(eh_frame, go_function_starts_at_its_stack_check_and_not_at_a_constant)
+{
+	through = divider;
+	EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.G?)?)? 1$", "G"));
+	through = checker;
+	EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.(GK?)?)?)? 1$", "GK"));
 }
 
 TEST_F(eh_frame, frame_pointer_leads_back_from_a_higher_stack)

@@ -49,6 +49,17 @@ LEAVER(padded, 24, "add $24, %rsp; nop");
 LEAVER(padded_wide, 256, "add $256, %rsp; nop");
 LEAVER(negated, 128, "sub $-128, %rsp");
 LEAVER(padded_negated, 128, "sub $-128, %rsp; nop");
+/* As it divides by ten, with a stale return address on top. The constant looks like padding. */
+FUNCTION(divider, "push %rbp; mov %rsp, %rbp; push 8(%rbp); jmp 1f; .balign 32; .skip 22;"
+		  "1: movabs $0xcccccccccccccccd, %rax; .fill 10, 1, 0x90; leave; ret");
+/* As it checks for room for a large frame, in functions that no padding comes before. */
+FUNCTION(checks, "push %rbp; mov %rsp, %rbp;"
+		 ".balign 32; near_check: lea -24(%rsp), %r12; cmp 16(%r14), %r12; clc; ret;"
+		 "push %rbp; mov %rsp, %rbp;"
+		 ".balign 32; far_check: lea -512(%rsp), %r12; cmp 16(%r14), %r12; clc; ret");
+FUNCTION(checker, "push %rbp; mov %rsp, %rbp; push %r12; push %r14; mov %rsp, %r14;"
+		  "lea near_check(%rip), %rax; call *%rax; lea far_check(%rip), %rax; call *%rax;"
+		  "pop %r14; pop %r12; pop %rbp; ret");
 /* As it calls its write barrier. */
 FUNCTION(barrier, "xchg %rax, %rdx; call *%rdi; xchg %rax, %rdx; ret");
 /* As Go calls C: on the stack that is its second argument. */
