@@ -480,7 +480,8 @@ TEST_F(eh_frame, go_keeps_its_caller_however_it_returns)
 
 	for (int i = 0; i < ARRAY_SIZE(ways); i++) {
 		through = ways[i];
-		EXPECT_TRUE(stacks_are(timer(false), call_through, 20000, "^a(b(\\.G?)?)? 1$", "G"));
+		EXPECT_TRUE(stacks_are(timer(false), call_through, 20000,
+				       "^a(b(\\.G?)?)? 1$", "G"));
 	}
 }
 
