@@ -123,6 +123,8 @@ for job in "$tmp"/jobs/*; do
 		runs_in "$guest" "${job##*/}" || continue
 		counted=0
 		! is_counted "${job##*/}" || counted=1
+		# Counted, this guest takes over 7 minutes to get through the first few pauses.
+		[ "$BASE/$guest/${job##*/}" != 7.3/s390/budget_pause ] || counted=0
 		start "$guest/${job##*/}" env ICOUNT="$counted" ARCH="$guest" SCRIPT="$job" DIR= scripts/guest.sh run
 	done
 done
