@@ -110,15 +110,14 @@ static int sleeps_of_the_thread(void)
 TEST_F(pausing, pause_that_is_refused_is_seldom_tried_again)
 {
 	int other = open_accounted(tracepoint(SEEKS), 0, 0);
-	uint64_t end;
+	uint64_t end = now(CLOCK_MONOTONIC) + 1000 * MSEC;
 
 	start_pausing(self->fd);
-	end = now(CLOCK_MONOTONIC) + RETRY_MS / 2 * MSEC;
 	while (now(CLOCK_MONOTONIC) < end)
 		seek(1000);
 
 	EXPECT_EQ(COUNT(self->fd, PAUSE), 0);
-	EXPECT_LT(sleeps_of_the_thread(), 6);
+	EXPECT_LT(sleeps_of_the_thread(), 15);
 
 	leave_alone(other);
 	storm(self->fd, 1);
