@@ -328,28 +328,27 @@ static void add_chain(struct blame *blame, struct chain *chain)
 static void explain_wait(struct blame *blame, const struct blame_span *span)
 {
 	u64 seen = (u64)span->last_look - span->first_look + 1, nr = min_t(u64, seen, MAX_LOOKS);
-	struct chain chains[2], *last = NULL;
+	struct chain chain, last = {};
 
 	/* Steps of the golden ratio keep out of step with any cycle in the holder's work. */
 	for (u64 i = 0; i < nr; i++) {
 		u64 from = seen * i / nr, room = seen * (i + 1) / nr - from;
 		u32 chance = (span->thread->tid + i) * 0x9e3779b9U;
-		struct chain *chain = &chains[last == chains];
 
-		chain->look = span->first_look + from + (room * chance >> 32);
-		chain->ns = span->ns / nr + (i < span->ns % nr);
-		follow(blame, chain, span);
-		if (last && same_chain(last, chain)) {
-			last->ns += chain->ns;
+		chain.look = span->first_look + from + (room * chance >> 32);
+		chain.ns = span->ns / nr + (i < span->ns % nr);
+		follow(blame, &chain, span);
+		if (same_chain(&last, &chain)) {
+			last.ns += chain.ns;
 			continue;
 		}
 
-		if (last)
-			add_chain(blame, last);
+		if (last.nr)
+			add_chain(blame, &last);
 		last = chain;
 	}
 
-	add_chain(blame, last);
+	add_chain(blame, &last);
 }
 
 /* The innermost function of the program that has half of the votes, or else none. */
