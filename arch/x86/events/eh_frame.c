@@ -172,8 +172,8 @@ static bool makes_frame(const u8 *code)
 }
 
 /*
- * Constants have that byte too, as the one for dividing by ten does. Padding is longer than
- * any of them, or it comes after a return, a jump, or a call that never returns.
+ * The byte of int3 is in constants too, such as the one for dividing by ten. Padding is longer
+ * than any of them, or it comes after a return, a jump, or a call that never returns.
  */
 static bool follows_padding(struct eh_frame_walk *walk, unsigned long addr)
 {
