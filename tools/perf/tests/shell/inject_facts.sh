@@ -39,12 +39,27 @@ case_every_switched_file_has_the_facts() {
 	for file; do has_facts "$file"; done
 }
 
-# words FILE SKIP...: each 64-bit word after the one before it, from each of those bytes on.
+# words FILE BYTE: each 64-bit word after the one before it, from that byte on.
 words() {
-	local skip
-	for skip in "${@:2}"; do
-		od -An -v -tx8 -j"$skip" "$1"
-	done | awk '{ for (i = 1; i <= NF; i++) { print last, $i; last = $i } }'
+	od -An -v -tx8 -j"$2" "$1" | awk '{ for (i = 1; i <= NF; i++) { print last, $i; last = $i } }'
+}
+
+# A real offset is a round number, which the place or size of a mapping can equal by chance.
+# This one is not, and it reads the same in either byte order.
+MARK=5aa5c33c3cc3a55a
+
+# mark_offset FILE OFFSET: puts $MARK in its place. In a pipe, a record can start at any byte.
+mark_offset() {
+	local byte word record
+	record="^(0000000000000002|0000000200000000) $(printf %016x "$2")"
+	for byte in {0..7}; do
+		for word in $(words "$1" "$byte" | awk "/$record/ { print NR - 1 }"); do
+			printf '\x5a\xa5\xc3\x3c\x3c\xc3\xa5\x5a' |
+				dd of="$1" bs=1 seek=$((byte + 8 * word)) conv=notrunc status=none
+		done
+	done
+	perf report --header-only -i "$1" >header
+	equal "$(sed -n 's/^# kernel relocation offset : //p' header)" 0x$MARK
 }
 
 case_aslr_takes_the_offset_out_and_leaves_hz() {
@@ -59,15 +74,8 @@ case_aslr_takes_the_offset_out_and_leaves_hz() {
 	[ "$offset" != 0x0 ] || skip "needs a kernel that was moved"
 	start=$(sed -n 's/ . _stext$//p; s/ . _text$//p' /proc/kallsyms | sed -n 1p)
 
-	# In a pipe, a record can start at any byte. The offset alone is mostly zeros, and would be
-	# found by chance at one of them, so there the record's id has to come before it.
-	number=$(printf %016x "$offset")
-	record="(0000000000000002|0000000200000000) $number"
-	for form in file pipe; do
-		words $form 0 1 2 3 4 5 6 7 >before
-		has before "$record"
-	done
 	for form in file pipe packed; do
+		mark_offset $form "$offset"
 		perf inject --aslr -i $form -o hidden.file
 		perf inject --aslr -i $form -o - >hidden.pipe
 		for hidden in hidden.file hidden.pipe; do
@@ -77,10 +85,8 @@ case_aslr_takes_the_offset_out_and_leaves_hz() {
 			perf report --stats -i $hidden >stats
 			has stats 'SAMPLE events'
 			lacks stats 'COMPRESSED2? events'
-			words $hidden 0 4 >after
-			lacks after "$number|$start"
-			words $hidden 1 2 3 5 6 7 >after
-			lacks after "$record|$start"
+			for byte in {0..7}; do words $hidden "$byte"; done >after
+			lacks after "$MARK|$start"
 		done
 	done
 }
