@@ -39,9 +39,10 @@ case_every_switched_file_has_the_facts() {
 	for file; do has_facts "$file"; done
 }
 
-# words FILE BYTE: each 64-bit word after the one before it, from that byte on.
+# words FILE BYTE: each 64-bit word after the two before it, from that byte on.
 words() {
-	od -An -v -tx8 -j"$2" "$1" | awk '{ for (i = 1; i <= NF; i++) { print last, $i; last = $i } }'
+	od -An -v -tx8 -j"$2" "$1" |
+		awk '{ for (i = 1; i <= NF; i++) { print older, last, $i; older = last; last = $i } }'
 }
 
 # A real offset is a round number, which the place or size of a mapping can equal by chance.
@@ -51,7 +52,8 @@ MARK=5aa5c33c3cc3a55a
 # mark_offset FILE OFFSET: puts $MARK in its place. In a pipe, a record can start at any byte.
 mark_offset() {
 	local byte word record
-	record="^(0000000000000002|0000000200000000) $(printf %016x "$2")"
+	# The record's size and id come before it.
+	record="(^0018.* 0000000000000002|0018 0000000200000000) $(printf %016x "$2")\$"
 	for byte in {0..7}; do
 		for word in $(words "$1" "$byte" | awk "/$record/ { print NR - 1 }"); do
 			printf '\x5a\xa5\xc3\x3c\x3c\xc3\xa5\x5a' |
@@ -71,7 +73,6 @@ case_aslr_takes_the_offset_out_and_leaves_hz() {
 	perf record -q -e cpu-clock -F 1000 -z -o packed -- sh -c "$READ_ZEROES"
 	perf report --header-only -i file >header
 	offset=$(sed -n 's/^# kernel relocation offset : //p' header)
-	[ "$offset" != 0x0 ] || skip "needs a kernel that was moved"
 	start=$(sed -n 's/ . _stext$//p; s/ . _text$//p' /proc/kallsyms | sed -n 1p)
 
 	for form in file pipe packed; do
