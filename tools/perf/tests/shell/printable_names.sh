@@ -37,6 +37,14 @@ case_newline_and_escape_stay_on_their_line() {
 	done
 }
 
+# Terminals take U+009B for an escape and a bracket.
+case_letters_are_kept_but_not_the_controls_of_unicode() {
+	spin_as $'\xc2\xa9\xc3\xa9\xc2\x9b2J'
+	perf record -q -e cpu-clock:u -F 200 -p $! sleep 0.3
+	perf script -F comm | tr -d ' ' | sort -u >script
+	equal "$(cat script)" $'\xc2\xa9\xc3\xa9''\302\2332J'
+}
+
 case_name_in_a_tracepoint_stays_on_its_line() {
 	need_root
 	cp "$(command -v bash)" $'two\nlines\e[2J'

@@ -202,6 +202,21 @@ case_kernel_and_module_maps_have_the_form_that_stock_perf_writes() {
 	done
 }
 
+case_kernel_starts_and_ends_where_stock_perf_says() {
+	setup
+	need_stock_perf
+	extent() {
+		"$@" -q -e cpu-clock --no-buildid-mmap -o perf.data true
+		perf-stock script --show-mmap-events |
+			sed -En 's/.*: \[(0x.*\)) @ .* \[kernel.kallsyms\]/\1 /p'
+	}
+	extent perf-stock record >stock
+	has stock text
+	extent perf record --no-replay | diff stock -
+	# Otherwise the kernel states only its text, and kallsyms on s390 has _edata all the same.
+	! has_kernel_option KALLSYMS_ALL || extent perf record | diff stock -
+}
+
 # The cache, less the kernel: whether the kernel is hit is up to chance.
 cached() { (cd "$1" && find . -type f ! -name kallsyms | sort); }
 
