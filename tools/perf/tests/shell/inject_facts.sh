@@ -42,7 +42,7 @@ case_every_switched_file_has_the_facts() {
 # words FILE BYTE: each 64-bit word after the two before it, from that byte on.
 words() {
 	od -An -v -tx8 -j"$2" "$1" |
-		awk '{ for (i = 1; i <= NF; i++) { print older, last, $i; older = last; last = $i } }'
+		awk '{ for (i = 1; i <= NF; i++) { print old, last, $i; old = last; last = $i } }'
 }
 
 # A real offset is a round number, which the place or size of a mapping can equal by chance.
