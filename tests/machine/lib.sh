@@ -52,6 +52,14 @@ busy_redis() {
 	pid=$(systemctl show -P MainPID redis-server)
 }
 
+# Mounts the disk of SLOW_DISK= on /mnt, and leaves its device in $disk.
+mount_slow_disk() {
+	disk=$(realpath /dev/disk/by-id/virtio-slow)
+	blkid "$disk" >/dev/null || mkfs.ext4 -q -E nodiscard,lazy_journal_init=1 "$disk" 64M
+	mount -o noinit_itable "$disk" /mnt
+	at_end 'rm -f /mnt/* 2>/dev/null; umount -ql /mnt'
+}
+
 # A program for node that computes in FUNCTION for a little of its time.
 javascript() {
 	cat <<-END

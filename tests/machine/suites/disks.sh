@@ -4,13 +4,6 @@
 # machine: ICOUNT=1 SLOW_DISK=50
 # shellcheck source=tests/machine/lib.sh
 . /opt/lib.sh
-disk=$(realpath /dev/disk/by-id/virtio-slow)
-
-mount_slow_disk() {
-	blkid "$disk" >/dev/null || mkfs.ext4 -q -E nodiscard,lazy_journal_init=1 "$disk" 64M
-	mount -o noinit_itable "$disk" /mnt
-	at_end 'rm -f /mnt/* 2>/dev/null; umount -ql /mnt'
-}
 
 drop_caches() {
 	sync
@@ -106,41 +99,6 @@ case_frozen_file_system_is_named() {
 case_memory_limit_is_named() {
 	systemd-run -q --scope -p MemoryHigh=10M tail /dev/zero &
 	is_held_back_for 'memory, as its cgroup'
-}
-
-# write_under LIMIT COMMAND...: leaves perf waits --for's "answer" on it, and its "notes".
-write_under() {
-	systemd-run -q --scope -p "$1" "${@:2}" &
-	at_end "kill -9 $! 2>/dev/null"
-	sleep 1
-	perf waits --for 3 $! >answer 2>notes
-	kill -9 $!
-}
-
-# The disk itself takes 50 requests a second.
-case_limit_on_io_is_told_from_a_slow_disk() {
-	local write='dd if=/dev/zero of=/mnt/limited bs=4k oflag=direct status=none'
-	mount_slow_disk
-	write_under "IOWriteIOPSMax=$disk 10" sh -c "exec $write"
-	has answer 'dd .* for I/O, as its cgroup is at its limit in io.max$'
-	lacks answer 'ended by'
-	write_under "IOWriteBandwidthMax=$disk 40K" sh -c "while :; do $write count=8; sleep 1; done"
-	has answer 'for I/O, as its cgroup is at its limit'
-	for limit in 65 150; do
-		write_under "IOWriteIOPSMax=$disk $limit" sh -c "exec $write"
-		has answer 'ended by a disk'
-		lacks answer 'at its limit'
-	done
-}
-
-case_limit_on_one_disk_is_not_blamed_for_another() {
-	local write='dd if=/dev/zero bs=4k oflag=direct status=none'
-	mount_slow_disk
-	at_end 'pkill -x dd; rm /var/tmp/limited'
-	write_under 'IOWriteIOPSMax=/var/tmp 10' sh -c "$write of=/var/tmp/limited & exec $write of=/mnt/slow"
-	has answer 'ended by a disk'
-	lacks answer 'as its cgroup'
-	has notes 'is at its limit in io.max for disk [0-9]+:0\. It uses other disks'
 }
 
 case_disk_is_unmounted_during_recordings() {

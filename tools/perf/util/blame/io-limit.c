@@ -13,8 +13,9 @@
 #include "util/periodic.h"
 #include "util/proc-pid.h"
 
-/* The kernel holds the rate over stretches of up to this length. */
-#define SLICE_NS	(100 * NSEC_PER_MSEC)
+/* The kernel holds the rate over such stretches of time. */
+#define SLICES_PER_SEC	10
+#define SLICE_NS	(NSEC_PER_SEC / SLICES_PER_SEC)
 
 /* A cgroup's figures at one moment. */
 struct io_reading {
@@ -151,6 +152,15 @@ static bool accounts_for(double asked, double nr_requests, double took)
 	       asked + asked / nr_requests + SLICE_NS >= 0.95 * took;
 }
 
+/* The kernel lets whole requests through in each slice, so a limit of 15 a second gives 10. */
+static double requests_allowed(u64 per_second)
+{
+	u64 slices = DIV_ROUND_UP(SLICES_PER_SEC, per_second);
+	u64 whole = per_second * slices / SLICES_PER_SEC;
+
+	return (double)whole * SLICES_PER_SEC / slices;
+}
+
 /* Whether a limit on @disk, which is a line of io.max, has set the pace. */
 static bool is_reached(const struct io_cgroup *cgroup, const char *disk)
 {
@@ -169,8 +179,8 @@ static bool is_reached(const struct io_cgroup *cgroup, const char *disk)
 		if (!per_second)
 			continue;
 
+		asked /= strstr(keys[i][0], "iops") ? requests_allowed(per_second) : per_second;
 		/* Or in bursts. One that took much less time than is asked was let through. */
-		asked /= per_second;
 		if (accounts_for(asked, nr, elapsed) ||
 		    (accounts_for(asked, nr, stalled) && stalled >= 0.7 * asked))
 			return true;
