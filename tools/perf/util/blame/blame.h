@@ -47,6 +47,8 @@ struct blame_thread {
 	/* If its process began during the recording, the process that made it. */
 	u32 parent;
 	bool is_new, is_guest;
+	/* Timers aside, devices have ended most of its waits. */
+	bool serves_devices;
 	u64 lost_ns;
 	/* Whom the last snapshot finds it behind; and for a whole process, what that does. */
 	const struct blame_thread *holder;
@@ -98,6 +100,7 @@ int blame__read(struct blame *blame, struct waits *waits, const char *path, bool
 
 /* timeline.c */
 u32 blame__flags(const struct blame *blame, u32 pid);
+bool blame_span__is_ended_by_device(const struct blame_span *span);
 void blame__order(struct blame *blame);
 const struct blame_span *blame_thread__wait_at(const struct blame_thread *thread, u32 look);
 const struct blame_span *blame_span__ending(const struct blame_span *span, u32 look);

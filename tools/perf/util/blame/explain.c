@@ -134,11 +134,13 @@ static const struct blame_span *first_in_queue(struct blame *blame, const struct
 	return ending;
 }
 
+/* A worker also does what timers give it, and may then sleep again between two looks. */
 static bool is_relay(const struct blame_span *wait, const struct blame_span *of_waker)
 {
 	return wait->kind == WAIT_IO && of_waker && of_waker->state == WALL_CLOCK_ASLEEP &&
 	       of_waker->flags & WALL_KERNEL_THREAD && !(of_waker->flags & WALL_UNINTERRUPTIBLE) &&
-	       (of_waker->cause == PERF_WAKER_DISK || of_waker->cause == PERF_WAKER_INTERRUPT);
+	       (blame_span__is_ended_by_device(of_waker) ||
+		(of_waker->cause == PERF_WAKER_TIMER && of_waker->thread->serves_devices));
 }
 
 /* Returns whether there is a step after the last of @steps, and makes it. */

@@ -64,6 +64,24 @@ static bool is_ended_by_thread(const struct blame_span *span)
 	return span->cause == PERF_WAKER_TASK || span->cause == PERF_WAKER_KERNEL_THREAD;
 }
 
+bool blame_span__is_ended_by_device(const struct blame_span *span)
+{
+	return span->cause == PERF_WAKER_DISK || span->cause == PERF_WAKER_INTERRUPT;
+}
+
+static bool serves_devices(const struct waits_array *waits)
+{
+	const struct blame_span *span;
+	long lead = 0;
+
+	waits_array__for_each(waits, span) {
+		if (span->cause && span->cause != PERF_WAKER_TIMER)
+			lead += blame_span__is_ended_by_device(span) ? 1 : -1;
+	}
+
+	return lead > 0;
+}
+
 /* The two words of a condition variable take turns. */
 static u64 lock_of(const struct blame_span *span)
 {
@@ -188,6 +206,7 @@ void blame__order(struct blame *blame)
 		sort(&thread->waits, compare_starts);
 		join_samples(&thread->waits);
 		link_tries(&thread->waits);
+		thread->serves_devices = serves_devices(&thread->waits);
 		widen(thread, &thread->runs);
 		widen(thread, &thread->waits);
 		waits_array__for_each(&thread->waits, span) {
