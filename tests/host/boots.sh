@@ -14,7 +14,7 @@ boot() {
 	vmlinux=$(vmlinux_of "$1")
 	in_guest "$1" <<-END
 		grep ' $symbol\$' /proc/kallsyms >$2.text
-		perf record -q -g -e cpu-clock -o $2.data -- $READ_ZEROES
+		perf --buildid-dir saved record -q -g -e cpu-clock -o $2.data -- $READ_ZEROES
 		perf report --header-only -i $2.data >$2.header
 		mount --bind /dev/null /proc/kallsyms
 		perf record -q --no-replay -g -e cpu-clock -o $2.masked -- $READ_ZEROES
@@ -36,6 +36,12 @@ link_addresses_fit_vmlinux() {
 	done < <(grep ' vfs_read$' script | sort -u)
 }
 
+# Prints the name and the samples of each kernel function.
+kernel_rows() {
+	"$perf" --buildid-dir saved report -qf "$@" --stdio -g none --no-children -F sample,sym |
+		awk '$2 == "[k]" { print $3, $1 }' | sort
+}
+
 case_two_kaslr_boots_differ_and_still_compare() {
 	boot x86_64 one
 	first=$offset
@@ -51,6 +57,12 @@ case_two_kaslr_boots_differ_and_still_compare() {
 		grep '\[k\]' paired | sort -rn | sed -n 1p >hottest
 		has hottest '^ *[0-9.]+ *, *[-+][0-9.]+%? *,'
 	done
+
+	# With the symbols that each boot has saved, a function has two addresses, but one row.
+	kernel_rows -i one.data -i two.data >together
+	has together '^[a-z_]+ [0-9]{2,}$'
+	{ kernel_rows -i one.data; kernel_rows -i two.data; } |
+		awk '{ sum[$1] += $2 } END { for (name in sum) print name, sum[name] }' | sort | diff - together
 }
 
 case_offset_is_zero_with_nokaslr() {

@@ -46,6 +46,7 @@ void folder__find_programs(const char *path, bool force);
 void folder__say_what_is_covered(const struct folder *folder);
 
 /* read.c */
+void folder__join_boots(const struct folder *folder);
 int folder__read(struct perf_session *session, int (*read_file)(struct perf_session *session));
 void folder__hush(struct folder *folder, const struct folder_member *member);
 

@@ -263,7 +263,8 @@ static bool has_events(struct folder *folder, const struct folder_member *member
 	u64 to = end_of(member) < folder->range.until ? end_of(member) : folder->range.until;
 
 	if (member->events != events)
-		folder__skip(member->path, "it has other events, or other fields, than most");
+		folder__skip(member->path,
+			     "it has other events, or other fields, than most. Choose its time with --since and --until");
 	else if (to > from && !member->flight)
 		folder->covered_ns += to - from;
 	return member->events == events;
@@ -402,6 +403,7 @@ int folder__open(struct perf_session *session, struct perf_data *data)
 	data->folder = path;
 	data->path = strdup(folder_member__name(&lister.folder->members[0]));
 	folder__find_programs(lister.folder->members[0].path, data->force);
+	folder__join_boots(lister.folder);
 	folder__hush(lister.folder, &lister.folder->members[0]);
 	return 0;
 }

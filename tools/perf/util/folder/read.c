@@ -15,12 +15,15 @@
 #include "util/bad-recordings/report.h"
 #include "util/data.h"
 #include "util/debug.h"
+#include "util/dso.h"
 #include "util/evlist.h"
 #include "util/evsel.h"
 #include "util/machine.h"
+#include "util/map.h"
 #include "util/names/file-note.h"
 #include "util/periodic.h"
 #include "util/session.h"
+#include "util/sort.h"
 #include "util/tool.h"
 #include "ui/ui.h"
 
@@ -60,6 +63,31 @@ static int forget_machine(struct perf_session *session, bool same_boot)
 	}
 
 	return err;
+}
+
+static bool is_in_kernel(const struct hist_entry *entry)
+{
+	return entry->ms.sym && entry->ms.map && dso__kernel(map__dso(entry->ms.map));
+}
+
+static int64_t compare_across_boots(struct hist_entry *left, struct hist_entry *right)
+{
+	if (!is_in_kernel(left) || !is_in_kernel(right))
+		return is_in_kernel(left) - is_in_kernel(right) ?: sort_sym.se_cmp(left, right);
+
+	return sort_dso.se_cmp(left, right) ?: sort_sym.se_sort(left, right);
+}
+
+/* A report tells symbols apart by their addresses, and each boot moves the kernel's. */
+void folder__join_boots(const struct folder *folder)
+{
+	for (size_t i = 1; i < folder->nr && !sort_sym.se_collapse; i++) {
+		if (folder->members[i].boot == folder->members[0].boot)
+			continue;
+
+		sort_sym.se_collapse = compare_across_boots;
+		perf_hpp_list.need_collapse = 1;
+	}
 }
 
 static int take_ids(struct evlist *evlist, struct evlist *from)
