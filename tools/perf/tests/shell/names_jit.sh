@@ -37,6 +37,33 @@ case_last_line_for_an_address_wins() {
 	done
 }
 
+is_open() {
+	for link in /proc/[0-9]*/fd/*; do readlink "$link" || true; done >links
+	grep -qx "$1" links
+}
+
+# systemd does this to a service with PrivateTmp=.
+case_map_that_is_removed_at_the_exit_has_its_names() {
+	need_spinners
+	need_root
+	need_kernel_option INOTIFY_USER
+	start unshare -m sh -c 'mount -t tmpfs none /tmp; exec ./a jit 600000 jit_one'
+	map=/proc/$pid/root/tmp/perf-$pid.map
+	mv "$map" listed
+	perf record -q -e cpu-clock:u -p $pid &
+	recorder=$!
+	at_end "kill -9 $recorder 2>/dev/null"
+	wait_for is_open /tmp
+	kill -STOP $recorder
+	cp listed "$map"
+	wait_for is_open "/tmp/perf-$pid.map"
+	rm "$map"
+	kill -9 $pid
+	kill -CONT $recorder
+	wait $recorder
+	named a jit_one
+}
+
 case_map_reads_as_people_save_it() {
 	start_jit
 	for format in '%s 40 jit_two\r\n' '%s 40 jit_two' '\xef\xbb\xbf%s 40 jit_two\n' \

@@ -5,8 +5,12 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
 #include <sys/file.h>
+#include <sys/inotify.h>
 #include <unistd.h>
+#include <linux/list.h>
 
 #include "digest.h"
 #include "jit-map.h"
@@ -18,6 +22,17 @@
 
 /* A map that has grown, and still has this much of its old end, has not been written anew. */
 #define OVERLAP		SZ_64K
+
+/* A /tmp that is not perf's own. systemd empties a service's as soon as that has ended. */
+struct held_tmp {
+	struct list_head node;
+	pid_t inner_pid;
+	/* It has a watch for as long as it has no map. */
+	int folder, watch, map;
+};
+
+static LIST_HEAD(held_tmps);
+static int notices = -1;
 
 /* No inode says which file is meant, so a link or a mount must not lead perf to another. */
 static int open_map(int folder, pid_t pid, struct statx *st)
@@ -56,10 +71,93 @@ static bool is_own_tmp(int folder)
 	       its.stx_mnt_id == own.stx_mnt_id && its.stx_ino == own.stx_ino;
 }
 
+static struct held_tmp *find_held(int folder)
+{
+	struct held_tmp *held;
+
+	list_for_each_entry(held, &held_tmps, node) {
+		if (held->folder == folder)
+			return held;
+	}
+
+	return NULL;
+}
+
+static bool hold(int folder, pid_t inner_pid)
+{
+	struct held_tmp *held = malloc(sizeof(*held));
+	char path[PROC_FD_SIZE];
+
+	if (!held)
+		return false;
+
+	notices = notices < 0 ? inotify_init1(IN_NONBLOCK) : notices;
+	*held = (struct held_tmp){ .inner_pid = inner_pid, .folder = folder, .map = -1 };
+	held->watch = inotify_add_watch(notices, proc_fd(folder, path), IN_CREATE | IN_MOVED_TO);
+	list_add(&held->node, &held_tmps);
+	return true;
+}
+
+/* The JITs that share a folder share its watch. */
+static void unwatch(struct held_tmp *held)
+{
+	struct held_tmp *other;
+	int watch = held->watch;
+
+	held->watch = -1;
+	list_for_each_entry(other, &held_tmps, node) {
+		if (other->watch == watch)
+			return;
+	}
+
+	inotify_rm_watch(notices, watch);
+}
+
+static void hold_latest_map(struct held_tmp *held)
+{
+	struct statx st;
+	int map = open_map(held->folder, held->inner_pid, &st);
+
+	if (map < 0)
+		return;
+
+	close(held->map);
+	held->map = map;
+	unwatch(held);
+}
+
+static void let_go(struct held_tmp *held)
+{
+	unwatch(held);
+	close(held->map);
+	list_del(&held->node);
+	free(held);
+}
+
+/* Returns when @fd can be read. Meanwhile, it opens the maps that appear. */
+void look__await(int fd)
+{
+	struct pollfd fds[] = { { fd, POLLIN, 0 }, { notices, POLLIN, 0 } };
+	struct held_tmp *held;
+	char events[SZ_4K];
+
+	while (!fds[0].revents) {
+		if (poll(fds, ARRAY_SIZE(fds), -1) < 0 || !fds[1].revents ||
+		    read(notices, events, sizeof(events)) <= 0)
+			continue;
+
+		list_for_each_entry(held, &held_tmps, node) {
+			if (held->map < 0)
+				hold_latest_map(held);
+		}
+	}
+}
+
 /* A container's /tmp stays open until the process has ended, as its map may appear only then. */
 static int find_map(struct look *look, bool ended, struct statx *st)
 {
 	struct sight *sight = &look->sight;
+	struct held_tmp *held;
 	struct nsinfo *nsi;
 	int fd, folder;
 
@@ -67,17 +165,27 @@ static int find_map(struct look *look, bool ended, struct statx *st)
 		sight->folder = sight->at_home ? -1 : open_tmp_of(look, look->jit);
 		nsi = sight->folder < 0 ? NULL : nsinfo__new(look->jit);
 		sight->inner_pid = sight->inner_pid ?: innermost_pid(look->jit);
-		sight->holder = nsi && nsinfo__need_setns(nsi) ? getpid() : 0;
+		sight->holder = 0;
+		if (nsi && nsinfo__need_setns(nsi) && hold(sight->folder, sight->inner_pid))
+			sight->holder = getpid();
 		sight->at_home |= nsi && !sight->holder && is_own_tmp(sight->folder);
 		nsinfo__put(nsi);
 	}
 
 	folder = open("/tmp", O_PATH | O_DIRECTORY);
-	fd = open_map(sight->at_home ? folder : sight->folder, sight->inner_pid, st);
+	held = sight->holder ? find_held(sight->folder) : NULL;
+	if (held) {
+		hold_latest_map(held);
+		fd = held->map < 0 || look__stat(held->map, "", st) ? -1 : dup(held->map);
+	} else {
+		fd = open_map(sight->at_home ? folder : sight->folder, sight->inner_pid, st);
+	}
 	if (fd < 0)
 		fd = open_map(folder, look->jit, st);
 	close(folder);
 
+	if (ended && held)
+		let_go(held);
 	if (ended || !sight->holder) {
 		close(sight->folder);
 		sight->holder = 0;

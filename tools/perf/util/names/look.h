@@ -81,5 +81,6 @@ s64 look__wall_offset(const struct look_setup *setup, const struct look *look);
 /* look.c and look-jit.c */
 void look__at_program(const struct look_setup *setup, struct look *look);
 void look__at_jit_map(const struct look_setup *setup, struct look *look);
+void look__await(int fd);
 
 #endif /* __PERF_NAMES_LOOK_H */

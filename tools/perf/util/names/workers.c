@@ -43,7 +43,8 @@ static ssize_t send_look(int fd, const struct look *look, int flags)
 		    flags | MSG_NOSIGNAL);
 }
 
-static void __noreturn work(const struct look_setup *setup, int fd)
+/* perf waits knows this by its name. */
+static noinline void __noreturn names_worker__run(const struct look_setup *setup, int fd)
 {
 	enum rlimit_action action = NO_CHANGE;
 	struct look look;
@@ -69,6 +70,7 @@ static void __noreturn work(const struct look_setup *setup, int fd)
 		else
 			look__at_program(setup, &look);
 		send_look(STDIN_FILENO, &look, 0);
+		look__await(STDIN_FILENO);
 	}
 
 	_exit(0);
@@ -86,7 +88,7 @@ static bool start(struct workers *workers, struct worker *worker)
 
 	pid = helper__fork(workers->session);
 	if (!pid)
-		work(&workers->setup, ends[1]);
+		names_worker__run(&workers->setup, ends[1]);
 
 	workers->start_error = pid < 0 ? -errno : 0;
 	close(ends[1]);
