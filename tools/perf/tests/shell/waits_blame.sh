@@ -207,6 +207,45 @@ case_throttled_thread_names_its_cgroup() {
 	line 2 ' s  cruncher .* waited in compute for the CPU limit of cgroup /tight$'
 }
 
+# With many threads in the cgroup, perf records by CPU.
+case_process_that_enters_the_cgroup_later_is_watched() {
+	local cgroup=/sys/fs/cgroup/entered
+	need_selftest crowd
+	stage loops
+	mkdir $cgroup || skip "needs cgroups at /sys/fs/cgroup"
+	at_end "xargs -r kill -9 <$cgroup/cgroup.procs; wait_for rmdir $cgroup 2>/dev/null"
+	for threads in 1 $((4100 / $(nproc))); do
+		crowd 1 "$threads" 0 >$cgroup/cgroup.procs
+		rm -f waits.data
+		perf waits --for 600 -G entered -o waits.data --full >text &
+		wait_for test -s waits.data
+		sh -c "echo 0 >$cgroup/cgroup.procs; exec sleep 5"
+		kill $!
+		wait $!
+		has text ' s  sleep 5 .* slept'
+		lacks text ' s  (epoller|poller|selecter)'
+	done
+}
+
+case_server_whose_workers_end_has_no_complaint_about_sockets() {
+	stage loops
+	bash -c 'while :; do for i in {1..20}; do
+		sleep 0.0$((RANDOM % 10)) 3<>/dev/udp/127.0.0.1/9 & done; wait; done' &
+	at_end "kill -9 $!"
+	for _ in {1..3}; do
+		top --for 0.2 $!
+		lacks said CONFIG_
+	done
+}
+
+case_helpers_of_perf_have_lost_no_time() {
+	stage convoy
+	perf record -q --wall-clock -a sleep 2
+	top -i perf.data --full
+	lacks text ' s  .*perf .* for data on a socket$'
+	has text ' s  .*perf .* for a chore of perf \(idle\)$'
+}
+
 case_slow_fsync_leads_to_the_file_system() {
 	need_disposable_kernel
 	need_kernel_option FUSE_FS

@@ -5,12 +5,14 @@
  */
 #include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "io-limit.h"
 #include "record.h"
 #include "util/event.h"
+#include "util/proc-pid.h"
 #include "util/record.h"
 #include "util/stuck-task.h"
 #include "util/waits/descriptors.h"
@@ -21,6 +23,8 @@
 
 /* Every waker has wakers of its own, and in the end that is the whole machine. */
 #define MAX_GUESTS	64
+/* The cgroups are listed again after this many times as long as the last listing took. */
+#define LISTING_GAP	50
 
 struct blame_request blame_request;
 
@@ -28,10 +32,13 @@ struct blame_request blame_request;
 static struct waits known;
 static struct waits_array new_programs;
 static struct io_limits io_limits;
+/* The threads that the target's cgroups have had, and those that have events from a fork. */
+static struct hashmap *members, *heirs;
+static struct waits_array newcomers;
 static size_t nr_guests, nr_missed;
-static u64 deadline;
+static u64 deadline, next_listing;
 
-static void follow(u32 pid, u32 flags)
+static void follow(u32 pid, bool guest)
 {
 	struct waits_process *process = waits__process(&known, pid);
 	int err;
@@ -40,9 +47,9 @@ static void follow(u32 pid, u32 flags)
 		return;
 
 	process->looked_at = true;
-	process->flags |= flags;
-	err = flags && nr_guests >= MAX_GUESTS ? -EMFILE : wall_clock__follow(&record_wall, pid);
-	nr_guests += flags && !err;
+	process->flags |= guest ? WAITS_GUEST : 0;
+	err = guest && nr_guests >= MAX_GUESTS ? -EMFILE : wall_clock__follow(&record_wall, pid);
+	nr_guests += guest && !err;
 	nr_missed += err && err != -ESRCH;
 	if (!err && !process->command)
 		waits__append(&known, &new_programs, process);
@@ -50,13 +57,65 @@ static void follow(u32 pid, u32 flags)
 
 static void meet(u32 pid)
 {
-	follow(pid, WAITS_GUEST);
+	follow(pid, true);
 }
 
 static void pass_over(u32 pid)
 {
 	waits__process(&known, pid)->flags = WAITS_GUEST;
 	waits__process(&known, pid)->looked_at = true;
+}
+
+static pid_t id_in_status(u32 tid, const char *label)
+{
+	char value[32];
+
+	return proc_status(tid, label, value, sizeof(value)) ? own_pid(atoi(value)) : 0;
+}
+
+/* It may have been met as a guest before it came. perf itself may be in the cgroup too. */
+static void take_member(u32 tid, void *data __maybe_unused)
+{
+	struct waits_process *process;
+	pid_t pid;
+
+	if (waits__lookup(members, tid))
+		return;
+
+	waits__index(members, tid, members);
+	pid = id_in_status(tid, "Tgid:");
+	if (!pid || pid == getpid() || pid == getppid() || id_in_status(tid, "PPid:") == getpid())
+		return;
+
+	process = waits__process(&known, pid);
+	process->flags = (process->flags & ~WAITS_GUEST) | WAITS_ASKED;
+	if (!blame_request.has_all)
+		waits__append(&known, &newcomers, process);
+	if (!process->command)
+		waits__append(&known, &new_programs, process);
+}
+
+/* systemd and container runtimes put a process there that no member has forked. */
+static int list_members(enum record_occasion occasion)
+{
+	struct waits_process *process;
+	u64 start;
+	int err;
+
+	/* The rings have been read since these were listed, so their forks are known. */
+	waits_array__for_each(&newcomers, process) {
+		if (!waits__lookup(heirs, process->pid))
+			follow(process->pid, false);
+	}
+	newcomers.nr = 0;
+
+	start = clock__ns(CLOCK_MONOTONIC);
+	if (!blame_request.target.cgroups || (start < next_listing && occasion != RECORD_END))
+		return 0;
+
+	err = waits_target__walk_cgroups(&blame_request.target, take_member, NULL);
+	next_listing = start + LISTING_GAP * (clock__ns(CLOCK_MONOTONIC) - start);
+	return err;
 }
 
 /* The command has its own things to say. */
@@ -71,17 +130,26 @@ static u32 flag_of_target(void)
 {
 	const struct waits_target *target = &blame_request.target;
 
-	return blame_request.has_all && (target->pids || target->cgroups) ? WAITS_ASKED : 0;
+	return target->cgroups || (blame_request.has_all && target->pids) ? WAITS_ASKED : 0;
 }
 
 static void started(void)
 {
 	struct waits_process *process;
+	struct waits_thread *thread;
 
 	if (!blame_request.ns)
 		return;
 
+	blame_request.target.again = true;
 	waits__init(&known);
+	members = waits__new_index(&known);
+	heirs = waits__new_index(&known);
+	waits_array__for_each(&blame_request.before->threads, thread) {
+		if (thread->process->index < blame_request.nr_asked)
+			waits__index(members, thread->tid, members);
+	}
+
 	io_limits__init(&io_limits, &known);
 	pass_over(getpid());
 	pass_over(getppid());
@@ -92,7 +160,7 @@ static void started(void)
 		waits__process(&known, process->pid)->flags |= asked ? flag_of_target() : 0;
 		io_limits__watch(&io_limits, process->pid);
 		if (asked ? !blame_request.has_target : !blame_request.has_all)
-			follow(process->pid, asked ? 0 : WAITS_GUEST);
+			follow(process->pid, !asked);
 		else if (!asked)
 			pass_over(process->pid);
 	}
@@ -111,6 +179,8 @@ static void see(void *records, size_t size, bool live)
 		    event->header.misc & PERF_RECORD_MISC_COMM_EXEC)
 			waits__append(&known, &new_programs,
 				      waits__process(&known, event->comm.pid));
+		if (event->header.type == PERF_RECORD_FORK && blame_request.target.cgroups)
+			waits__index(heirs, event->fork.tid, heirs);
 	}
 }
 
@@ -185,15 +255,13 @@ static int write_snapshot(void)
 	int err;
 
 	waits__init(&waits);
-	blame_request.target.again = true;
 	err = waits_live__open(&live, &waits) ?:
 	      waits_live__add_target(&live, &blame_request.target);
-	if (!err && flag_of_target()) {
-		waits_array__for_each(&waits.processes, process)
-			process->flags |= WAITS_ASKED;
-		/* Any other process may have ended one of its waits. */
+	waits_array__for_each(&waits.processes, process)
+		process->flags |= flag_of_target();
+	/* Any other process may have ended one of its waits. */
+	if (!err && flag_of_target() && blame_request.has_all)
 		err = waits_live__add_target(&live, &(struct waits_target){});
-	}
 
 	if (!err) {
 		waits_array__for_each(&known.processes, process) {
@@ -215,6 +283,7 @@ static int write_snapshot(void)
 static int after_drain(enum record_occasion occasion)
 {
 	static bool has_looked;
+	int err;
 
 	if (!deadline)
 		return 0;
@@ -224,9 +293,10 @@ static int after_drain(enum record_occasion occasion)
 		deadline = clock__ns(CLOCK_MONOTONIC) + blame_request.ns;
 	has_looked = true;
 
+	err = list_members(occasion);
 	read_commands();
-	if (occasion == RECORD_END)
-		return write_snapshot();
+	if (err || occasion == RECORD_END)
+		return err ?: write_snapshot();
 
 	return clock__ns(CLOCK_MONOTONIC) >= deadline ? raise(SIGINT) : 0;
 }

@@ -42,6 +42,8 @@ static const struct waits_sign signs[] = {
 	{ "PosixSemaphore::", "a chore of the JVM", RANK_IDLE, .no_address = true, .chores = true },
 	{ "runtime.sysmon", "a chore of Go's runtime", RANK_IDLE, .no_address = true,
 	  .chores = true, .any_call = true },
+	{ "names_worker__run", "a chore of perf", RANK_IDLE, .no_address = true, .chores = true,
+	  .any_call = true },
 	{ "runtime.futex", "a goroutine to run", RANK_IDLE, .no_address = true },
 	{ "ProcSleep", "a PostgreSQL lock", RANK_BLOCKED, "; see pg_blocking_pids()",
 	  .no_address = true, .any_call = true },

@@ -309,6 +309,10 @@ static void fill_network(struct waits *waits, struct waits_network *network, int
 		close(dump.fd);
 	}
 
+	/* A process that has just ended has no namespace to open, and no sockets. */
+	if (network->error == EBADF)
+		return;
+
 	if (network->error == EPERM)
 		waits__append(waits, &waits->notes,
 			      "Sockets in another network namespace have no addresses and no peers. That needs CAP_SYS_ADMIN.");

@@ -49,14 +49,16 @@ static int add_pids(struct waits_live *live, const char *list, bool again)
 }
 
 /* nftw() passes nothing on to its callback. */
-static struct waits_live *cgroup_live;
+static struct cgroup_walk {
+	void (*take)(u32 tid, void *data);
+	void *data;
+} walk;
 
-/* The first cgroups list threads in "tasks". A process is taken whole for any of its threads. */
-static int add_cgroup_file(const char *path, const struct stat *info __maybe_unused, int type,
-			   struct FTW *where)
+/* The first cgroups list threads in "tasks". */
+static int read_cgroup_file(const char *path, const struct stat *info __maybe_unused, int type,
+			    struct FTW *where)
 {
 	const char *name = path + where->base;
-	struct waits_live *live = cgroup_live;
 	unsigned int tid;
 	FILE *file;
 
@@ -65,8 +67,8 @@ static int add_cgroup_file(const char *path, const struct stat *info __maybe_unu
 
 	file = fopen(path, "re");
 	while (file && fscanf(file, "%u", &tid) == 1) {
-		if (tid && !waits__lookup(&live->comms, tid))
-			live->hidden += waits_live__add(live, tid, false) == -EACCES;
+		if (tid)
+			walk.take(tid, walk.data);
 	}
 
 	if (file)
@@ -74,31 +76,53 @@ static int add_cgroup_file(const char *path, const struct stat *info __maybe_unu
 	return 0;
 }
 
-static int add_cgroups(struct waits_live *live, const char *list, bool again)
+/* Calls @take for each thread in the cgroups of @target, and in those below them. */
+int waits_target__walk_cgroups(const struct waits_target *target,
+			       void (*take)(u32 tid, void *data), void *data)
 {
-	char mount[PATH_MAX], *names = waits__text(live->waits, "%s", list), *name;
+	char mount[PATH_MAX], path[2 * PATH_MAX];
+	const char *name, *end;
 
 	if (cgroupfs_find_mountpoint(mount, sizeof(mount), "perf_event")) {
 		pr_err("-G: no cgroup file system is mounted\n");
 		return -ENOENT;
 	}
 
-	cgroup_live = live;
-	while ((name = strsep(&names, ","))) {
-		const char *path;
-
-		if (strstarts(name, mount) && strchr("/", name[strlen(mount)]))
+	walk = (struct cgroup_walk){ take, data };
+	for (name = target->cgroups; name; name = *end ? end + 1 : NULL) {
+		if (strstarts(name, mount) && strchr("/,", name[strlen(mount)]))
 			name += strlen(mount);
 
-		path = waits__text(live->waits, "%s/%s/.", mount, name);
-		if (nftw(path, add_cgroup_file, 16, FTW_PHYS) && !again) {
-			pr_err("-G: cannot read the cgroup %s/%s: %m\n", mount, printable(name));
+		end = strchrnul(name, ',');
+		scnprintf(path, sizeof(path), "%s/%.*s/.", mount, (int)(end - name), name);
+		if (nftw(path, read_cgroup_file, 16, FTW_PHYS) && !target->again) {
+			path[strlen(path) - strlen("/.")] = '\0';
+			pr_err("-G: cannot read the cgroup %s: %m\n", printable(path));
 			return -ENOENT;
 		}
 	}
 
-	if (!live->waits->threads.nr && !live->hidden && !again) {
-		pr_err("-G: there is no process in %s\n", printable(list));
+	return 0;
+}
+
+/* A process is taken whole for any of its threads. */
+static void add_member(u32 tid, void *data)
+{
+	struct waits_live *live = data;
+
+	if (!waits__lookup(&live->comms, tid))
+		live->hidden += waits_live__add(live, tid, false) == -EACCES;
+}
+
+static int add_cgroups(struct waits_live *live, const struct waits_target *target)
+{
+	int err = waits_target__walk_cgroups(target, add_member, live);
+
+	if (err)
+		return err;
+
+	if (!live->waits->threads.nr && !live->hidden && !target->again) {
+		pr_err("-G: there is no process in %s\n", printable(target->cgroups));
 		return -ESRCH;
 	}
 
@@ -123,7 +147,7 @@ int waits_live__add_target(struct waits_live *live, const struct waits_target *t
 	if (target->pids)
 		return add_pids(live, target->pids, target->again);
 
-	return target->cgroups ? add_cgroups(live, target->cgroups, target->again) : add_all(live);
+	return target->cgroups ? add_cgroups(live, target) : add_all(live);
 }
 
 /* Adds the holders, and works out all that a snapshot says. */

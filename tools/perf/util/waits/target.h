@@ -11,6 +11,8 @@ struct waits_target {
 	bool again;
 };
 
+int waits_target__walk_cgroups(const struct waits_target *target,
+			       void (*take)(u32 tid, void *data), void *data);
 int waits_live__add_target(struct waits_live *live, const struct waits_target *target);
 void waits_live__finish(struct waits_live *live);
 
