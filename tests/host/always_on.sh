@@ -71,6 +71,25 @@ case_continuous_profile_answers_each_question() {
 	has tags ': /system.slice/redis-server.service$'
 }
 
+case_continuous_profile_takes_in_a_new_cpu() {
+	on_host <<-END
+		cd /tmp
+		echo 0 >/sys/devices/system/cpu/cpu1/online
+		perf record --continuous profiles --max-overhead=50% 2>/work/said &
+		wait_for test -s profiles/perf.data
+		sleep 1
+		echo 1 >/sys/devices/system/cpu/cpu1/online
+		wait_for any 'profiles/perf.data.2*'
+		wait_for test -s profiles/perf.data
+		taskset -c 1 timeout 3 sha1sum /dev/zero || true
+		kill \$!
+		wait \$! || true
+		perf script -i profiles -G -F comm,cpu >/work/samples
+	END
+	has samples '^ *sha1sum +\[0*1\]'
+	has said 'CPU 1 has come online'
+}
+
 case_flight_recorder_dumps_when_asked() {
 	on_host <<-END
 		$(load_redis)

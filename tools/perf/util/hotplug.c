@@ -1,21 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Keeping the events of a CPU that goes offline, for when it comes back.
+ * Keeping the events of a CPU that goes offline, for when it comes back, and noticing a CPU
+ * that has none because it was offline at the start.
  */
 #include <sys/ioctl.h>
 #include <linux/perf_hotplug.h>
 #include <linux/perf_overhead.h>
 #include <linux/time64.h>
+#include <perf/cpumap.h>
 
+#include "cpumap.h"
 #include "debug.h"
 #include "evlist.h"
 #include "evsel-fds.h"
 #include "hotplug.h"
+#include "periodic.h"
 #include "record.h"
 #include "recorder/recorder.h"
 
 /* Events are enabled and disabled one by one, but never this far apart. */
 #define SLACK_NS	(500 * NSEC_PER_MSEC)
+
+bool (*hotplug__on_new_cpu)(int cpu);
+
+/* It ticks only while a CPU may still be added that the user wants. */
+static struct periodic watch;
 
 /* Events that are on a task need no help. */
 static bool leads_on_cpus(struct evsel *evsel)
@@ -86,13 +95,52 @@ static void summary(void)
 	}
 }
 
+static struct perf_cpu_map *recorded_cpus(void)
+{
+	return evlist__core(recorder.evlist)->user_requested_cpus;
+}
+
 static int opened(void)
 {
 	evlist__survive_hotplug(recorder.evlist);
+	if (!recorder.opts->target.cpu_list && !perf_cpu_map__has_any_cpu(recorded_cpus()) &&
+	    (int)perf_cpu_map__nr(recorded_cpus()) < cpu__max_cpu().cpu)
+		watch.interval_ms = MSEC_PER_SEC;
+	return 0;
+}
+
+/* Returns -1 if there is none. */
+static int find_new_cpu(void)
+{
+	struct perf_cpu_map *online = perf_cpu_map__new_online_cpus();
+	int found = -1;
+
+	for (int i = 0; found < 0 && i < (int)perf_cpu_map__nr(online); i++) {
+		if (!perf_cpu_map__has(recorded_cpus(), perf_cpu_map__cpu(online, i)))
+			found = perf_cpu_map__cpu(online, i).cpu;
+	}
+
+	perf_cpu_map__put(online);
+	return found;
+}
+
+static int after_drain(enum record_occasion occasion)
+{
+	bool ending = occasion == RECORD_END;
+	int cpu = watch.interval_ms && (ending || periodic__due(&watch)) ? find_new_cpu() : -1;
+
+	if (cpu < 0)
+		return 0;
+
+	watch.interval_ms = 0;
+	if (ending || !hotplug__on_new_cpu || !hotplug__on_new_cpu(cpu))
+		pr_warning("CPU %d was offline when perf started, so what runs there is not recorded.\n",
+			   cpu);
 	return 0;
 }
 
 const struct record_part hotplug_part = {
 	.opened		= opened,
+	.after_drain	= after_drain,
 	.summary	= summary,
 };

@@ -276,6 +276,21 @@ case_cpu_that_comes_back_is_sampled_again() {
 	has cpus '^ *busy +\[0*1\]'
 }
 
+case_cpu_that_was_offline_at_the_start_is_said_to_be_missing() {
+	need_disposable_kernel
+	online=/sys/devices/system/cpu/cpu1/online
+	[ -e $online ] || skip "needs a second CPU"
+	at_end "echo 1 >$online"
+	echo 0 >$online
+	perf record -B -a true 2>said
+	lacks said 'was offline'
+	perf record -B -C 0 sh -c "echo 1 >$online" 2>said
+	lacks said 'was offline'
+	echo 0 >$online
+	perf record -B -a sh -c "echo 1 >$online" 2>said
+	has said '^CPU 1 was offline when perf started'
+}
+
 case_event_that_cannot_come_back_with_its_cpu_says_so() {
 	need_root
 	need_module mock_cycles

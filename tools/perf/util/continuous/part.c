@@ -15,6 +15,7 @@
 #include <subcmd/parse-options.h>
 
 #include "keep.h"
+#include "restart.h"
 #include "util/budget/part.h"
 #include "util/build-id.h"
 #include "util/callchain.h"
@@ -183,6 +184,7 @@ static int ready(void)
 		return 0;
 
 	is_ours = true;
+	continuous__restart_for_new_cpus();
 	keep__init(&keep);
 	keep__prune(&keep, true);
 	return 0;
