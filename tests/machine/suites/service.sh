@@ -164,4 +164,21 @@ case_boot3_5_needs_each_of_its_other_capabilities() {
 	lacks saved 'kallsyms$'
 }
 
+case_boot3_6_comes_back_after_a_full_disk() {
+	systemctl stop perf-profile
+	mount -t tmpfs -o size=40M none /var/lib/private/perf-profile
+	at_end 'umount -l /var/lib/private/perf-profile'
+	override
+	cat /dev/zero >$state/.filler 2>/dev/null || true
+	systemctl restart perf-profile
+	sleep 40
+	holds "$(unit NRestarts) > 5"
+	rm $state/.filler
+	sleep 6
+	spinner_a plain 2000
+	systemctl stop perf-profile
+	samples
+	has samples ' hot_a'
+}
+
 run_cases
