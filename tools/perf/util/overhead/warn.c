@@ -133,8 +133,6 @@ static void advise_on_part(struct advice *advice, int type)
 	default:
 		break;
 	}
-
-	advise(advice, !advice->nr, "a higher limit for --max-overhead");
 }
 
 /* PERF_USER_OVERHEAD_CPU stands for that of perf's time which is in no other part. */
@@ -178,10 +176,12 @@ static void warn_with_cause(const struct overhead_table *table, struct evlist *e
 		length += scnprintf(ways + length, sizeof(ways) - length, "%s%s",
 				    !i ? "" : i + 1 < advice.nr ? ", " : " or ", advice.ways[i]);
 
-	ui__warning("%s\nThe largest part is %s, at %.1f%%%s.\nTo cut it, try %s.\n", headline,
+	ui__warning("%s\nThe largest part is %s, at %.1f%%%s.\n%s%s.\n", headline,
 		    type == PERF_USER_OVERHEAD_CPU ? "perf's other work" :
 						     perf_overhead__name(type),
-		    overhead_table__percent(table, ns), span, ways);
+		    overhead_table__percent(table, ns), span,
+		    advice.nr ? "To cut it, try " :
+				"No option cuts that, so allow for it in --max-overhead", ways);
 }
 
 static double budget_percent(const struct overhead_table *table)
