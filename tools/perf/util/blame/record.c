@@ -23,7 +23,7 @@
 
 /* Every waker has wakers of its own, and in the end that is the whole machine. */
 #define MAX_GUESTS	64
-/* The cgroups are listed again after this many times as long as the last listing took. */
+/* The cgroups are listed again after this many times the CPU time of the last listing. */
 #define LISTING_GAP	50
 
 struct blame_request blame_request;
@@ -98,8 +98,8 @@ static void take_member(u32 tid, void *data __maybe_unused)
 /* systemd and container runtimes put a process there that no member has forked. */
 static int list_members(enum record_occasion occasion)
 {
+	u64 now = clock__ns(CLOCK_MONOTONIC), cpu;
 	struct waits_process *process;
-	u64 start;
 	int err;
 
 	/* The rings have been read since these were listed, so their forks are known. */
@@ -109,12 +109,12 @@ static int list_members(enum record_occasion occasion)
 	}
 	newcomers.nr = 0;
 
-	start = clock__ns(CLOCK_MONOTONIC);
-	if (!blame_request.target.cgroups || (start < next_listing && occasion != RECORD_END))
+	if (!blame_request.target.cgroups || (now < next_listing && occasion != RECORD_END))
 		return 0;
 
+	cpu = clock__ns(CLOCK_THREAD_CPUTIME_ID);
 	err = waits_target__walk_cgroups(&blame_request.target, take_member, NULL);
-	next_listing = start + LISTING_GAP * (clock__ns(CLOCK_MONOTONIC) - start);
+	next_listing = now + LISTING_GAP * (clock__ns(CLOCK_THREAD_CPUTIME_ID) - cpu);
 	return err;
 }
 
