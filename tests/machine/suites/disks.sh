@@ -45,6 +45,9 @@ case_stacks_are_whole_with_a_cold_page_cache() {
 	lacks stacks '\(\[unknown\]\)'
 }
 
+# Between two requests, the writer runs or waits for the CPU that perf has taken.
+find_asleep() { perf waits "$1" >answer && ! grep -Eq '^ +1 +running ' answer; }
+
 case_wait_for_a_slow_disk_is_blamed_on_it() {
 	mount_slow_disk
 	dd if=/dev/zero of=/mnt/direct bs=4k oflag=direct &
@@ -54,7 +57,7 @@ case_wait_for_a_slow_disk_is_blamed_on_it() {
 	at_end "kill $direct $synced"
 	sleep 1
 	for pid in $direct $synced; do
-		perf waits "$pid" >answer
+		wait_for find_asleep "$pid"
 		has answer "\[$pid\], for (I/O on|file) /mnt/"
 		perf waits --for 3 "$pid" >answer
 		head -n 6 answer >top
