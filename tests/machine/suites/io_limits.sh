@@ -22,7 +22,9 @@ case_limit_on_io_is_told_from_a_slow_disk() {
 	write_under "IOWriteIOPSMax=$disk 10" sh -c "exec $write"
 	has answer 'dd .* for I/O, as its cgroup is at its limit in io.max$'
 	lacks answer 'ended by'
-	write_under "IOWriteBandwidthMax=$disk 40K" sh -c "while :; do $write count=8; sleep 1; done"
+	# Bursts, on each CPU in turn.
+	write_under "IOWriteBandwidthMax=$disk 40K" sh -c \
+		"while :; do for cpu in 1 2; do taskset \$cpu $write count=8; sleep 0.5; done; done"
 	has answer 'for I/O, as its cgroup is at its limit'
 	for limit in 70 150; do
 		write_under "IOWriteIOPSMax=$disk $limit" sh -c "exec $write"

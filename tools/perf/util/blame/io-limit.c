@@ -10,7 +10,6 @@
 #include <linux/time64.h>
 
 #include "io-limit.h"
-#include "util/periodic.h"
 #include "util/proc-pid.h"
 
 /* The kernel holds the rate over such stretches of time. */
@@ -100,15 +99,22 @@ static struct io_cgroup *watch_cgroup(struct io_limits *limits, const char *name
 	cgroup->max = read_file(waits, cgroup, "io.max");
 	cgroup->limited = (cgroup->max && *cgroup->max) ||
 			  (cgroup->parent && cgroup->parent->limited);
-	if (cgroup->limited)
+	if (cgroup->limited) {
 		cgroup->first = take_reading(waits, cgroup);
+		waits__append(waits, &limits->limited, cgroup);
+	}
 
 	return cgroup;
 }
 
 void io_limits__init(struct io_limits *limits, struct waits *waits)
 {
-	*limits = (struct io_limits){ waits, waits__new_index(waits), waits__new_index(waits), "" };
+	*limits = (struct io_limits){
+		.waits			= waits,
+		.by_path		= waits__new_index(waits),
+		.by_pid			= waits__new_index(waits),
+		.slices.interval_ms	= MSEC_PER_SEC / SLICES_PER_SEC,
+	};
 	cgroupfs_find_mountpoint(limits->mount, sizeof(limits->mount), "io");
 }
 
@@ -122,6 +128,24 @@ void io_limits__watch(struct io_limits *limits, u32 pid)
 
 	scnprintf(path, sizeof(path), "%s%s", limits->mount, name);
 	waits__index(limits->by_pid, pid, watch_cgroup(limits, path));
+}
+
+/*
+ * The kernel averages a cgroup's stalls over the CPUs that it has used since they were last
+ * read. Two waits that follow each other on two CPUs would count as one, so read them often.
+ */
+void io_limits__poll(struct io_limits *limits)
+{
+	const struct io_cgroup *cgroup;
+	char path[2 * PATH_MAX], text[8];
+
+	if (!periodic__due(&limits->slices))
+		return;
+
+	waits_array__for_each(&limits->limited, cgroup) {
+		scnprintf(path, sizeof(path), "%s/io.pressure", cgroup->path);
+		proc_field(path, "some", text, sizeof(text));
+	}
 }
 
 static double growth(const struct io_cgroup *cgroup, const char *disk, const char *key)

@@ -295,6 +295,7 @@ static int after_drain(enum record_occasion occasion)
 
 	err = list_members(occasion);
 	read_commands();
+	io_limits__poll(&io_limits);
 	if (err || occasion == RECORD_END)
 		return err ?: write_snapshot();
 
