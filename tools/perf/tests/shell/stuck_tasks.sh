@@ -41,7 +41,7 @@ case_task_with_its_mmap_lock_has_a_stack_and_no_maps() {
 		# shellcheck disable=SC2086
 		record $target --sleeping-stacks
 		has said "maps of process $stuck \(jammed\) are missing.*mmap_lock is held"
-		has said '1 tasks lack their user callers, as their mmap_lock was held'
+		has said 'no user callers for 1 task whose mmap_lock was held'
 		equal "$(grep -c 'maps of process' said)" 1
 		shows_its_kernel_stack
 	done
@@ -67,7 +67,7 @@ case_task_in_the_middle_of_an_exec_has_a_stack_and_the_true_cause() {
 	for target in "-p $stuck" -a '-a --namespaces'; do
 		# shellcheck disable=SC2086
 		record $target --sleeping-stacks
-		has said '1 tasks have no user frames, as they were in the middle of an exec'
+		has said 'no user frames for 1 task in the middle of an exec'
 		lacks said ptrace
 		shows_its_kernel_stack
 	done

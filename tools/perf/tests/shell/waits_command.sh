@@ -142,14 +142,14 @@ case_user_sees_their_own_and_hears_what_more_would_need() {
 	as_nobody none perf waits --json >json 2>said
 	equal "$(deadlocked)" "$CYCLES"
 	lacks json '"pid": 1,'
-	has said 'processes of other users are left out.*CAP_SYS_PTRACE'
+	has said 'leaves out [0-9]+ processes of other users.*CAP_SYS_PTRACE'
 	has said 'no kernel frames.*CAP_SYS_ADMIN'
 	refuses 'Process 1 .*CAP_SYS_PTRACE' as_nobody none perf waits -p 1
 
 	set_sysctl yama/ptrace_scope 1
 	as_nobody none perf waits --json -p "$scene" >json 2>said
 	equal "$(field self state) $(deadlocked)" 'S '
-	has said '9 threads have no stack.*ptrace_scope'
+	has said 'no stack and no system call for 9 threads.*ptrace_scope'
 }
 
 case_task_with_a_lock_held_does_not_hold_it_up() {

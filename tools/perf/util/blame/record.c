@@ -242,8 +242,8 @@ static void add_known(struct waits *waits)
 	if (nr_missed)
 		waits__append(waits, &waits->notes,
 			      waits__text(waits,
-					  "%zu processes were not recorded: perf follows at most %d, and only those that it may profile. -a records all.",
-					  nr_missed, MAX_GUESTS));
+					  "perf did not record %zu process%s: it follows at most %d, and only those that it may profile. -a records all.",
+					  nr_missed, nr_missed == 1 ? "" : "es", MAX_GUESTS));
 }
 
 /* It says what those threads wait for that nobody has woken. */

@@ -111,8 +111,9 @@ static void throttle_table__warn(const struct throttle_table *table, struct evli
 
 	/* A kernel that keeps no times still leaves its records. */
 	if (!table->max_rate && records)
-		ui__warning("The kernel throttled sampling %u times, so samples are missing.\n"
-			    "See kernel.perf_event_max_sample_rate.\n", records);
+		ui__warning("The kernel throttled sampling %u time%s, so samples are missing.\n"
+			    "See kernel.perf_event_max_sample_rate.\n",
+			    records, records == 1 ? "" : "s");
 
 	evlist__for_each_entry(evlist, evsel) {
 		const struct throttle_times *times;

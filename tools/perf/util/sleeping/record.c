@@ -108,12 +108,12 @@ int sleeping_stacks__replay(struct evsel *evsel, struct perf_replay *arg, replay
 void sleeping_gaps__warn(const struct sleeping_gaps *gaps)
 {
 	if (gaps->denied)
-		pr_warning("Sleeping stacks: skipped %lu tasks that this user may not ptrace; see also kernel.yama.ptrace_scope.\n",
-			   gaps->denied);
+		pr_warning("Sleeping stacks: skipped %lu task%s that this user may not ptrace; see also kernel.yama.ptrace_scope.\n",
+			   gaps->denied, gaps->denied == 1 ? "" : "s");
 	if (gaps->in_exec)
-		pr_warning("Sleeping stacks: %lu tasks have no user frames, as they were in the middle of an exec.\n",
-			   gaps->in_exec);
+		pr_warning("Sleeping stacks: no user frames for %lu task%s in the middle of an exec.\n",
+			   gaps->in_exec, gaps->in_exec == 1 ? "" : "s");
 	if (gaps->mm_locked)
-		pr_warning("Sleeping stacks: %lu tasks lack their user callers, as their mmap_lock was held.\n",
-			   gaps->mm_locked);
+		pr_warning("Sleeping stacks: no user callers for %lu task%s whose mmap_lock was held.\n",
+			   gaps->mm_locked, gaps->mm_locked == 1 ? "" : "s");
 }

@@ -466,7 +466,7 @@ static void put_chain(struct printer *printer, struct waits_link *end)
 	} else {
 		fputs("  ", out);
 		put_process(end->process, end->process->pid, out);
-		if (end->process->threads.nr)
+		if (end->process->threads.nr > 1)
 			fprintf(out, ", any of its %zu threads", end->process->threads.nr);
 		fputc('\n', out);
 		put_suspects(printer, end->process);

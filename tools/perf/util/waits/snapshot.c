@@ -403,8 +403,9 @@ bool waits_live__has_left_cpu(struct waits_live *live, struct waits_thread *thre
 void waits_live__note_gaps(struct waits_live *live)
 {
 	if (live->hidden)
-		note(live, "%lu processes of other users are left out. They need CAP_SYS_PTRACE.",
-		     live->hidden);
+		note(live,
+		     "This leaves out %lu process%s of other users, for lack of CAP_SYS_PTRACE.",
+		     live->hidden, live->hidden == 1 ? "" : "es");
 	if (live->holders_hidden)
 		note(live,
 		     "Other users' processes were not searched for holders, and may have the same pipe, socket or file open. That needs CAP_SYS_PTRACE.");
@@ -413,16 +414,16 @@ void waits_live__note_gaps(struct waits_live *live)
 		     "Processes outside this pid namespace may have the same pipe, socket, file or memory open. To search them for holders, run perf on the host.");
 	if (live->denied)
 		note(live,
-		     "%lu threads have no stack and no system call, as this user may not attach to them. That needs CAP_SYS_PTRACE, or kernel.yama.ptrace_scope at 0.",
-		     live->denied);
+		     "There is no stack and no system call for %lu thread%s that this user may not attach to. That needs CAP_SYS_PTRACE, or kernel.yama.ptrace_scope at 0.",
+		     live->denied, live->denied == 1 ? "" : "s");
 	if (live->evsel->core.attr.exclude_kernel)
 		note(live,
 		     "There are no kernel frames. They need CAP_SYS_ADMIN, and kernel.kptr_restrict below 2.");
 	if (live->in_exec)
-		note(live, "%lu threads have no user frames, as they are in the middle of an exec.",
-		     live->in_exec);
+		note(live, "There are no user frames for %lu thread%s in the middle of an exec.",
+		     live->in_exec, live->in_exec == 1 ? "" : "s");
 	if (live->mm_locked)
 		note(live,
-		     "%lu threads lack their user callers and the owners of their locks, as their mmap_lock is held.",
-		     live->mm_locked);
+		     "There are no user callers and no owners of locks for %lu thread%s whose mmap_lock is held.",
+		     live->mm_locked, live->mm_locked == 1 ? "" : "s");
 }
