@@ -96,17 +96,6 @@ TEST_F(pausing, another_user_of_a_paused_tracepoint_misses_nothing)
 	EXPECT_EQ(read_event(other, 0), 1000);
 }
 
-/* How often the budget's thread has gone to sleep. */
-static int sleeps_of_the_thread(void)
-{
-	FILE *status = popen("grep ^voluntary /proc/$(pidof perf_pause)/status", "r");
-	int sleeps;
-
-	must(fscanf(status, "%*s %d", &sleeps) == 1);
-	pclose(status);
-	return sleeps;
-}
-
 TEST_F(pausing, pause_that_is_refused_is_seldom_tried_again)
 {
 	int other = open_accounted(tracepoint(SEEKS), 0, 0);
@@ -117,7 +106,7 @@ TEST_F(pausing, pause_that_is_refused_is_seldom_tried_again)
 		seek(1000);
 
 	EXPECT_EQ(COUNT(self->fd, PAUSE), 0);
-	EXPECT_LT(sleeps_of_the_thread(), 15);
+	EXPECT_LT(sleeps_of(kernel_thread("perf_pause")), 15);
 
 	leave_alone(other);
 	storm(self->fd, 1);

@@ -108,6 +108,37 @@ static inline void run_on(int cpu)
 	must(!sched_setaffinity(0, sizeof(set), &set));
 }
 
+/* There must be just one of that name. */
+static inline pid_t kernel_thread(const char *name)
+{
+	char command[64];
+	FILE *found;
+	pid_t pid;
+
+	snprintf(command, sizeof(command), "grep -lsx %s /proc/[0-9]*/comm", name);
+	found = popen(command, "r");
+	must(fscanf(found, "/proc/%d/comm\n", &pid) == 1 && feof(found));
+	pclose(found);
+	return pid;
+}
+
+/* How often a task has gone to sleep. */
+static inline long sleeps_of(pid_t pid)
+{
+	char text[256];
+	FILE *status;
+	long sleeps;
+
+	snprintf(text, sizeof(text), "/proc/%d/status", pid);
+	status = fopen(text, "r");
+	must(status);
+	do {
+		must(fgets(text, sizeof(text), status));
+	} while (sscanf(text, "voluntary_ctxt_switches: %ld", &sleeps) != 1);
+	fclose(status);
+	return sleeps;
+}
+
 /*
  * Becomes an ordinary user who has just @caps, and CAP_KILL. Without that, the
  * PR_SET_PDEATHSIG of a child that is still root would fail, and it would stay for ever.

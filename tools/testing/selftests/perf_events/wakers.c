@@ -153,45 +153,27 @@ TEST_F(wakers, wait_that_no_replay_saw_gives_nothing)
 	EXPECT_NE(ended(other), NULL);
 }
 
-static long sleeps_of(pid_t pid)
-{
-	char text[256];
-	FILE *status;
-	long sleeps;
-
-	await_state(pid, 'S');
-	snprintf(text, sizeof(text), "/proc/%d/status", pid);
-	status = fopen(text, "r");
-	must(status);
-	do {
-		must(fgets(text, sizeof(text), status));
-	} while (sscanf(text, "voluntary_ctxt_switches: %ld", &sleeps) != 1);
-	fclose(status);
-	return sleeps;
-}
-
 /*
  * A thread that has to leave CPU 0 wakes the kernel thread that moves it. Load balancing and
  * stop_machine() wake that thread too, so only a round in which it woke once counts.
  */
 TEST_F(wakers, kernel_thread_has_a_waker_if_its_frames_are_shown)
 {
-	FILE *found = popen("grep -l '^migration/0$' /proc/[0-9]*/comm", "r");
+	pid_t mover = kernel_thread("migration/0");
 	int blind = open_watcher(false);
 	struct perf_record_waker *waker, *unseen;
-	pid_t mover;
 	long sleeps;
 
-	ASSERT_EQ(fscanf(found, "/proc/%d", &mover), 1);
-	pclose(found);
 	do {
 		run_on(0);
+		await_state(mover, 'S');
 		sleeps = sleeps_of(mover);
 		mark(self->fd, mover);
 		mark(blind, mover);
 		run_on(1);
 		waker = ended(self->fd);
 		unseen = ended(blind);
+		await_state(mover, 'S');
 	} while (sleeps_of(mover) != sleeps + 1);
 
 	ASSERT_NE(waker, NULL);
